@@ -1,0 +1,72 @@
+//! Device counts, kept by unit so that functions of one name are never summed into each other.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
+use serde::{Deserialize, Serialize};
+
+use super::SourceMap;
+
+/// Far above the largest translation units, whose maps take a few megabytes.
+const MAX_MAP_BYTES: u64 = 256 << 20;
+
+/// All that a report on device code needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceCounts {
+    /// The executables and shared libraries that wrote these counts.
+    pub programs: BTreeSet<String>,
+    /// One sentence for each time that counts could not be collected.
+    pub missing: BTreeSet<String>,
+    pub units: Vec<Unit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unit {
+    /// Also the unit's identity: counts add up exactly when their maps are equal.
+    pub map: PackedMap,
+    pub counts: SiteCounts,
+}
+
+/// One entry a site. Past its end a vector reads as 0, so a unit that never ran takes no room.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SiteCounts {
+    pub lanes: Vec<u64>,
+    pub waves: Vec<u64>,
+    pub full_waves: Vec<u64>,
+}
+
+/// A compressed [`SourceMap`], which the runtime and `merge` carry without opening it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PackedMap(Vec<u8>);
+
+#[derive(Debug, thiserror::Error)]
+pub enum MapError {
+    #[error("a source map is damaged: {0}")]
+    Compression(#[from] std::io::Error),
+    #[error("a source map is damaged: {0}")]
+    Encoding(#[from] postcard::Error),
+    #[error("a source map is larger than the limit of {} MiB", MAX_MAP_BYTES >> 20)]
+    TooLarge,
+}
+
+impl PackedMap {
+    pub fn pack(map: &SourceMap) -> Self {
+        let plain = postcard::to_stdvec(map).expect("every source map has an encoding");
+        let mut packed = Vec::new();
+        ZlibEncoder::new(&plain[..], Compression::default())
+            .read_to_end(&mut packed)
+            .expect("reading from memory cannot fail");
+        Self(packed)
+    }
+
+    pub fn unpack(&self) -> Result<SourceMap, MapError> {
+        let mut plain = Vec::new();
+        ZlibDecoder::new(&self.0[..]).take(MAX_MAP_BYTES + 1).read_to_end(&mut plain)?;
+        if plain.len() as u64 > MAX_MAP_BYTES {
+            return Err(MapError::TooLarge);
+        }
+        Ok(postcard::from_bytes(&plain)?)
+    }
+}

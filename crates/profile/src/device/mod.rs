@@ -1,0 +1,13 @@
+//! What lanecount knows of device code beyond LLVM's records: source maps and wave counts.
+//!
+//! These types are stored in postcard's wire format, so the order of their fields and variants is
+//! part of the file format.
+
+mod counts;
+mod source_map;
+
+pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
+pub use source_map::{
+    Block, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured, Position,
+    Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,
+};

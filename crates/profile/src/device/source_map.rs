@@ -1,0 +1,161 @@
+//! From the places that were counted to the source that they stand for.
+
+use serde::{Deserialize, Serialize};
+
+/// One translation unit, compiled for one target.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceMap {
+    /// The architecture, such as `sm_90` or `gfx90a`.
+    pub target: String,
+    pub wave_size: u32,
+    pub mode: Mode,
+    /// One workgroup in `2^sample_bits` was counted. 0 is exact.
+    pub sample_bits: u32,
+    pub files: Vec<SourceFile>,
+    pub functions: Vec<FunctionMap>,
+    pub not_measured: Vec<NotMeasured>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    /// The source as written.
+    Coverage,
+    /// The code after the compiler's early optimisations.
+    Profile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Detail {
+    /// Ran or not: a count that is not 0 says no more than that.
+    Hits,
+    Lanes,
+    Waves,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// Absolute, unless the build asked for relative paths.
+    pub path: String,
+    /// [`crate::name_hash`] of the file's bytes when it was compiled, to notice later edits.
+    pub digest: Option<u64>,
+    /// A system or toolkit header that the build did not ask for.
+    pub system: bool,
+}
+
+/// Code that was built without counters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotMeasured {
+    /// A source file's path or a function's name.
+    pub what: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionMap {
+    /// LLVM's profile name: mangled, after `FILE:` or `FILE;` if the function is local.
+    pub name: String,
+    /// LLVM's hash of the function's structure. 0 if no code was generated for it.
+    pub hash: u64,
+    pub kernel: bool,
+    pub detail: Detail,
+    /// Where this function's [`Site`] 0 is in the unit's [`super::SiteCounts`].
+    pub first_site: u32,
+    /// Each refers only to sites and to expressions before it.
+    pub expressions: Vec<Expression>,
+    pub entry: Count,
+    pub shape: Shape,
+}
+
+/// A place in a function that is measured. LLVM's counters come first, in their own order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site(pub u32);
+
+/// A number of lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Term {
+    Zero,
+    Site(Site),
+    /// An index into [`FunctionMap::expressions`].
+    Expression(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Expression {
+    Add(Term, Term),
+    Subtract(Term, Term),
+}
+
+/// How often something ran. Lanes can be derived; waves are known only where they were measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    pub lanes: Term,
+    pub waves: Option<Site>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// Clang's coverage regions. A region's `file` indexes `files`, which indexes
+    /// [`SourceMap::files`]: each macro expansion has an entry of its own.
+    Regions { files: Vec<u32>, regions: Vec<Region> },
+    /// A control-flow graph, entered at block 0.
+    Blocks { blocks: Vec<Block>, lines: Vec<LineUse> },
+    /// A function in the source for which the compiler produced nothing.
+    NeverCompiled { file: u32, lines: Vec<u32> },
+}
+
+/// Lines and columns count from 1, columns in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Region {
+    pub file: u32,
+    pub start: Position,
+    pub end: Position,
+    pub kind: RegionKind,
+    pub count: Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RegionKind {
+    Code,
+    /// A macro's use, whose text is the regions of `file`.
+    Expansion {
+        file: u32,
+    },
+    /// Left out by the preprocessor, or blank.
+    Skipped,
+    /// The space between two statements.
+    Gap,
+    /// A condition. The region's count is its true side.
+    Branch {
+        otherwise: Count,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    pub count: Count,
+    pub successors: Vec<Edge>,
+    /// The index in `lines` of the branch that ends the block.
+    pub branch_line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edge {
+    pub to: u32,
+    /// `None` where what was measured does not determine it.
+    pub count: Option<Count>,
+}
+
+/// One inlined copy of a source line. It ran as often as the busiest of its blocks, and the
+/// line's count is the sum over its copies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineUse {
+    pub file: u32,
+    pub line: u32,
+    pub blocks: Vec<u32>,
+}
