@@ -1,12 +1,22 @@
 //! The command line: one file a subcommand, no logic.
 
+mod commands;
+
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Exact coverage, execution counts and warp divergence for GPU kernels.
 #[derive(Parser)]
 #[command(name = "lanecount", version)]
-struct Cli {}
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
 
-fn main() {
-    Cli::parse();
+fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        eprintln!("lanecount: error: {error:#}");
+        ExitCode::FAILURE
+    })
 }

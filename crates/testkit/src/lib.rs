@@ -1,0 +1,119 @@
+//! Where tests and `xtask` find the compilers that `cargo xtask test` installs.
+
+use std::env;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+const DEBIAN_DEVICE_LIBS: &str = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+
+/// A compiler with the flags that make it build device code on Debian 12.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub program: PathBuf,
+    /// Flags for compiling, which go before the sources. They end with `-x LANGUAGE` for clang.
+    pub compile: Vec<String>,
+    /// Flags for linking, which go after the inputs.
+    pub link: Vec<String>,
+}
+
+impl Compiler {
+    /// The compiler with its compile flags.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.compile);
+        command
+    }
+}
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit is two deep")
+}
+
+/// Holds what does not come from Debian: `wheels`, and conda's `rocm` and `clang23`.
+pub fn tools_dir() -> PathBuf {
+    env::home_dir().unwrap_or_default().join(".cache/lanecount-dev")
+}
+
+pub fn llvm_tool(name: &str) -> PathBuf {
+    Path::new("/usr/lib/llvm-22/bin").join(name)
+}
+
+pub fn cuda_dir() -> PathBuf {
+    tools_dir().join("wheels/nvidia/cu13")
+}
+
+/// clang 22 for CUDA on sm_90, linking the static CUDA runtime.
+pub fn cuda_clang() -> Compiler {
+    cuda_clang_for("sm_90")
+}
+
+pub fn cuda_clang_for(arch: &str) -> Compiler {
+    let cuda = cuda_dir();
+    let cuda = cuda.display();
+    Compiler {
+        program: llvm_tool("clang++"),
+        compile: vec![
+            format!("--cuda-path={cuda}"),
+            format!("--cuda-gpu-arch={arch}"),
+            format!("-isystem{cuda}/include/cccl"),
+            "-Wno-unknown-cuda-version".into(),
+            "-x".into(),
+            "cuda".into(),
+        ],
+        link: vec![format!("-L{cuda}/lib"), "-lcudart_static".into()],
+    }
+}
+
+/// clang 22 for HIP. `None` if `arch` needs newer device libraries than are installed.
+pub fn hip_clang(arch: &str) -> Option<Compiler> {
+    let isa = format!("oclc_isa_version_{}.bc", arch.trim_start_matches("gfx"));
+    let libraries = [DEBIAN_DEVICE_LIBS.into(), tools_dir().join("rocm/lib/amdgcn/bitcode")]
+        .into_iter()
+        .find(|folder: &PathBuf| folder.join(&isa).exists())?;
+    Some(Compiler {
+        program: llvm_tool("clang++"),
+        compile: vec![
+            format!("--offload-arch={arch}"),
+            "-mcode-object-version=5".into(),
+            format!("--rocm-device-lib-path={}", libraries.display()),
+            "-include".into(),
+            concat!(env!("CARGO_MANIFEST_DIR"), "/include/hip_5_2.h").into(),
+            "-x".into(),
+            "hip".into(),
+        ],
+        link: vec!["-lamdhip64".into()],
+    })
+}
+
+/// clang 23, which only conda provides.
+pub fn clang_23() -> Option<PathBuf> {
+    Some(tools_dir().join("clang23/bin/clang-23")).filter(|path| path.exists())
+}
+
+/// Says that the running test did not check its subject, and why.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    // Unlike `eprintln!`, this gets past the test harness's capture.
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("test"));
+}
+
+/// Runs a command that must succeed.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}{}",
+        output.status,
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    output
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+pub fn stdout_of(command: &mut Command) -> String {
+    String::from_utf8_lossy(&succeed(command).stdout).into_owned()
+}

@@ -1,0 +1,88 @@
+//! Installs what the tests need on Debian 12, and only what is missing.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use lanecount_testkit::{cuda_dir, tools_dir};
+
+use crate::process::{run, works};
+
+pub const CLANG: &[&str] =
+    &["clang-22", "lld-22", "llvm-22", "clang-tools-22", "libclang-rt-22-dev"];
+pub const HIP: &[&str] = &["libamdhip64-dev", "rocm-device-libs", "g++"];
+
+const CUDA_WHEELS: &[&str] = &[
+    "nvidia-cuda-nvcc==13.0.*",
+    "nvidia-cuda-crt==13.0.*",
+    "nvidia-nvvm==13.0.*",
+    "nvidia-cuda-runtime==13.0.*",
+    "nvidia-cuda-cccl==13.0.*",
+    "nvidia-cuda-cupti==13.0.*",
+];
+
+pub fn debian(packages: &[&str]) -> Result<()> {
+    let missing: Vec<_> = packages.iter().filter(|name| !is_installed(name)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    run(apt_get().arg("update"))?;
+    run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(missing))
+}
+
+fn is_installed(package: &str) -> bool {
+    let query = Command::new("dpkg-query").args(["-W", "-f=${db:Status-Status}", package]).output();
+    query.is_ok_and(|output| output.stdout == b"installed")
+}
+
+fn apt_get() -> Command {
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]);
+    command
+}
+
+pub fn cuda() -> Result<()> {
+    // clang includes this cuRAND header unasked. An empty one serves, and marks the install done.
+    let marker = cuda_dir().join("include/curand_mtgp32_kernel.h");
+    if !marker.exists() {
+        run(pip()?
+            .arg("--upgrade")
+            .arg("--target")
+            .arg(tools_dir().join("wheels"))
+            .args(CUDA_WHEELS))?;
+        fs_err::write(marker, "")?;
+    }
+    Ok(())
+}
+
+/// A program from PyPI, in an environment of the project's own.
+pub fn python_tool(name: &str) -> Result<PathBuf> {
+    let program = tools_dir().join("venv/bin").join(name);
+    if !program.exists() {
+        run(pip()?.arg(name))?;
+    }
+    Ok(program)
+}
+
+fn pip() -> Result<Command> {
+    let environment = tools_dir().join("venv");
+    let pip = environment.join("bin/pip");
+    if !works(Command::new(&pip).arg("--version")) {
+        debian(&["python3-venv"])?;
+        run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(environment))?;
+    }
+    let mut command = Command::new(pip);
+    command.args(["install", "--quiet"]);
+    Ok(command)
+}
+
+/// Optional: without micromamba, the tests that need `package` say that they were skipped.
+pub fn conda(folder: &str, package: &str) -> Result<()> {
+    let prefix = tools_dir().join(folder);
+    if prefix.join("conda-meta").exists() || !works(Command::new("micromamba").arg("--version")) {
+        return Ok(());
+    }
+    let mut create = Command::new("micromamba");
+    run(create.args(["create", "--yes", "--quiet", "-c", "conda-forge", package, "-p"]).arg(prefix))
+}

@@ -1,0 +1,23 @@
+//! The project's own chores, run as `cargo xtask`.
+
+mod install;
+mod process;
+mod test;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Installs what is missing, then runs every test that needs no GPU.
+    Test,
+    /// Runs rustfmt, clippy, ruff and mypy.
+    Lint,
+}
+
+fn main() -> anyhow::Result<()> {
+    std::env::set_current_dir(lanecount_testkit::workspace())?;
+    match Task::parse() {
+        Task::Test => test::test(),
+        Task::Lint => test::lint(),
+    }
+}
