@@ -1,6 +1,7 @@
 //! The profile model, its file formats, and the manifest that describes a unit's counters to the
 //! runtime.
 
+pub mod coverage;
 pub mod device;
 
 use md5::{Digest, Md5};
