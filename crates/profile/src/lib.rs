@@ -3,6 +3,23 @@
 
 pub mod coverage;
 pub mod device;
+pub mod raw;
+
+mod bytes;
+mod extension;
+mod files;
+mod flags;
+mod model;
+#[cfg(feature = "read")]
+mod read;
+mod values;
+
+pub use files::{find_profiles, write_atomically};
+pub use flags::Flags;
+pub use model::{Profile, Record};
+#[cfg(feature = "read")]
+pub use read::{Cause, FormatError, ReadError};
+pub use values::{ValueCount, ValueKind, ValueSite, ValueSites};
 
 use md5::{Digest, Md5};
 

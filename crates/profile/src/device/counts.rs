@@ -1,6 +1,6 @@
 //! Device counts, kept by unit so that functions of one name are never summed into each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use flate2::Compression;
@@ -22,6 +22,27 @@ pub struct DeviceCounts {
     pub units: Vec<Unit>,
 }
 
+impl DeviceCounts {
+    pub fn is_empty(&self) -> bool {
+        self.programs.is_empty() && self.missing.is_empty() && self.units.is_empty()
+    }
+
+    /// Adds `weight` times `other`, saturating. The result is the same in any order: units come
+    /// out sorted by their maps, each map once.
+    pub fn add(&mut self, other: &Self, weight: u64) {
+        self.programs.extend(other.programs.iter().cloned());
+        self.missing.extend(other.missing.iter().cloned());
+        let mut sums: BTreeMap<PackedMap, SiteCounts> = BTreeMap::new();
+        for unit in self.units.drain(..) {
+            sums.entry(unit.map).or_default().add(&unit.counts, 1);
+        }
+        for unit in &other.units {
+            sums.entry(unit.map.clone()).or_default().add(&unit.counts, weight);
+        }
+        self.units.extend(sums.into_iter().map(|(map, counts)| Unit { map, counts }));
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unit {
     /// Also the unit's identity: counts add up exactly when their maps are equal.
@@ -35,6 +56,22 @@ pub struct SiteCounts {
     pub lanes: Vec<u64>,
     pub waves: Vec<u64>,
     pub full_waves: Vec<u64>,
+}
+
+impl SiteCounts {
+    /// Adds `weight` times `other`, saturating.
+    pub fn add(&mut self, other: &Self, weight: u64) {
+        for (sums, counts) in [
+            (&mut self.lanes, &other.lanes),
+            (&mut self.waves, &other.waves),
+            (&mut self.full_waves, &other.full_waves),
+        ] {
+            sums.resize(sums.len().max(counts.len()), 0);
+            for (sum, count) in sums.iter_mut().zip(counts) {
+                *sum = sum.saturating_add(count.saturating_mul(weight));
+            }
+        }
+    }
 }
 
 /// A compressed [`SourceMap`], which the runtime and `merge` carry without opening it.

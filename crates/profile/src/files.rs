@@ -1,0 +1,52 @@
+//! Profiles on disk: writing them whole, and finding them.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+const TEMPORARY_PREFIX: &str = ".lanecount-";
+const TEMPORARY_SUFFIX: &str = ".tmp";
+
+/// Replaces the file at `path` in one step, so that a reader sees the old bytes or the new ones.
+pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let path = path.as_ref();
+    // Renaming onto a device or a pipe, such as /dev/null, would replace it.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, bytes);
+    }
+    // Likewise, a link stays a link.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .suffix(TEMPORARY_SUFFIX)
+        .rand_bytes(12)
+        .permissions(PermissionsExt::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    file.as_file_mut().write_all(bytes.as_ref())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// `path` itself if it is no folder. Otherwise every file under it, sorted, except the temporary
+/// ones of [`write_atomically`]. As for llvm-profdata, a file's name does not matter.
+pub fn find_profiles(path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+    for entry in walk {
+        let entry = entry?;
+        let is_wanted = match entry.depth() {
+            0 => !entry.file_type().is_dir(),
+            _ => entry.file_type().is_file() && !is_temporary(entry.file_name()),
+        };
+        if is_wanted {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
+}
+
+fn is_temporary(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.starts_with(TEMPORARY_PREFIX.as_bytes()) && name.ends_with(TEMPORARY_SUFFIX.as_bytes())
+}

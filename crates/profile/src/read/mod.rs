@@ -1,0 +1,51 @@
+//! Reading a profile of any format.
+
+mod cursor;
+mod error;
+mod extension;
+pub(crate) mod raw;
+mod sections;
+
+use std::path::Path;
+
+pub use error::{Cause, FormatError, ReadError};
+
+use crate::{Flags, Profile};
+
+impl Profile {
+    /// Reads a profile, whose first bytes tell its format.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        let path = path.as_ref();
+        let read = || Ok(Self::parse(&std::fs::read(path)?)?);
+        read().map_err(|cause| ReadError { path: path.to_owned(), cause })
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, FormatError> {
+        if bytes.is_empty() {
+            Ok(Self::default())
+        } else if raw::has_magic(bytes) {
+            raw::read(bytes)
+        } else {
+            Err(FormatError::NotAProfile)
+        }
+    }
+}
+
+/// Refuses the kinds of profile that would be misread or would lose data.
+fn supported_flags(version_word: u64) -> Result<Flags, FormatError> {
+    let flags = Flags::from_version_word(version_word);
+    for (flag, what) in [
+        (Flags::DEBUG_CORRELATION, "profiles that are correlated with debug information"),
+        (Flags::MEMORY_PROFILE, "memory profiles"),
+        (Flags::TEMPORAL, "temporal profiles"),
+    ] {
+        if flags.contains(flag) {
+            return Err(FormatError::Unsupported(what));
+        }
+    }
+    let unknown = flags.version_word(0) % Flags::LOOP_ENTRIES.version_word(0);
+    if unknown != 0 {
+        return Err(FormatError::UnknownFlag(unknown.ilog2()));
+    }
+    Ok(flags)
+}

@@ -1,0 +1,34 @@
+//! Reading raw profiles in three steps, so that `merge` can skip the costly one.
+//!
+//! A [`Module`] locates the sections. Its [`Layout`] says which counters belong to which function,
+//! and is the same in every run of one binary. Its [`Measurements`] are what differs between runs.
+
+mod layout;
+mod measurements;
+mod module;
+
+pub(crate) use layout::Layout;
+pub(crate) use measurements::Measurements;
+pub(crate) use module::modules;
+
+use super::FormatError;
+use crate::Profile;
+use crate::raw::MAGIC;
+
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes())
+}
+
+pub(super) fn read(file: &[u8]) -> Result<Profile, FormatError> {
+    let mut whole = Profile::default();
+    for module in modules(file)? {
+        let layout = Layout::read(&module)?;
+        let mut part = layout.profile(Measurements::read(&module, &layout)?);
+        whole.flags = whole.flags | part.flags;
+        whole.records.append(&mut part.records);
+        whole.binary_ids.append(&mut part.binary_ids);
+        whole.vtable_names.append(&mut part.vtable_names);
+        whole.device.add(&part.device, 1);
+    }
+    Ok(whole)
+}
