@@ -34,7 +34,15 @@ pub fn find_profiles(path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
     for entry in walk {
-        let entry = entry?;
+        let entry = match entry {
+            // A link to nothing, or a folder that was removed meanwhile.
+            Err(error) if error.depth() > 0 && is_not_found(&error) => continue,
+            // The caller names `path`.
+            Err(error) if error.depth() == 0 && is_not_found(&error) => {
+                return Err(error.into_io_error().unwrap_or(io::ErrorKind::NotFound.into()));
+            }
+            entry => entry?,
+        };
         let is_wanted = match entry.depth() {
             0 => !entry.file_type().is_dir(),
             _ => entry.file_type().is_file() && !is_temporary(entry.file_name()),
@@ -44,6 +52,10 @@ pub fn find_profiles(path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
+}
+
+fn is_not_found(error: &walkdir::Error) -> bool {
+    error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 fn is_temporary(name: &OsStr) -> bool {

@@ -14,17 +14,23 @@ impl Flags {
     pub const ENTRY_ONLY: Self = Self(1 << 61);
     pub const MEMORY_PROFILE: Self = Self(1 << 62);
     pub const TEMPORAL: Self = Self(1 << 63);
+    /// A text profile said `:fe`. The binary formats have no bit for it.
+    pub const DECLARED_FRONT_END: Self = Self(1);
 
     pub const fn from_version_word(word: u64) -> Self {
         Self(word >> 32 << 32)
     }
 
     pub const fn version_word(self, version: u32) -> u64 {
-        self.0 | version as u64
+        Self::from_version_word(self.0).0 | version as u64
     }
 
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     pub const fn without(self, other: Self) -> Self {
@@ -41,6 +47,6 @@ impl std::ops::BitOr for Flags {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.with(other)
     }
 }

@@ -10,16 +10,31 @@ mod extension;
 mod files;
 mod flags;
 mod model;
+mod values;
+
+#[cfg(feature = "read")]
+pub mod indexed;
+#[cfg(feature = "read")]
+pub mod merge;
 #[cfg(feature = "read")]
 mod read;
-mod values;
+#[cfg(feature = "read")]
+pub mod show;
+#[cfg(feature = "read")]
+mod summary;
+#[cfg(feature = "read")]
+mod text;
+#[cfg(feature = "read")]
+mod write;
 
 pub use files::{find_profiles, write_atomically};
 pub use flags::Flags;
-pub use model::{Profile, Record};
+pub use model::{MAX_COUNT, Profile, PseudoCount, Record};
 #[cfg(feature = "read")]
 pub use read::{Cause, FormatError, ReadError};
 pub use values::{ValueCount, ValueKind, ValueSite, ValueSites};
+#[cfg(feature = "read")]
+pub use write::Format;
 
 use md5::{Digest, Md5};
 

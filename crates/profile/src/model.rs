@@ -41,7 +41,30 @@ pub struct Record {
     pub values: ValueSites,
 }
 
+/// Sums stop here, since the two values above are pseudo counts.
+pub const MAX_COUNT: u64 = u64::MAX - 2;
+
+/// A first counter that stands for a verdict from a sampling profiler, and for no count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PseudoCount {
+    Warm,
+    Hot,
+}
+
 impl Record {
+    pub fn pseudo_count(&self) -> Option<PseudoCount> {
+        match *self.counts.first()? {
+            ..=MAX_COUNT => None,
+            u64::MAX => Some(PseudoCount::Hot),
+            _ => Some(PseudoCount::Warm),
+        }
+    }
+
+    /// Whether `-fcs-profile-generate` made this record, which it marks in the hash.
+    pub fn is_context_sensitive(&self) -> bool {
+        self.hash >> 60 & 1 == 1
+    }
+
     /// For each counter, whether at least 90% of its lanes came in full waves, which is what LLVM
     /// calls uniform. Empty if nothing is known.
     pub fn uniformity(&self) -> Vec<bool> {

@@ -47,17 +47,21 @@ impl ValueSites {
         self.0.as_mut().map_or(&mut [], |kinds| &mut kinds[kind as usize])
     }
 
+    /// The kinds of which there is a site.
+    pub fn kinds(&self) -> impl Iterator<Item = ValueKind> {
+        ValueKind::ALL.into_iter().filter(|&kind| !self.of(kind).is_empty())
+    }
+
     pub fn push(&mut self, kind: ValueKind, site: ValueSite) {
         self.0.get_or_insert_default()[kind as usize].push(site);
     }
 
     /// Appends the encoding that raw and indexed profiles share.
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
-        let kinds = ValueKind::ALL.into_iter().filter(|&kind| !self.of(kind).is_empty());
         let start = out.len();
         out.put_u32(0);
-        out.put_u32(kinds.clone().count() as u32);
-        for kind in kinds {
+        out.put_u32(self.kinds().count() as u32);
+        for kind in self.kinds() {
             let kind_start = out.len();
             let sites: Vec<_> = self.of(kind).iter().map(|site| most_frequent(site)).collect();
             out.put_u32(kind as u32);

@@ -1,6 +1,6 @@
 //! Device counts, kept by unit so that functions of one name are never summed into each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use flate2::Compression;
@@ -32,14 +32,19 @@ impl DeviceCounts {
     pub fn add(&mut self, other: &Self, weight: u64) {
         self.programs.extend(other.programs.iter().cloned());
         self.missing.extend(other.missing.iter().cloned());
-        let mut sums: BTreeMap<PackedMap, SiteCounts> = BTreeMap::new();
-        for unit in self.units.drain(..) {
-            sums.entry(unit.map).or_default().add(&unit.counts, 1);
+        if !self.units.is_sorted_by(|a, b| a.map < b.map) {
+            std::mem::take(&mut self.units).iter().for_each(|unit| self.add_unit(unit, 1));
         }
-        for unit in &other.units {
-            sums.entry(unit.map.clone()).or_default().add(&unit.counts, weight);
+        other.units.iter().for_each(|unit| self.add_unit(unit, weight));
+    }
+
+    fn add_unit(&mut self, unit: &Unit, weight: u64) {
+        let position = self.units.partition_point(|earlier| earlier.map < unit.map);
+        if self.units.get(position).is_none_or(|found| found.map != unit.map) {
+            let empty = Unit { map: unit.map.clone(), counts: SiteCounts::default() };
+            self.units.insert(position, empty);
         }
-        self.units.extend(sums.into_iter().map(|(map, counts)| Unit { map, counts }));
+        self.units[position].counts.add(&unit.counts, weight);
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Cause {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FormatError {
+    #[error("the file is empty: its program may have died before it wrote a profile")]
+    Empty,
     #[error("not a profile: no known format starts as it does at offset 0")]
     NotAProfile,
     #[error("damaged at offset {offset}: {problem}")]

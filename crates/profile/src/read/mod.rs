@@ -3,8 +3,10 @@
 mod cursor;
 mod error;
 mod extension;
+mod indexed;
 pub(crate) mod raw;
 mod sections;
+mod text;
 
 use std::path::Path;
 
@@ -22,9 +24,15 @@ impl Profile {
 
     pub fn parse(bytes: &[u8]) -> Result<Self, FormatError> {
         if bytes.is_empty() {
-            Ok(Self::default())
+            Err(FormatError::Empty)
         } else if raw::has_magic(bytes) {
             raw::read(bytes)
+        } else if indexed::has_magic(bytes) {
+            indexed::read(bytes)
+        } else if raw::has_foreign_magic(bytes) {
+            Err(FormatError::Unsupported("raw profiles of 32-bit or big-endian programs"))
+        } else if text::is_text(bytes) {
+            text::read(bytes)
         } else {
             Err(FormatError::NotAProfile)
         }

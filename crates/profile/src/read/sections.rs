@@ -15,8 +15,9 @@ const NAME_BYTES: usize = 16 << 20;
 /// Heavily templated C++ stays under 10.
 const NAME_BYTES_PER_FILE_BYTE: usize = 64;
 
-pub(super) fn name_limit(profile_size: usize) -> usize {
-    NAME_BYTES + NAME_BYTES_PER_FILE_BYTE * profile_size
+/// The profiles that share a file also share its fixed allowance.
+pub(super) fn name_limit(profile_size: usize, profiles_in_file: usize) -> usize {
+    NAME_BYTES / profiles_in_file + NAME_BYTES_PER_FILE_BYTE * profile_size
 }
 
 /// Calls `visit` with each name, inflating no more than `limit` bytes in all.

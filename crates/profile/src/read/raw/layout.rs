@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::BString;
-use foldhash::HashMap;
+use hashbrown::HashMap;
 
 use super::Measurements;
 use super::module::{FixedFields, Module, Section};
-use crate::read::sections::{binary_ids, for_each_name, name_limit};
+use crate::raw::Version;
+use crate::read::sections::{binary_ids, for_each_name};
 use crate::read::{FormatError, extension};
 use crate::{Flags, Profile, Record, name_hash};
 
@@ -16,11 +17,35 @@ use crate::{Flags, Profile, Record, name_hash};
 const MAX_RECORDS_PER_COUNTER: usize = 64;
 
 pub(crate) struct Layout {
-    flags: Flags,
+    outline: Outline,
+    /// The sections that `names`, `vtable_names` and `binary_ids` were decoded from.
+    encoded: [Vec<u8>; 3],
     pub(super) functions: Vec<FixedFields>,
+    pub(super) functions_with_values: usize,
     names: Vec<BString>,
     vtable_names: BTreeSet<BString>,
     binary_ids: BTreeSet<Vec<u8>>,
+}
+
+/// What is quick to compare, and tells most layouts apart.
+#[derive(PartialEq, Eq)]
+struct Outline {
+    version: Version,
+    flags: Flags,
+    section_sizes: [usize; 5],
+}
+
+impl Outline {
+    fn of(module: &Module) -> Self {
+        let Module { records, counters, bitmap, uniform, names, .. } = module;
+        let sections = [records, &counters.data, &bitmap.data, &uniform.data, names];
+        let section_sizes = sections.map(|section| section.bytes.len());
+        Self { version: module.version, flags: module.flags, section_sizes }
+    }
+}
+
+fn encoded_sections<'a>(module: &Module<'a>) -> [&'a [u8]; 3] {
+    [module.binary_ids.bytes, module.names.bytes, module.vtable_names.bytes]
 }
 
 impl Layout {
@@ -28,11 +53,13 @@ impl Layout {
         let functions: Vec<_> = module.records().map(|record| record.fixed).collect();
         check_bounds(module, &functions)?;
         let mut vtable_names = BTreeSet::new();
-        for_each_name(module.vtable_names, name_limit(module.size), |name| {
+        for_each_name(module.vtable_names, module.name_limit, |name| {
             vtable_names.insert(name.into());
         })?;
         Ok(Self {
-            flags: module.flags,
+            outline: Outline::of(module),
+            encoded: encoded_sections(module).map(<[u8]>::to_vec),
+            functions_with_values: functions.iter().filter(|function| function.has_values).count(),
             names: function_names(module, &functions)?,
             functions,
             vtable_names,
@@ -40,12 +67,23 @@ impl Layout {
         })
     }
 
+    pub fn has_sizes_of(&self, module: &Module) -> bool {
+        self.outline == Outline::of(module)
+    }
+
+    /// Whether [`Layout::read`] would give this layout for `module`. Every field is compared.
+    pub fn describes(&self, module: &Module) -> bool {
+        self.has_sizes_of(module)
+            && self.encoded == encoded_sections(module)
+            && module.records().zip(&self.functions).all(|(record, fixed)| record.fixed == *fixed)
+    }
+
     /// Gives each function its share of `measured`, which must have been read with this layout.
     pub fn profile(&self, measured: Measurements) -> Profile {
         let Measurements { counters, uniform, bitmap, wave_sizes, values, extension } = measured;
         let mut values = values.into_iter();
         let record = |(index, (function, name)): (usize, (&FixedFields, &BString))| {
-            let counters_at = function.counters_at as usize / self.flags.counter_size();
+            let counters_at = function.counters_at as usize / self.outline.flags.counter_size();
             let uniform_at = function.uniform_at as usize / 8;
             let length = function.counters;
             Record {
@@ -60,7 +98,7 @@ impl Layout {
             }
         };
         let mut profile = Profile {
-            flags: self.flags,
+            flags: self.outline.flags,
             records: self.functions.iter().zip(&self.names).enumerate().map(record).collect(),
             binary_ids: self.binary_ids.clone(),
             vtable_names: self.vtable_names.clone(),
@@ -115,7 +153,7 @@ fn function_names(module: &Module, functions: &[FixedFields]) -> Result<Vec<BStr
     for (index, function) in functions.iter().enumerate() {
         first_record.entry(function.name_hash).or_insert(index);
     }
-    let mut allowed = name_limit(module.size);
+    let mut allowed = module.name_limit;
     let mut names = vec![BString::default(); functions.len()];
     for_each_name(module.names, allowed, |name| {
         if let Some(&index) = first_record.get(&name_hash(name)) {

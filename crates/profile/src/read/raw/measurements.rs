@@ -2,48 +2,62 @@
 
 use std::cell::LazyCell;
 
-use foldhash::HashMap;
+use hashbrown::HashMap;
 
 use super::Layout;
 use super::module::Module;
 use crate::extension::Extension;
-use crate::raw::{VTABLE_RECORD_SIZE, Version};
+use crate::raw::VTABLE_RECORD_SIZE;
 use crate::read::sections::value_sites;
 use crate::read::{FormatError, extension};
 use crate::{Flags, ValueKind, ValueSites};
 
-/// Whole sections, not yet divided among functions.
-pub(crate) struct Measurements {
-    pub counters: Vec<u64>,
-    pub uniform: Vec<u64>,
-    pub bitmap: Vec<u8>,
-    /// One for each function, or none in version 10.
-    pub wave_sizes: Vec<u16>,
+/// A module that has been checked to its end. Its counters are still in the file's bytes.
+pub(crate) struct Run<'a> {
+    pub module: &'a Module<'a>,
     /// One for each function that has value sites.
     pub values: Vec<ValueSites>,
     pub extension: Extension<'static>,
 }
 
-impl Measurements {
-    pub fn read(module: &Module, layout: &Layout) -> Result<Self, FormatError> {
-        let counters = if module.flags.contains(Flags::SINGLE_BYTE) {
-            module.counters.data.bytes.iter().map(|&byte| u64::from(byte == 0)).collect()
-        } else {
-            module.counters.data.words().collect()
-        };
-        let wave_sizes = match module.version {
-            Version::V10 => Vec::new(),
-            Version::V11 => module.records().map(|record| record.wave_size).collect(),
-        };
+impl<'a> Run<'a> {
+    pub fn read(module: &'a Module, layout: &Layout) -> Result<Self, FormatError> {
         let counters_of = |index: usize| Some(layout.functions.get(index)?.counters as usize);
         Ok(Self {
-            counters,
-            uniform: module.uniform.data.words().collect(),
-            bitmap: module.bitmap.data.bytes.to_vec(),
-            wave_sizes,
+            module,
             values: read_values(module, layout)?,
             extension: extension::read(module.after_counters, counters_of)?,
         })
+    }
+}
+
+/// The sections of one run or of a sum of runs, not yet divided among functions.
+#[derive(Default)]
+pub(crate) struct Measurements {
+    pub counters: Vec<u64>,
+    pub uniform: Vec<u64>,
+    pub bitmap: Vec<u8>,
+    /// One for each function, or none.
+    pub wave_sizes: Vec<u16>,
+    pub values: Vec<ValueSites>,
+    pub extension: Extension<'static>,
+}
+
+impl From<Run<'_>> for Measurements {
+    fn from(Run { module, values, extension }: Run) -> Self {
+        let counters = if module.flags.contains(Flags::SINGLE_BYTE) {
+            module.byte_counters().collect()
+        } else {
+            module.counters.data.words().collect()
+        };
+        Self {
+            counters,
+            uniform: module.uniform.data.words().collect(),
+            bitmap: module.bitmap.data.bytes.to_vec(),
+            wave_sizes: module.wave_sizes().collect(),
+            values,
+            extension,
+        }
     }
 }
 
@@ -53,7 +67,7 @@ fn read_values(module: &Module, layout: &Layout) -> Result<Vec<ValueSites>, Form
     let vtables = VTables::read(module);
     let mut cursor = module.values;
     let mut all = Vec::new();
-    for _ in layout.functions.iter().filter(|function| function.has_values) {
+    for _ in 0..layout.functions_with_values {
         let mut sites = value_sites(&mut cursor)?;
         for entry in sites.of_mut(ValueKind::CallTarget).iter_mut().flatten() {
             entry.value = functions.get(&entry.value).copied().unwrap_or(0);

@@ -3,7 +3,7 @@
 use crate::Flags;
 use crate::raw::{MAGIC, VTABLE_RECORD_SIZE, Version};
 use crate::read::cursor::Cursor;
-use crate::read::sections::take_value_data;
+use crate::read::sections::{name_limit, take_value_data};
 use crate::read::{FormatError, supported_flags};
 
 /// The profile of one executable or shared library. A file may hold several, one after another.
@@ -12,6 +12,8 @@ pub(crate) struct Module<'a> {
     pub flags: Flags,
     /// The bytes that the module takes in the file.
     pub size: usize,
+    /// The bytes that its names may take in memory.
+    pub name_limit: usize,
     pub binary_ids: Cursor<'a>,
     pub records: Cursor<'a>,
     pub counters: Section<'a>,
@@ -58,6 +60,8 @@ pub(crate) fn modules(file: &[u8]) -> Result<Vec<Module<'_>>, FormatError> {
         modules.push(Module::read(&mut cursor)?);
         cursor.skip_zeros();
     }
+    let count = modules.len();
+    modules.iter_mut().for_each(|module| module.name_limit = name_limit(module.size, count));
     Ok(modules)
 }
 
@@ -99,6 +103,7 @@ impl<'a> Module<'a> {
             version,
             flags,
             size: 0,
+name_limit: 0,
             binary_ids,
             records,
             counters: Section { data: counters, delta: counters_delta },
@@ -118,6 +123,22 @@ impl<'a> Module<'a> {
         }
         module.size = file.offset - start.offset;
         Ok(module)
+    }
+
+    /// A single-byte counter starts as all ones, and the program clears it.
+    pub fn byte_counters(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.counters.data.bytes.iter().map(|&byte| u64::from(byte == 0))
+    }
+
+    /// No counter is larger than this, which is quicker to find than the largest.
+    pub fn ceiling(&self) -> u64 {
+        let all_bits = |section: &Section| section.data.words().fold(0, |bits, word| bits | word);
+        let is_single_byte = self.flags.contains(Flags::SINGLE_BYTE);
+        all_bits(&self.uniform) | if is_single_byte { 1 } else { all_bits(&self.counters) }
+    }
+
+    pub fn wave_sizes(&self) -> impl ExactSizeIterator<Item = u16> {
+        self.records().map(|record| record.wave_size)
     }
 
     pub(super) fn records(&self) -> impl ExactSizeIterator<Item = RawRecord> {

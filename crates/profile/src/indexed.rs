@@ -1,0 +1,14 @@
+//! The `.profdata` format, which compilers and llvm-cov read: what its reader and writer share.
+
+pub(crate) const MAGIC: u64 = 0x8169_666f_7270_6cff;
+
+/// The only hash of names that the format defines.
+pub(crate) const HASH_MD5: u64 = 0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    /// Read by LLVM 22 and 23.
+    V13 = 13,
+    /// Read by LLVM 23. Adds the uniformity bits, and packs the bitmaps.
+    V14 = 14,
+}
