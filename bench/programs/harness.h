@@ -104,22 +104,26 @@ public:
   template <typename Launch> void time(int rounds, Launch launch) {
     const int warm_ups = size(0, 1);
     const int repeats = size(1, 5);
-    cudaEvent_t start, stop;
-    CHECK(cudaEventCreate(&start));
-    CHECK(cudaEventCreate(&stop));
+    std::vector<cudaEvent_t> events(repeats + 1);
+    for (cudaEvent_t &event : events)
+      CHECK(cudaEventCreate(&event));
+
+    // Nothing waits between repeats, so the times leave out the host's delay in launching.
     for (int warm_up = 0; warm_up < warm_ups; warm_up++)
       launch();
-    std::vector<float> times(repeats);
-    for (float &elapsed : times) {
-      CHECK(cudaEventRecord(start, 0));
+    CHECK(cudaEventRecord(events.front(), 0));
+    for (int repeat = 0; repeat < repeats; repeat++) {
       for (int round = 0; round < size(1, rounds); round++)
         launch();
-      CHECK(cudaEventRecord(stop, 0));
-      CHECK(cudaEventSynchronize(stop));
-      CHECK(cudaEventElapsedTime(&elapsed, start, stop));
+      CHECK(cudaEventRecord(events[repeat + 1], 0));
     }
-    CHECK(cudaEventDestroy(start));
-    CHECK(cudaEventDestroy(stop));
+    CHECK(cudaEventSynchronize(events.back()));
+
+    std::vector<float> times(repeats);
+    for (int repeat = 0; repeat < repeats; repeat++)
+      CHECK(cudaEventElapsedTime(&times[repeat], events[repeat], events[repeat + 1]));
+    for (cudaEvent_t event : events)
+      CHECK(cudaEventDestroy(event));
     std::sort(times.begin(), times.end());
     milliseconds = times[repeats / 2];
   }

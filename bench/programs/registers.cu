@@ -1,8 +1,8 @@
 // The nearest sites of another group for each query, kept as a sorted list in registers.
 //
 // A block of 1024 threads can have 64 registers a thread. NEIGHBOURS is chosen so that the kernel,
-// built by clang 22 at -O3 for sm_90, is at that limit, and it has no __launch_bounds__: if counters
-// take more registers, the launch fails.
+// built by clang 22 at -O3 for sm_90, is at that limit, and it has no __launch_bounds__: if
+// counters take more registers, the launch fails.
 #include "harness.h"
 
 #include <climits>

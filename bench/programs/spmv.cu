@@ -1,5 +1,5 @@
-// A sparse matrix times a vector, one row a thread. Most rows are short and a few are long, so waves
-// wait on memory and on their slowest lane.
+// A sparse matrix times a vector, one row a thread. Most rows are short and a few are long, so
+// waves wait on memory and on their slowest lane.
 #include "harness.h"
 
 constexpr int BLOCK = 256;

@@ -1,5 +1,6 @@
 //! The project's own chores, run as `cargo xtask`.
 
+mod bundle;
 mod install;
 mod process;
 mod test;
@@ -12,6 +13,8 @@ enum Task {
     Test,
     /// Runs rustfmt, clippy, ruff and mypy.
     Lint,
+    /// Builds the benchmarks and the GPU tests into one folder, for a machine with an NVIDIA GPU.
+    GpuBundle(bundle::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -19,5 +22,6 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => test::test(),
         Task::Lint => test::lint(),
+        Task::GpuBundle(options) => bundle::bundle(options),
     }
 }

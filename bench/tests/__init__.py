@@ -1,0 +1,1 @@
+"""Tests of run.py. Start them in bench/ with `python3 -m unittest`."""
