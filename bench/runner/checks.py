@@ -1,7 +1,6 @@
 """Compares one program's variants with each other. Nothing here is timed."""
 
 from pathlib import Path
-from typing import Any
 
 from .launch import Launcher
 from .model import Check, Counters, Failure, Lines, Program, ProgramResults, Run, Variant
@@ -92,16 +91,11 @@ def lines_run(lines: Lines) -> set[str]:
         f"{path}:{entry['line']}"
         for path, entries in lines.items()
         for entry in entries
-        if has_run(entry)
+        if entry["covered"]
     }
     if not found:
         raise Failure("a report shows no line as run")
     return found
-
-
-def has_run(entry: dict[str, Any]) -> bool:
-    """At `--detail hits` there is no lane count."""
-    return bool(entry.get("hit") if entry["lanes"] is None else entry["lanes"])
 
 
 def small_lines(launcher: Launcher, program: Program, variant: Variant) -> dict[int, int]:

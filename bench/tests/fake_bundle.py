@@ -61,7 +61,7 @@ class FakeBundle:
         """Counter i belongs to line i + 1. `then` is a last shell command."""
         name = f"programs/{program}.{variant}"
         lines = [
-            {"line": line, "lanes": None if variant == "hits" else count, "hit": count > 0}
+            {"line": line, "lanes": None if variant == "hits" else count, "covered": count > 0}
             for line, count in enumerate(counts, 1)
         ]
         report = {"files": [{"path": f"/source/{program}.cu", "lines": lines}]}
