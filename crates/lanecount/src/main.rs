@@ -15,7 +15,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|error| {
+    let command_line = commands::with_long_flags(std::env::args_os());
+    Cli::parse_from(command_line).command.run().unwrap_or_else(|error| {
         eprintln!("lanecount: error: {error:#}");
         ExitCode::FAILURE
     })

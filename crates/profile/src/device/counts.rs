@@ -38,6 +38,11 @@ impl DeviceCounts {
         other.units.iter().for_each(|unit| self.add_unit(unit, weight));
     }
 
+    /// The largest [`SourceMap::sample_bits`] of any unit. 0 if all counts are exact.
+    pub fn sample_bits(&self) -> Result<u32, MapError> {
+        self.units.iter().try_fold(0, |bits, unit| Ok(unit.map.unpack()?.sample_bits.max(bits)))
+    }
+
     fn add_unit(&mut self, unit: &Unit, weight: u64) {
         let position = self.units.partition_point(|earlier| earlier.map < unit.map);
         if self.units.get(position).is_none_or(|found| found.map != unit.map) {

@@ -8,7 +8,7 @@ use crate::{Flags, Profile, Record, ValueCount, ValueKind, name_hash};
 
 /// The format has no magic number. Like LLVM, this goes by as many bytes as one would take.
 pub(super) fn is_text(bytes: &[u8]) -> bool {
-    bytes.iter().take(8).all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    bytes.iter().take(8).all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
 }
 
 pub(super) fn read(file: &[u8]) -> Result<Profile, FormatError> {

@@ -1,7 +1,6 @@
 //! The parts of `show` that speak of the whole profile.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use crate::Record;
@@ -34,52 +33,21 @@ pub(super) fn write_cutoffs(out: &mut impl Write, summary: Summary) -> io::Resul
     Ok(())
 }
 
-/// Ordered by count alone, the coldest greatest. Ties then leave a heap as they leave LLVM's.
-struct Colder<'a> {
-    count: u64,
-    record: &'a Record,
-}
-
-impl Ord for Colder<'_> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.count.cmp(&self.count)
-    }
-}
-
-impl PartialOrd for Colder<'_> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Colder<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.count == other.count
-    }
-}
-
-impl Eq for Colder<'_> {}
-
 pub(super) fn write_hottest(
     out: &mut impl Write,
     records: &[&Record],
     limit: usize,
 ) -> io::Result<()> {
-    let mut heap: BinaryHeap<Colder> = BinaryHeap::new();
-    for record in records.iter().filter(|record| record.pseudo_count().is_none()) {
-        let count = record.counts.iter().copied().max().unwrap_or(0);
-        if heap.len() == limit && heap.peek().is_some_and(|coldest| coldest.count < count) {
-            heap.pop();
-        }
-        if heap.len() < limit {
-            heap.push(Colder { count, record });
-        }
-    }
-    let coldest_first: Vec<_> = std::iter::from_fn(|| heap.pop()).collect();
+    let mut hottest: Vec<_> = records
+        .iter()
+        .filter(|record| record.pseudo_count().is_none())
+        .map(|record| (record.counts.iter().copied().max().unwrap_or(0), &record.name))
+        .collect();
+    hottest.sort_by_key(|&(count, _)| Reverse(count));
     writeln!(out, "Top {limit} functions with the largest internal block counts: ")?;
-    for Colder { count, record } in coldest_first.into_iter().rev() {
+    for (count, name) in hottest.into_iter().take(limit) {
         write!(out, "  ")?;
-        out.write_all(&record.name)?;
+        out.write_all(name)?;
         writeln!(out, ", max count = {count}")?;
     }
     Ok(())

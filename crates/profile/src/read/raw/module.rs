@@ -103,7 +103,7 @@ impl<'a> Module<'a> {
             version,
             flags,
             size: 0,
-name_limit: 0,
+            name_limit: 0,
             binary_ids,
             records,
             counters: Section { data: counters, delta: counters_delta },
