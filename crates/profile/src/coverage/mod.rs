@@ -2,17 +2,17 @@
 //!
 //! The bytes are the same in an IR global and in a section of an object file.
 
-mod filenames;
 mod function;
+mod names;
 
-pub use filenames::decode_filenames;
 pub use function::{Mapping, decode_function};
+pub use names::{decode_filenames, decode_function_names, remove_dots};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CoverageError {
     #[error("a coverage map is damaged: {0}")]
     Damaged(&'static str),
-    #[error("a coverage map's file names cannot be decompressed: {0}")]
+    #[error("a coverage map's names cannot be decompressed: {0}")]
     Compression(#[from] std::io::Error),
     #[error("a coverage map has a region of kind {0}, which is newer than this lanecount")]
     UnknownRegion(u64),
@@ -52,8 +52,10 @@ impl<'a> Reader<'a> {
 
     fn counted_bytes(&mut self) -> Result<&'a [u8]> {
         let length = self.length()?;
-        let (bytes, rest) = self.0.split_at(length);
-        self.0 = rest;
-        Ok(bytes)
+        self.take(length)
+    }
+
+    fn take(&mut self, length: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..length).ok_or(CUT_SHORT)
     }
 }

@@ -1,4 +1,4 @@
-//! The table of a translation unit's file names.
+//! The names of files and functions, which regions refer to by index or by hash.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -6,9 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use flate2::read::ZlibDecoder;
 
 use super::{CoverageError, Reader, Result};
+use crate::bytes::NAME_SEPARATOR;
 
-/// Room for a few hundred thousand paths.
-const MAX_TABLE_BYTES: u64 = 64 << 20;
+/// Far above the names of the most heavily templated units.
+const MAX_CHUNK_BYTES: u64 = 256 << 20;
 
 /// Decodes what follows the 16-byte header of `__llvm_coverage_mapping`.
 ///
@@ -16,17 +17,8 @@ const MAX_TABLE_BYTES: u64 = 64 << 20;
 pub fn decode_filenames(blob: &[u8]) -> Result<Vec<String>> {
     let mut reader = Reader(blob);
     let count = reader.number()?;
-    let plain_size = reader.number()?;
-    if plain_size > MAX_TABLE_BYTES {
-        return Err(CoverageError::Damaged("its file names take more than 64 MiB"));
-    }
-    let compressed = reader.counted_bytes()?;
-    let mut plain = Vec::new();
-    if !compressed.is_empty() {
-        ZlibDecoder::new(compressed).take(plain_size).read_to_end(&mut plain)?;
-        reader = Reader(&plain);
-    }
-
+    let table = read_chunk(&mut reader)?;
+    let mut reader = Reader(&table);
     let mut names: Vec<String> = Vec::new();
     for _ in 0..count {
         let name = String::from_utf8_lossy(reader.counted_bytes()?).into_owned();
@@ -38,10 +30,39 @@ pub fn decode_filenames(blob: &[u8]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Resolves `.` and `..` without looking at the disk, as llvm-cov does.
+/// Calls `visit` with each function name in a binary's `__llvm_prf_names` section.
+pub fn decode_function_names(section: &[u8], mut visit: impl FnMut(&[u8])) -> Result<()> {
+    let mut reader = Reader(section);
+    while let Some(start) = reader.0.iter().position(|&padding| padding != 0) {
+        reader.take(start)?;
+        read_chunk(&mut reader)?.split(|&byte| byte == NAME_SEPARATOR).for_each(&mut visit);
+    }
+    Ok(())
+}
+
+/// Bytes after their plain size and their compressed size, which is 0 if they are stored as is.
+fn read_chunk(reader: &mut Reader) -> Result<Vec<u8>> {
+    let plain_size = reader.number()?;
+    if plain_size > MAX_CHUNK_BYTES {
+        return Err(CoverageError::Damaged("a unit's names exceed the limit of 256 MiB"));
+    }
+    let compressed = reader.counted_bytes()?;
+    if compressed.is_empty() {
+        return Ok(reader.take(plain_size as usize)?.to_vec());
+    }
+    let mut plain = Vec::new();
+    ZlibDecoder::new(compressed).take(plain_size).read_to_end(&mut plain)?;
+    Ok(plain)
+}
+
 fn join(directory: &str, name: &str) -> String {
+    remove_dots(&Path::new(directory).join(name)).to_string_lossy().into_owned()
+}
+
+/// Resolves `.` and `..` without looking at the disk, as llvm-cov does.
+pub fn remove_dots(path: &Path) -> PathBuf {
     let mut joined = PathBuf::new();
-    for part in Path::new(directory).join(name).components() {
+    for part in path.components() {
         match part {
             Component::CurDir => {}
             Component::ParentDir if joined.file_name().is_some() => _ = joined.pop(),
@@ -49,7 +70,7 @@ fn join(directory: &str, name: &str) -> String {
             _ => joined.push(part),
         }
     }
-    joined.to_string_lossy().into_owned()
+    joined
 }
 
 #[cfg(test)]

@@ -1,0 +1,99 @@
+//! Shares out idle lanes among the launch and the branches that made them idle.
+//!
+//! Each piece of code has a parent that it runs under. If it has more slots for each active lane
+//! than its parent, the difference is the doing of the branch between them. What is left at the
+//! function's entry is the doing of the launch or the caller.
+
+use crate::model::{Cause, DivergenceSite, Tally};
+
+/// A region or a block.
+pub struct Node {
+    /// `None` for those directly under the function's entry. Parents form no cycle.
+    pub parent: Option<usize>,
+    pub tally: Tally,
+    /// How many lines run with this tally.
+    pub weight: u32,
+}
+
+/// A function's lost lane-slots, by where they went idle.
+pub struct Blame {
+    /// For each node, what it and those under it lose because it is thinner than its parent.
+    by_node: Vec<f64>,
+    at_entry: f64,
+    entry: Tally,
+    entry_cause: Cause,
+}
+
+/// Also records in each node's tally how much was lost before the function started.
+pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
+    let entry_cause = if kernel { Cause::Launch } else { Cause::Caller };
+    let mut blame = Blame { by_node: vec![0.0; nodes.len()], at_entry: 0.0, entry, entry_cause };
+    let thinness: Vec<_> = nodes.iter().map(|node| slots_per_lane(&node.tally)).collect();
+    for index in 0..nodes.len() {
+        let Some(mut unexplained) = thinness[index] else { continue };
+        let lanes = nodes[index].tally.hits() as f64;
+        let weighted_lanes = lanes * f64::from(nodes[index].weight);
+        let mut explain = |child: usize, parent_thinness: Option<f64>| {
+            let inherited = parent_thinness.map_or(unexplained, |it| it.min(unexplained));
+            blame.by_node[child] += weighted_lanes * (unexplained - inherited);
+            unexplained = inherited;
+            unexplained
+        };
+        let mut child = index;
+        while let Some(parent) = nodes[child].parent {
+            if explain(child, thinness[parent]) <= 1.0 {
+                break;
+            }
+            child = parent;
+        }
+        let idle_per_lane = explain(child, slots_per_lane(&entry).or(Some(1.0))) - 1.0;
+        blame.at_entry += weighted_lanes * idle_per_lane;
+
+        let lost = (lanes * idle_per_lane).round() as u64;
+        match nodes[index].tally.waves_mut() {
+            Some(waves) if kernel => waves.lost_to_launch = lost,
+            Some(waves) => waves.lost_to_caller = lost,
+            None => {}
+        }
+    }
+    blame
+}
+
+fn slots_per_lane(tally: &Tally) -> Option<f64> {
+    tally.occupancy().map(|occupancy| 1.0 / occupancy.share()).filter(|it| it.is_finite())
+}
+
+impl Blame {
+    pub fn entry_site(&self, line: u32) -> Option<DivergenceSite> {
+        let lost = self.at_entry.round() as u64;
+        (lost > 0).then_some(DivergenceSite {
+            line,
+            cause: self.entry_cause,
+            lost,
+            tally: self.entry,
+        })
+    }
+
+    /// One site for each file and line that `branch_before` gives for a node.
+    pub fn branch_sites(
+        &self,
+        nodes: &[Node],
+        branch_before: impl Fn(usize) -> Option<(u32, u32)>,
+    ) -> Vec<(u32, DivergenceSite)> {
+        let mut sites = Vec::new();
+        for (index, lost) in self.by_node.iter().enumerate() {
+            let lost = lost.round() as u64;
+            if let Some((file, line)) = (lost > 0).then(|| branch_before(index)).flatten() {
+                let tally = nodes[index].tally;
+                sites.push((file, DivergenceSite { line, cause: Cause::Branch, lost, tally }));
+            }
+        }
+        sites.sort_by_key(|(_, site)| std::cmp::Reverse(site.lost));
+        crate::model::coalesce(
+            &mut sites,
+            |(file, site)| (*file, site.line),
+            |(_, worst), (_, other)| worst.lost = worst.lost.saturating_add(other.lost),
+        );
+        sites
+    }
+}

@@ -1,0 +1,200 @@
+//! Counts a function that clang described by regions of its source.
+
+use std::cmp::Reverse;
+
+use lanecount_profile::device::{Region, RegionKind, Term};
+
+use super::divergence::{self, Node};
+use super::line_rules::{self, Kind, MAX_LINE, Span};
+use super::{Body, Dangling, Evaluator, UnitCounter, look_up};
+use crate::model::{self, Arm, Place, Tally, consolidate_arms, wave_work};
+
+/// A function's regions, with their indices checked.
+struct Layout<'a> {
+    files: &'a [u32],
+    regions: &'a [Region],
+    /// For each of `files` that is a macro's text, the region that uses the macro.
+    uses: Vec<Option<usize>>,
+    /// For each region, the outermost macro use that it comes from, or itself.
+    outermost: Vec<&'a Region>,
+}
+
+pub(super) fn count(
+    unit: &mut UnitCounter,
+    values: &Evaluator,
+    files: &[u32],
+    regions: &[Region],
+) -> Result<Option<Body>, Dangling> {
+    let layout = Layout::new(files, regions)?;
+    let is_own = |region: &&Region| layout.uses[region.file as usize].is_none();
+    let Some(first) = regions.iter().find(is_own) else { return Ok(None) };
+    let file = files[first.file as usize];
+
+    let mut tallies: Vec<Tally> =
+        regions.iter().map(|region| values.tally(region.count)).collect::<Result<_, _>>()?;
+    let mut arms = layout.arms(values, file)?;
+    if values.has_waves() {
+        tallies = add_divergence(unit, values, &layout, first, tallies, &arms)?;
+    }
+
+    for (file, span) in layout.spans(&tallies) {
+        unit.file(files[file as usize])?.spans.push(span);
+    }
+    for (index, place) in layout.places(|kind| kind == RegionKind::Code) {
+        let in_macro = !is_own(&&regions[index]);
+        let region = model::Region { place, in_macro, tally: tallies[index] };
+        unit.file(layout.file_of(index))?.coverage.regions.push(region);
+    }
+    consolidate_arms(&mut arms);
+    unit.file(file)?.coverage.arms.extend(&arms);
+
+    let lines: Vec<_> = layout.lines(first.file, &tallies).map(|(line, _)| line).collect();
+    let last_line = lines.last().map_or(first.end.line, |line| line.number);
+    Ok(Some(Body { file, start: first.start, last_line, work: wave_work(&lines), lines, arms }))
+}
+
+/// Adds the function's divergence sites, and returns the tallies with the launch's share in them.
+fn add_divergence(
+    unit: &mut UnitCounter,
+    values: &Evaluator,
+    layout: &Layout,
+    first: &Region,
+    tallies: Vec<Tally>,
+    arms: &[Arm],
+) -> Result<Vec<Tally>, Dangling> {
+    let parents = layout.parents();
+    let mut nodes: Vec<Node> = (parents.iter().zip(&tallies))
+        .map(|(&parent, &tally)| Node { parent, tally, weight: 0 })
+        .collect();
+    layout.lines(first.file, &tallies).for_each(|(_, origin)| nodes[origin as usize].weight += 1);
+    for (node, region) in nodes.iter_mut().zip(layout.regions) {
+        // An arm that shares its line with its condition gives no line its count, but still costs.
+        let differs = node.parent.is_some_and(|parent| tallies[parent] != node.tally);
+        if region.kind == RegionKind::Code && differs {
+            node.weight = node.weight.max(1);
+        }
+    }
+
+    let entry = values.tally(values.function.entry)?;
+    let blame = divergence::share_out(&mut nodes, entry, values.function.kernel);
+    let branch_before = |index: usize| {
+        // The map does not link an arm to its condition, but they have the same lanes.
+        let start = layout.outermost[index].start;
+        let floor = parents[index].map_or(first.start, |parent| layout.outermost[parent].start);
+        let leads_here = |arm: &&Arm| {
+            (floor..=start).contains(&arm.place.start) && arm.tally.hits() == tallies[index].hits()
+        };
+        let condition = arms.iter().filter(leads_here).map(|arm| arm.place.start).max();
+        Some((layout.file_of(index), condition.unwrap_or(start).line))
+    };
+    for (file, site) in blame.branch_sites(&nodes, branch_before) {
+        unit.file(file)?.coverage.sites.push(site);
+    }
+    let own_file = unit.file(layout.files[first.file as usize])?;
+    own_file.coverage.sites.extend(blame.entry_site(first.start.line));
+    Ok(nodes.into_iter().map(|node| node.tally).collect())
+}
+
+impl<'a> Layout<'a> {
+    fn new(files: &'a [u32], regions: &'a [Region]) -> Result<Self, Dangling> {
+        let mut uses = vec![None; files.len()];
+        for (index, region) in regions.iter().enumerate() {
+            look_up(files, region.file, "a file")?;
+            if region.end < region.start || region.end.line > MAX_LINE {
+                return Err(Dangling("a range of lines"));
+            }
+            if let RegionKind::Expansion { file } = region.kind {
+                *uses.get_mut(file as usize).ok_or(Dangling("a macro"))? = Some(index);
+            }
+        }
+        let outermost_of = |region: &'a Region| {
+            let outwards = |inner: &&'a Region| uses[inner.file as usize].map(|it| &regions[it]);
+            let chain = std::iter::successors(Some(region), outwards).take(files.len());
+            chain.last().filter(|last| outwards(last).is_none()).ok_or(Dangling("a macro"))
+        };
+        let outermost = regions.iter().map(outermost_of).collect::<Result<_, _>>()?;
+        Ok(Self { files, regions, uses, outermost })
+    }
+
+    /// The unit's file that a region is credited to: inside a macro, the one that uses the macro.
+    fn file_of(&self, index: usize) -> u32 {
+        self.files[self.outermost[index].file as usize]
+    }
+
+    /// The index and place of each region of a wanted kind.
+    fn places(&self, is_wanted: impl Fn(RegionKind) -> bool) -> Vec<(usize, Place)> {
+        let mut places = Vec::new();
+        for (index, (region, outer)) in self.regions.iter().zip(&self.outermost).enumerate() {
+            if is_wanted(region.kind) {
+                let inner = [region.start.line, region.start.column, 0];
+                places.push((index, Place { start: outer.start, end: outer.end, inner }));
+            }
+        }
+        // One macro can use another twice.
+        places.sort_by_key(|(_, place)| *place);
+        for twins in places.chunk_by_mut(|(_, left), (_, right)| left == right) {
+            (0..).zip(twins).for_each(|(ordinal, (_, place))| place.inner[2] = ordinal);
+        }
+        places
+    }
+
+    fn arms(&self, values: &Evaluator, file: u32) -> Result<Vec<Arm>, Dangling> {
+        let mut arms = Vec::new();
+        for (region, place) in self.places(|kind| matches!(kind, RegionKind::Branch { .. })) {
+            let Region { count, kind: RegionKind::Branch { otherwise }, .. } = self.regions[region]
+            else {
+                continue;
+            };
+            for (index, count) in [(0, count), (1, otherwise)] {
+                // The arm that a constant condition rules out is not there to be covered.
+                if count.lanes != Term::Zero && self.file_of(region) == file {
+                    arms.push(Arm { place, index, tally: values.tally(count)? });
+                }
+            }
+        }
+        Ok(arms)
+    }
+
+    /// Each region that is no branch, with its index in `files`.
+    fn spans(&self, tallies: &[Tally]) -> impl Iterator<Item = (u32, Span)> {
+        (0..).zip(self.regions).zip(tallies).filter_map(|((origin, region), &tally)| {
+            let kind = match region.kind {
+                RegionKind::Code => Kind::Code,
+                RegionKind::Expansion { .. } => Kind::Expansion,
+                RegionKind::Skipped => Kind::Skipped,
+                RegionKind::Gap => Kind::Gap,
+                RegionKind::Branch { .. } => return None,
+            };
+            Some((region.file, Span { start: region.start, end: region.end, kind, tally, origin }))
+        })
+    }
+
+    fn lines(&self, file: u32, tallies: &[Tally]) -> impl Iterator<Item = (model::Line, u32)> {
+        let spans = self.spans(tallies).filter(|(it, _)| *it == file).map(|(_, span)| span);
+        line_rules::lines(spans.collect()).into_iter()
+    }
+
+    /// For each region, the code around it or the use of its macro.
+    fn parents(&self) -> Vec<Option<usize>> {
+        let regions = self.regions;
+        let holds_code = |index: usize| {
+            matches!(regions[index].kind, RegionKind::Code | RegionKind::Expansion { .. })
+        };
+        let mut order: Vec<usize> = (0..regions.len()).collect();
+        order.sort_by_key(|&index| {
+            let Region { file, start, end, .. } = regions[index];
+            (file, start, Reverse(end), !holds_code(index))
+        });
+        let mut parents = vec![None; regions.len()];
+        let mut open: Vec<usize> = Vec::new();
+        for index in order {
+            let region = &regions[index];
+            open.retain(|&it| regions[it].file == region.file && regions[it].end > region.start);
+            parents[index] = open.last().copied().or(self.uses[region.file as usize]);
+            if holds_code(index) {
+                open.push(index);
+            }
+        }
+        parents
+    }
+}

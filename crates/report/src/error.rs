@@ -1,0 +1,43 @@
+//! Why a report could not be made, or did not pass.
+
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("{0}; pass --skip-unreadable to report without this file")]
+    Unreadable(String),
+    #[error("{}: {problem}", path.display())]
+    File { path: PathBuf, problem: String },
+    #[error("no profile in {0}; build with `lanecount cc` and run the program first")]
+    NoProfiles(String),
+    #[error("nothing to report: {0}")]
+    NothingToReport(String),
+    #[error(transparent)]
+    Glob(#[from] globset::Error),
+    #[error(
+        "{0} was compiled from different texts for these profiles, and none is the one on disk; \
+         report on each build's profiles apart"
+    )]
+    MixedVersions(String),
+    #[error("--format html writes a folder; name it with -o")]
+    HtmlNeedsFolder,
+    #[error("--diff works with the text, json and html formats only")]
+    DiffFormat,
+    #[error(
+        "--fail-under needs exact counts, but only 1 workgroup in {rate} was counted; build \
+         without --sample"
+    )]
+    SampledGate { rate: u64 },
+    #[error("--fail-under has no lines to judge; check --side, --include and --exclude")]
+    EmptyGate,
+    #[error("line coverage is {actual:.1}%, under the {required}% that --fail-under asks for")]
+    UnderThreshold { actual: f64, required: f64 },
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>, problem: impl ToString) -> Self {
+        Self::File { path: path.into(), problem: problem.to_string() }
+    }
+}

@@ -1,0 +1,194 @@
+//! LLVM's own counter records, which need the coverage map of the binary that wrote them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+
+use lanecount_profile::coverage::decode_function;
+use lanecount_profile::device::{
+    Count, Detail, DeviceCounts, FunctionMap, Shape, SourceFile, Term,
+};
+use lanecount_profile::{Flags, Profile, Record, name_hash};
+use rayon::prelude::*;
+
+use super::binary::{Binary, FunctionRecord};
+use crate::count::{Contribution, Counters, UnitCounter};
+use crate::model::{Notes, Side};
+use crate::{Error, Options};
+
+/// The hashes of a function's name and of its structure.
+type Identity = (u64, u64);
+
+/// Build ids, and a fingerprint of the functions for binaries that have none.
+type Origin = (BTreeSet<Vec<u8>>, u64);
+
+/// Profiles, summed by the binaries that wrote them, so that two programs are never mixed.
+#[derive(Default)]
+pub struct Runs(BTreeMap<Origin, Run>);
+
+#[derive(Default)]
+struct Run {
+    first_path: PathBuf,
+    hits_only: bool,
+    counts: HashMap<Identity, Vec<u64>>,
+    /// Not empty for a device profile, or for one that was merged from both sides.
+    device: DeviceCounts,
+}
+
+impl Runs {
+    pub fn add(&mut self, path: PathBuf, profile: Profile) {
+        // Counters that were placed in IR have no coverage map.
+        if profile.flags.contains(Flags::IR) || profile.records.is_empty() {
+            return;
+        }
+        let identify = |record: Record| ((name_hash(&record.name), record.hash), record.counts);
+        let records: Vec<_> = profile.records.into_iter().map(identify).collect();
+        let hashes = records.iter().map(|((name, hash), _)| name ^ hash);
+        let origin = (profile.binary_ids, hashes.fold(0, u64::wrapping_add));
+        let run = self.0.entry(origin).or_insert(Run { first_path: path, ..Run::default() });
+        run.hits_only |= profile.flags.contains(Flags::SINGLE_BYTE);
+        run.device.add(&profile.device, 1);
+        for (identity, counts) in records {
+            let sums = run.counts.entry(identity).or_default();
+            sums.resize(sums.len().max(counts.len()), 0);
+            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.saturating_add(count));
+        }
+    }
+
+    pub fn count(
+        self,
+        programs: &BTreeSet<String>,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Vec<Contribution>, Error> {
+        if options.objects.is_empty() && (self.0.is_empty() || !options.wants(Side::Host)) {
+            return Ok(Vec::new());
+        }
+        let binaries = read_binaries(programs, options, notes)?;
+        let mut contributions = Vec::new();
+        let mut used = HashSet::new();
+        for ((build_ids, _), mut run) in self.0 {
+            let mut writers: Vec<_> =
+                binaries.iter().filter(|it| run.fits(it, &build_ids)).collect();
+            if writers.is_empty() && run.device.is_empty() && options.wants(Side::Host) {
+                notes.warnings.push(format!(
+                    "{}: its binary is unknown, has moved or was rebuilt, so its counts are left \
+                     out; name the binary with --object",
+                    run.first_path.display()
+                ));
+            }
+            used.extend(writers.iter().map(|binary| &binary.path));
+            writers.retain(|binary| options.wants(binary.side) && !binary.functions.is_empty());
+            if !writers.is_empty() {
+                run.remove_device_counts()?;
+                contributions.extend(run.count(&writers)?);
+            }
+        }
+        for unused in options.objects.iter().filter(|path| !used.contains(path)) {
+            notes.warnings.push(format!("{}: none of the profiles is from it", unused.display()));
+        }
+        Ok(contributions)
+    }
+}
+
+fn read_binaries(
+    programs: &BTreeSet<String>,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Vec<Binary>, Error> {
+    let mut binaries = Vec::new();
+    for path in &options.objects {
+        let binary = Binary::read(path)?;
+        if binary.functions.is_empty() {
+            return Err(Error::file(path, "has no coverage map; build it in coverage mode"));
+        }
+        binaries.push(binary);
+    }
+    // A program that is gone matters only if a profile is then left without a binary.
+    for path in programs.iter().map(|it| options.relocate(it)).filter(|path| path.is_file()) {
+        match Binary::read(&path) {
+            Ok(binary) => binaries.push(binary),
+            Err(error) => notes.warnings.push(error.to_string()),
+        }
+    }
+    Ok(binaries)
+}
+
+impl Run {
+    fn fits(&self, binary: &Binary, build_ids: &BTreeSet<Vec<u8>>) -> bool {
+        let same_id = binary.build_id.as_ref().filter(|_| !build_ids.is_empty());
+        let same_id = same_id.map(|id| build_ids.contains(id));
+        // A device profile may carry its program's id without holding any host counts.
+        let is_host_only = self.device.is_empty();
+        if same_id == Some(false) || (same_id == Some(true) && is_host_only) {
+            return same_id == Some(true);
+        }
+        let compiled = || binary.functions.iter().filter(|function| !function.is_placeholder());
+        let found = compiled().filter(|it| self.counts.contains_key(&(it.name, it.hash))).count();
+        // The linker may have dropped unused functions' records and kept their maps.
+        found > 0 && (found == compiled().count() || (is_host_only && found == self.counts.len()))
+    }
+
+    /// Merging both sides into one file sums the records of a `__host__ __device__` function.
+    fn remove_device_counts(&mut self) -> Result<(), Error> {
+        for unit in &self.device.units {
+            let map = unit.map.unpack().map_err(|error| Error::file(&self.first_path, error))?;
+            for function in map.functions {
+                let identity = (name_hash(function.name.as_bytes()), function.hash);
+                let on_device = unit.counts.lanes.iter().skip(function.first_site as usize);
+                let sums = self.counts.get_mut(&identity).into_iter().flatten();
+                sums.zip(on_device).for_each(|(sum, lanes)| *sum = sum.saturating_sub(*lanes));
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&self, binaries: &[&Binary]) -> Result<Vec<Contribution>, Error> {
+        let mut seen = HashSet::new();
+        let mut units = Vec::new();
+        for &binary in binaries {
+            let mut by_unit: BTreeMap<u64, Vec<&FunctionRecord>> = BTreeMap::new();
+            for function in &binary.functions {
+                // A function that several binaries share has one record for all of them.
+                let own_unit = function.is_placeholder().then_some(function.unit);
+                if seen.insert((function.name, function.hash, own_unit)) {
+                    by_unit.entry(function.unit).or_default().push(function);
+                }
+            }
+            units.extend(by_unit.into_iter().map(|(unit, functions)| (binary, unit, functions)));
+        }
+        let count = |(binary, unit, functions): &(&Binary, u64, Vec<_>)| {
+            self.count_unit(binary, *unit, functions).map_err(|it| Error::file(&binary.path, it))
+        };
+        let counted: Vec<_> = units.par_iter().map(count).collect::<Result<_, _>>()?;
+        Ok(counted.into_iter().flatten().collect())
+    }
+
+    fn count_unit(
+        &self,
+        binary: &Binary,
+        unit: u64,
+        records: &[&FunctionRecord],
+    ) -> Result<Vec<Contribution>, Box<dyn std::error::Error>> {
+        let paths = binary.units.get(&unit).ok_or("a coverage record names no known unit")?;
+        let mut counter = UnitCounter::new(paths.len(), binary.side.name(), false);
+        for record in records {
+            let mapping = decode_function(&record.mapping)?;
+            let never = Count { lanes: Term::Zero, waves: None };
+            let name = binary.names.get(&record.name).cloned();
+            let function = FunctionMap {
+                name: name.unwrap_or_else(|| format!("function_{:016x}", record.name)),
+                hash: record.hash,
+                kernel: false,
+                detail: if self.hits_only { Detail::Hits } else { Detail::Lanes },
+                first_site: 0,
+                expressions: mapping.expressions,
+                entry: mapping.regions.first().map_or(never, |region| region.count),
+                shape: Shape::Regions { files: mapping.files, regions: mapping.regions },
+            };
+            let lanes = self.counts.get(&(record.name, record.hash)).map_or(&[][..], Vec::as_slice);
+            counter.add(&function, Counters { lanes, ..Counters::default() })?;
+        }
+        let file = |path: &String| SourceFile { path: path.clone(), digest: None, system: false };
+        Ok(counter.finish(&paths.iter().map(file).collect::<Vec<_>>(), binary.side))
+    }
+}

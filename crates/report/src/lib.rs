@@ -1,0 +1,55 @@
+//! Counts onto source lines, and the reports made from them.
+//!
+//! [`Report::load`] reads profiles (`input`), puts their counts on lines (`count`) and gathers them
+//! by file (`assemble`). Each renderer in `render` reads only the resulting `model`.
+
+mod assemble;
+mod count;
+mod diff;
+mod error;
+mod input;
+mod model;
+mod options;
+mod render;
+mod source;
+
+use std::path::PathBuf;
+
+pub use diff::Diff;
+pub use error::Error;
+pub use model::{Report, Side};
+pub use options::{Options, PathMap};
+pub use render::Format;
+
+impl Report {
+    pub fn load(options: &Options) -> Result<Self, Error> {
+        let selection = options::Selection::new(options)?;
+        let (contributions, notes) = input::read(options)?;
+        assemble::assemble(contributions, notes, &selection)
+    }
+
+    /// Fails unless at least `percent` of the lines ran.
+    pub fn require_coverage(&self, percent: f64) -> Result<(), Error> {
+        if let Some(rate) = self.notes.sampled_one_in() {
+            return Err(Error::SampledGate { rate });
+        }
+        let lines = self.totals().lines;
+        if lines.total == 0 {
+            return Err(Error::EmptyGate);
+        }
+        // Dividing last keeps 57 of 100 from coming out just under 57%.
+        if ((lines.covered * 100) as f64 / lines.total as f64) < percent {
+            let actual = lines.percent().unwrap_or_default();
+            return Err(Error::UnderThreshold { actual, required: percent });
+        }
+        Ok(())
+    }
+}
+
+/// Prints a few lines about `profiles` on standard error, in colour if that is a terminal.
+pub fn print_summary(profiles: &[PathBuf]) -> Result<(), Error> {
+    let options = Options { profiles: profiles.to_vec(), ..Options::default() };
+    let summary = render::summary(&Report::load(&options)?);
+    anstream::eprint!("{summary}");
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! What one side, host or device, ran of one file.
+
+use std::iter::Sum;
+
+use lanecount_profile::device::Position;
+
+use super::{Function, Ratio, Tally};
+
+/// After [`Coverage::consolidate`], every list is in source order and holds each place once.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub lines: Vec<Line>,
+    /// The arms of one branch are neighbours.
+    pub arms: Vec<Arm>,
+    pub regions: Vec<Region>,
+    pub functions: Vec<Function>,
+    pub sites: Vec<DivergenceSite>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Line {
+    pub number: u32,
+    pub tally: Tally,
+}
+
+/// What makes a region or a branch the same in every instance of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// Inside a macro, this is where the macro is used. Column 0 is unknown.
+    pub start: Position,
+    pub end: Position,
+    /// Tells apart those that share a range.
+    pub inner: [u32; 3],
+}
+
+impl Place {
+    /// For sources of counts that know lines only.
+    pub fn on_line(line: u32, inner: [u32; 3]) -> Self {
+        let start = Position { line, column: 0 };
+        Self { start, end: start, inner }
+    }
+}
+
+/// One way out of a branch. For a condition, 0 is true and 1 is false.
+#[derive(Clone, Copy, Debug)]
+pub struct Arm {
+    pub place: Place,
+    pub index: u32,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub place: Place,
+    pub in_macro: bool,
+    pub tally: Tally,
+}
+
+/// A place where lanes go idle.
+#[derive(Clone, Copy, Debug)]
+pub struct DivergenceSite {
+    pub line: u32,
+    pub cause: Cause,
+    /// The lane-slots that this site costs the lines that run under it.
+    pub lost: u64,
+    /// Of the arm that loses most, or of the function's entry.
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    /// A kernel's workgroups are no multiple of the wave size.
+    Launch,
+    /// A function is entered with lanes already idle.
+    Caller,
+    Branch,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Totals {
+    pub lines: Ratio,
+    pub branches: Ratio,
+    pub regions: Ratio,
+    pub functions: Ratio,
+}
+
+impl Coverage {
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty() && self.arms.is_empty() && self.functions.is_empty()
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.lines.append(&mut other.lines);
+        self.arms.append(&mut other.arms);
+        self.regions.append(&mut other.regions);
+        self.functions.append(&mut other.functions);
+        self.sites.append(&mut other.sites);
+    }
+
+    /// Sums what instances, units and targets contributed to the same place.
+    pub fn consolidate(&mut self) {
+        consolidate_lines(&mut self.lines);
+        consolidate_arms(&mut self.arms);
+        coalesce(&mut self.regions, |region| region.place, |sum, next| sum.tally += next.tally);
+        coalesce(
+            &mut self.sites,
+            |site| (site.line, site.cause),
+            |sum, next| {
+                sum.lost = sum.lost.saturating_add(next.lost);
+                sum.tally += next.tally;
+            },
+        );
+        coalesce(
+            &mut self.functions,
+            |function| function.start,
+            |sum, next| {
+                sum.last_line = sum.last_line.max(next.last_line);
+                sum.instances.append(&mut next.instances);
+            },
+        );
+        self.functions.iter_mut().for_each(Function::consolidate);
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals {
+            lines: line_ratio(&self.lines),
+            branches: arm_ratio(&self.arms),
+            regions: Ratio::of(self.regions.iter().map(|region| region.tally)),
+            functions: Ratio::of(self.functions.iter().map(Function::entry)),
+        }
+    }
+
+    pub fn line(&self, number: u32) -> Option<&Tally> {
+        let index = self.lines.binary_search_by_key(&number, |line| line.number).ok()?;
+        Some(&self.lines[index].tally)
+    }
+
+    pub fn arms_on(&self, line: u32) -> &[Arm] {
+        on_line(&self.arms, line, |arm| arm.place.start.line)
+    }
+
+    pub fn regions_from(&self, line: u32) -> &[Region] {
+        on_line(&self.regions, line, |region| region.place.start.line)
+    }
+
+    pub fn functions_from(&self, line: u32) -> &[Function] {
+        on_line(&self.functions, line, |function| function.start.line)
+    }
+
+    pub fn sites_on(&self, line: u32) -> &[DivergenceSite] {
+        on_line(&self.sites, line, |site| site.line)
+    }
+
+    /// The innermost function that holds `line`.
+    pub fn function_at(&self, line: u32) -> Option<&Function> {
+        let started = self.functions.partition_point(|function| function.start.line <= line);
+        self.functions[..started].iter().rfind(|function| line <= function.last_line)
+    }
+}
+
+impl Sum for Totals {
+    fn sum<I: Iterator<Item = Self>>(totals: I) -> Self {
+        let add = |left, right| [left, right].into_iter().sum();
+        totals.fold(Self::default(), |sum, next| Self {
+            lines: add(sum.lines, next.lines),
+            branches: add(sum.branches, next.branches),
+            regions: add(sum.regions, next.regions),
+            functions: add(sum.functions, next.functions),
+        })
+    }
+}
+
+pub fn branches(arms: &[Arm]) -> impl Iterator<Item = &[Arm]> {
+    arms.chunk_by(|left, right| left.place == right.place)
+}
+
+pub fn line_ratio(lines: &[Line]) -> Ratio {
+    Ratio::of(lines.iter().map(|line| line.tally))
+}
+
+pub fn arm_ratio(arms: &[Arm]) -> Ratio {
+    Ratio::of(arms.iter().map(|arm| arm.tally))
+}
+
+/// The sum over the lines whose waves were measured.
+pub fn wave_work<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Tally {
+    lines.into_iter().map(|line| line.tally).filter(|tally| tally.occupancy().is_some()).sum()
+}
+
+pub fn consolidate_lines(lines: &mut Vec<Line>) {
+    coalesce(lines, |line| line.number, |sum, next| sum.tally += next.tally);
+}
+
+pub fn consolidate_arms(arms: &mut Vec<Arm>) {
+    coalesce(arms, |arm| (arm.place, arm.index), |sum, next| sum.tally += next.tally);
+}
+
+/// Sorts by `key`, and folds each run of equal keys into its first item.
+pub fn coalesce<T, K: Ord>(
+    items: &mut Vec<T>,
+    key: impl Fn(&T) -> K,
+    mut add: impl FnMut(&mut T, &mut T),
+) {
+    items.sort_by_key(&key);
+    items.dedup_by(|next, sum| {
+        let is_same = key(next) == key(sum);
+        if is_same {
+            add(sum, next);
+        }
+        is_same
+    });
+}
+
+pub fn on_line<T>(items: &[T], line: u32, line_of: impl Fn(&T) -> u32) -> &[T] {
+    let rest = &items[items.partition_point(|item| line_of(item) < line)..];
+    &rest[..rest.iter().take_while(|item| line_of(item) == line).count()]
+}

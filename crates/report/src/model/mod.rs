@@ -1,0 +1,162 @@
+//! Counts on source lines: what every input becomes, and what every renderer reads.
+
+mod coverage;
+mod function;
+mod tally;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+pub use coverage::*;
+pub use function::{Function, Instance, demangle, symbol_of};
+use lanecount_profile::device::NotMeasured;
+pub use tally::{Occupancy, Ratio, Tally, Waves};
+
+use crate::source::SourceState;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Device,
+    Host,
+}
+
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Device, Self::Host];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Device => "device",
+            Self::Host => "host",
+        }
+    }
+}
+
+/// Everything that a set of profiles says about the source.
+#[derive(Debug)]
+pub struct Report {
+    /// Sorted by path.
+    pub(crate) files: Vec<File>,
+    pub(crate) notes: Notes,
+    /// The folder that names are relative to.
+    pub(crate) root: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    /// Relative, if the file is under the report's root.
+    pub name: String,
+    /// Of the text that was compiled, where the profile recorded it.
+    pub digest: Option<u64>,
+    pub source: SourceState,
+    pub device: Coverage,
+    pub host: Coverage,
+}
+
+/// What a reader must know to trust the counts.
+#[derive(Debug, Default)]
+pub struct Notes {
+    pub targets: BTreeSet<String>,
+    /// The sparsest sampling of any unit. 0 is exact.
+    pub sample_bits: u32,
+    /// Whether any unit was counted after optimisation.
+    pub optimised: bool,
+    pub not_measured: BTreeSet<NotMeasured>,
+    pub missing: BTreeSet<String>,
+    pub warnings: Vec<String>,
+}
+
+impl File {
+    pub fn side(&self, side: Side) -> &Coverage {
+        match side {
+            Side::Device => &self.device,
+            Side::Host => &self.host,
+        }
+    }
+
+    /// The last line that has a count.
+    pub fn last_line(&self) -> u32 {
+        let last_lines = self.sides().filter_map(|(_, coverage)| coverage.lines.last());
+        last_lines.map(|line| line.number).max().unwrap_or(0)
+    }
+
+    /// The sides that have code in this file.
+    pub fn sides(&self) -> impl Iterator<Item = (Side, &Coverage)> {
+        let both = Side::BOTH.into_iter().map(|side| (side, self.side(side)));
+        both.filter(|(_, coverage)| !coverage.is_empty())
+    }
+
+    /// Both sides as one, for formats that know no sides.
+    pub fn combined(&self) -> Cow<'_, Coverage> {
+        match (self.device.is_empty(), self.host.is_empty()) {
+            (true, _) => Cow::Borrowed(&self.host),
+            (_, true) => Cow::Borrowed(&self.device),
+            _ => {
+                let mut both = self.device.clone();
+                both.append(self.host.clone());
+                both.consolidate();
+                Cow::Owned(both)
+            }
+        }
+    }
+}
+
+impl Report {
+    /// The sides that have code in any file.
+    pub(crate) fn sides(&self) -> Vec<Side> {
+        let has_code = |side: &Side| self.files.iter().any(|file| !file.side(*side).is_empty());
+        Side::BOTH.into_iter().filter(has_code).collect()
+    }
+
+    pub(crate) fn side_totals(&self, side: Side) -> Totals {
+        self.files.iter().map(|file| file.side(side).totals()).sum()
+    }
+
+    /// A line that both sides hold counts once, and is covered if either ran it.
+    pub(crate) fn totals(&self) -> Totals {
+        self.files.iter().map(|file| file.combined().totals()).sum()
+    }
+
+    /// The sum over all device lines with measured waves.
+    pub(crate) fn wave_work(&self) -> Tally {
+        wave_work(self.files.iter().flat_map(|file| &file.device.lines))
+    }
+
+    /// Every divergence site, the worst first.
+    pub(crate) fn ranked_sites(&self) -> Vec<(&File, &DivergenceSite)> {
+        let mut sites = Vec::new();
+        for file in &self.files {
+            sites.extend(file.device.sites.iter().map(|site| (file, site)));
+        }
+        sites.sort_by_key(|(_, site)| std::cmp::Reverse(site.lost));
+        sites
+    }
+}
+
+impl Notes {
+    /// One workgroup in how many was counted, unless all were.
+    pub fn sampled_one_in(&self) -> Option<u64> {
+        (self.sample_bits > 0).then(|| 1 << self.sample_bits.min(32))
+    }
+
+    pub fn sampling_label(&self) -> Option<String> {
+        self.sampled_one_in().map(|rate| {
+            format!(
+                "Sampled: 1 workgroup in {rate} was counted. Counts are not scaled up, and a line \
+                 shown as never run may have run."
+            )
+        })
+    }
+
+    /// One sentence for each piece of code or run that has no counts.
+    pub fn gaps(&self) -> Vec<String> {
+        let describe = |gap: &NotMeasured| {
+            let is_local_symbol = symbol_of(&gap.what).starts_with("_Z");
+            let what = if is_local_symbol { symbol_of(&gap.what) } else { &gap.what };
+            format!("{}: {}", demangle(what, Default::default()), gap.reason)
+        };
+        self.not_measured.iter().map(describe).chain(self.missing.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! What to read, and which of its files to show.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use globset::{Glob, GlobSet};
+use lanecount_profile::coverage::remove_dots;
+
+use crate::{Error, Side};
+
+/// Where toolkits live. Clang takes their headers for the user's own if `-I` names them.
+const SYSTEM_FOLDERS: &[&str] =
+    &["/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda", "/opt/rocm"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Profiles, and folders to search for them.
+    pub profiles: Vec<PathBuf>,
+    /// Binaries with coverage maps, besides the programs that the device profiles name.
+    pub objects: Vec<PathBuf>,
+    /// gcc's `.gcda` files, and folders to search for them.
+    pub gcov: Vec<PathBuf>,
+    pub lcov: Vec<PathBuf>,
+    /// `None` is both.
+    pub side: Option<Side>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub path_maps: Vec<PathMap>,
+    pub skip_unreadable: bool,
+}
+
+impl Options {
+    pub(crate) fn wants(&self, side: Side) -> bool {
+        self.side.is_none_or(|wanted| wanted == side)
+    }
+
+    /// Where a file that a profile names is now. The first map that fits applies.
+    pub(crate) fn relocate(&self, recorded: &str) -> PathBuf {
+        let recorded = remove_dots(Path::new(recorded));
+        let moved = |map: &PathMap| Some(map.to.join(recorded.strip_prefix(&map.from).ok()?));
+        self.path_maps.iter().find_map(moved).unwrap_or(recorded)
+    }
+}
+
+/// A folder that has moved since the build, written `OLD=NEW`.
+#[derive(Clone, Debug)]
+pub struct PathMap {
+    from: PathBuf,
+    to: PathBuf,
+}
+
+impl FromStr for PathMap {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (from, to) = text.split_once('=').ok_or("write it as OLD=NEW")?;
+        Ok(Self { from: remove_dots(Path::new(from)), to: to.into() })
+    }
+}
+
+pub(crate) struct Selection<'a> {
+    pub options: &'a Options,
+    /// The working directory.
+    pub root: PathBuf,
+    include: GlobSet,
+    exclude: GlobSet,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(options: &'a Options) -> Result<Self, Error> {
+        let (include, exclude) = (glob_set(&options.include)?, glob_set(&options.exclude)?);
+        Ok(Self { options, root: std::env::current_dir()?, include, exclude })
+    }
+
+    pub fn locate(&self, recorded: &str) -> PathBuf {
+        remove_dots(&self.root.join(self.options.relocate(recorded)))
+    }
+
+    pub fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    pub fn shows(&self, path: &Path, known_as_system: bool) -> bool {
+        let matches = |globs: &GlobSet| path.ancestors().any(|it| globs.is_match(it));
+        if matches(&self.exclude) {
+            return false;
+        }
+        if !self.include.is_empty() {
+            return matches(&self.include);
+        }
+        let is_under = |folder: &&str| path.to_string_lossy().starts_with(folder);
+        let is_own = path.starts_with(&self.root) && self.root.parent().is_some();
+        !known_as_system && (is_own || !SYSTEM_FOLDERS.iter().any(is_under))
+    }
+}
+
+/// A relative pattern may match at any depth.
+fn glob_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSet::builder();
+    for pattern in patterns {
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        let anywhere = if pattern.starts_with('/') { "" } else { "**/" };
+        set.add(Glob::new(&format!("{anywhere}{pattern}"))?);
+    }
+    set.build()
+}

@@ -1,0 +1,45 @@
+//! A folder of pages that open from disk: an overview, and one page for each source file.
+
+mod highlight;
+mod overview;
+mod source_page;
+
+use std::path::Path;
+
+use lanecount_profile::name_hash;
+use rayon::prelude::*;
+
+use super::save;
+use crate::model::{File, Occupancy, Report};
+use crate::{Diff, Error};
+
+const ASSETS: [(&str, &str); 2] = [
+    ("report.css", include_str!("../../../templates/report.css")),
+    ("report.js", include_str!("../../../templates/report.js")),
+];
+
+pub fn write(report: &Report, diff: Option<&Diff>, folder: &Path) -> Result<(), Error> {
+    fs_err::create_dir_all(folder.join("files"))?;
+    for (name, text) in ASSETS {
+        save(&folder.join(name), text)?;
+    }
+    let write_page = |file| save(&folder.join(page_of(file)), &source_page::render(report, file));
+    report.files.par_iter().try_for_each(write_page)?;
+    save(&folder.join("index.html"), &overview::render(report, diff))
+}
+
+/// The same in every report, so that links last, and safe in a URL as it is.
+fn page_of(file: &File) -> String {
+    let base_name = file.name.rsplit('/').next().unwrap_or_default().chars().take(64);
+    let safe: String =
+        base_name.map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }).collect();
+    format!("files/{safe}.{:012x}.html", name_hash(file.name.as_bytes()) >> 16)
+}
+
+/// The widths of an occupancy bar's parts, as CSS variables.
+fn bar_style(occupancy: &Occupancy) -> String {
+    let busy = occupancy.share() * 100.0;
+    let inherited = occupancy.lost_to_launch.saturating_add(occupancy.lost_to_caller);
+    let inherited = (100.0 - busy) * inherited as f64 / occupancy.lost.max(1) as f64;
+    format!("--busy:{busy:.0}%;--entry:{inherited:.0}%")
+}

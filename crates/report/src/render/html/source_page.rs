@@ -1,0 +1,188 @@
+//! A source file with its counts, bars and divergence sites.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use askama::Template;
+
+use super::highlight::{Class, Highlighter};
+use crate::model::{
+    Arm, Cause, DivergenceSite, File, Function, Instance, Notes, Occupancy, Report, Side, Tally,
+    branches, line_ratio,
+};
+use crate::render::listing::{self, Row, Status};
+use crate::render::words;
+use crate::source::{self, SourceState};
+
+#[derive(Template)]
+#[template(path = "source.html")]
+struct Page<'a> {
+    notes: &'a Notes,
+    file: &'a File,
+    listing: Listing<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "listing.html", whitespace = "suppress")]
+struct Listing<'a> {
+    code: &'a Code<'a>,
+    rows: Vec<Row<'a>>,
+    /// The listing of an instance has no anchors, sites or instances of its own.
+    is_whole_file: bool,
+    has_device: bool,
+    has_waves: bool,
+    has_host: bool,
+}
+
+/// What all listings of one file share.
+struct Code<'a> {
+    file: &'a File,
+    lines: Vec<SourceLine<'a>>,
+    /// The highest count of each side, which gets the longest heat bar.
+    hottest: [u64; 2],
+    /// The functions with several instances, by their last line.
+    shared: BTreeMap<u32, Vec<(Side, &'a Function)>>,
+}
+
+struct SourceLine<'a> {
+    text: &'a str,
+    tokens: Vec<(Class, usize)>,
+}
+
+struct Piece<'a> {
+    text: &'a str,
+    class: &'static str,
+    never_run: bool,
+}
+
+pub fn render(report: &Report, file: &File) -> String {
+    let text = file.text();
+    let mut highlighter = Highlighter::for_file(&file.name);
+    let lines = text.iter().flat_map(|text| source::lines(text));
+    let lines = lines.map(|text| SourceLine { text, tokens: highlighter.line(text) }).collect();
+    let hottest = |side| file.side(side).lines.iter().map(|line| line.tally.hits()).max();
+    let hottest = Side::BOTH.map(|side| hottest(side).unwrap_or(0));
+    let mut shared: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+    for (side, function) in listing::shared_functions(file) {
+        shared.entry(function.last_line).or_default().push((side, function));
+    }
+    let code = Code { file, lines, hottest, shared };
+    let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
+    Page { notes: &report.notes, file, listing }.to_string()
+}
+
+impl<'a> Listing<'a> {
+    fn new(code: &'a Code<'a>, rows: Vec<Row<'a>>, is_whole_file: bool) -> Self {
+        let device = || rows.iter().filter_map(|row| row.device.tally);
+        Self {
+            code,
+            is_whole_file,
+            has_device: device().next().is_some(),
+            has_waves: device().any(|tally| tally.occupancy().is_some()),
+            has_host: rows.iter().any(|row| row.host.tally.is_some()),
+            rows,
+        }
+    }
+
+    /// As HTML. A template cannot hold itself.
+    fn instance(&self, side: &Side, instance: &'a Instance) -> String {
+        Self::new(self.code, listing::instance_rows(*side, instance), false).to_string()
+    }
+
+    fn margin_columns(&self) -> usize {
+        1 + usize::from(self.has_device) + usize::from(self.has_waves) + usize::from(self.has_host)
+    }
+
+    fn sites(&self, row: &Row) -> &'a [DivergenceSite] {
+        if self.is_whole_file { self.code.file.device.sites_on(row.number) } else { &[] }
+    }
+
+    fn functions_ending(&self, row: &Row) -> &'a [(Side, &'a Function)] {
+        let functions = self.code.shared.get(&row.number).filter(|_| self.is_whole_file);
+        functions.map_or(&[], Vec::as_slice)
+    }
+
+    /// From 0 to 100, on a logarithmic scale.
+    fn heat(&self, side: Side, tally: &Tally) -> u32 {
+        let hottest = self.code.hottest[side as usize];
+        let is_counted = tally.lanes().is_some();
+        let heat = 100.0 * (tally.hits() as f64).ln_1p() / (hottest as f64).ln_1p();
+        if is_counted { heat as u32 } else { 0 }
+    }
+
+    /// The line's tokens, cut where a part that never ran starts or ends.
+    fn pieces(&self, row: &Row) -> Vec<Piece<'a>> {
+        let Some(line) = self.code.lines.get((row.number as usize).wrapping_sub(1)) else {
+            return Vec::new();
+        };
+        let never_run = self.never_run_columns(row, line.text);
+        let mut pieces = Vec::with_capacity(line.tokens.len());
+        let mut start = 0;
+        for &(class, token_end) in &line.tokens {
+            while start < token_end {
+                let edges = never_run.iter().flat_map(|range| [range.start, range.end]);
+                let end = edges.filter(|&edge| edge > start).fold(token_end, usize::min);
+                let never_run = never_run.iter().any(|range| range.contains(&start));
+                pieces.push(Piece { text: &line.text[start..end], class: class.css(), never_run });
+                start = end;
+            }
+        }
+        pieces
+    }
+
+    /// The byte ranges that never ran, on a line that did.
+    fn never_run_columns(&self, row: &Row, text: &str) -> Vec<Range<usize>> {
+        let offset = |column: u32| text.floor_char_boundary(column.saturating_sub(1) as usize);
+        let mut ranges = Vec::new();
+        for (side, cells) in row.sides() {
+            if !self.is_whole_file || !cells.tally.is_some_and(Tally::ran) {
+                continue;
+            }
+            for region in self.code.file.side(side).regions_from(row.number) {
+                let (start, end) = (region.place.start, region.place.end);
+                if !region.in_macro && !region.tally.ran() {
+                    let end = if end.line == start.line { offset(end.column) } else { text.len() };
+                    ranges.push(offset(start.column)..end);
+                }
+            }
+        }
+        ranges
+    }
+}
+
+fn status_class(row: &Row) -> &'static str {
+    match row.status() {
+        Status::NoCode => "",
+        Status::Run => "run",
+        Status::Partial => "partial",
+        Status::NeverRun => "missed",
+    }
+}
+
+/// The branches on a line that were reached, each with its side.
+fn reached_branches<'a>(row: &Row<'a>) -> impl Iterator<Item = (Side, &'a [Arm])> {
+    let sides = row.sides().into_iter();
+    let all = sides.flat_map(|(side, cells)| branches(cells.arms).map(move |arms| (side, arms)));
+    all.filter(|(_, arms)| arms.iter().any(|arm| arm.tally.ran()))
+}
+
+fn tooltip(occupancy: &Occupancy) -> String {
+    let causes = [
+        (occupancy.lost_to_branches, "to branches"),
+        (occupancy.lost_to_launch, "to the launch's shape"),
+        (occupancy.lost_to_caller, "before the call"),
+    ];
+    let mut text = format!("{} of waves were full.", words::share(occupancy.full_share));
+    for (lost, cause) in causes.into_iter().filter(|(lost, _)| *lost > 0) {
+        text += &format!(" {} lost {cause}.", words::counted(lost, "lane-slot"));
+    }
+    text
+}
+
+fn explanation(site: &DivergenceSite) -> &'static str {
+    match site.cause {
+        Cause::Launch => "The workgroup's size is no multiple of the wave's",
+        Cause::Caller => "Lanes are already idle when this is called",
+        Cause::Branch => "Waves thin out at this branch",
+    }
+}

@@ -1,0 +1,262 @@
+//! JSON. These types are the schema that `docs/reports.md` describes.
+
+use std::collections::BTreeSet;
+
+use lanecount_profile::device::NotMeasured;
+use serde::{Serialize, Serializer};
+
+use crate::Diff;
+use crate::model::{self, Arm, Cause, Coverage, Report, Side, Tally, Totals, branches};
+use crate::source::SourceState;
+
+/// Rises only when a field goes or changes its meaning.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    targets: &'a BTreeSet<String>,
+    optimised: bool,
+    sampled_one_in: Option<u64>,
+    not_measured: &'a BTreeSet<NotMeasured>,
+    missing: &'a BTreeSet<String>,
+    warnings: &'a [String],
+    totals: SideTotals,
+    #[serde(serialize_with = "one_at_a_time")]
+    files: &'a [model::File],
+    divergence: Vec<Site>,
+    diff: Option<&'a Diff>,
+}
+
+#[derive(Serialize)]
+struct SideTotals {
+    device: Totals,
+    host: Totals,
+    both: Totals,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    path: String,
+    source: SourceState,
+    totals: SideTotals,
+    lines: Vec<Line>,
+    branches: Vec<Branch>,
+    regions: Vec<Region>,
+    functions: Vec<Function<'a>>,
+}
+
+#[derive(Serialize)]
+struct Counts {
+    covered: bool,
+    lanes: Option<u64>,
+    waves: Option<u64>,
+    full_waves: Option<u64>,
+    lost_slots: Option<LostSlots>,
+}
+
+#[derive(Default, Serialize)]
+struct LostSlots {
+    total: u64,
+    launch: u64,
+    caller: u64,
+    branch: u64,
+}
+
+#[derive(Serialize)]
+struct Line {
+    line: u32,
+    side: Side,
+    compiled: bool,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+#[derive(Serialize)]
+struct Branch {
+    line: u32,
+    column: Option<u32>,
+    side: Side,
+    arms: Vec<BranchArm>,
+}
+
+#[derive(Serialize)]
+struct BranchArm {
+    arm: u32,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+#[derive(Serialize)]
+struct Region {
+    line: u32,
+    column: u32,
+    end_line: u32,
+    end_column: u32,
+    side: Side,
+    in_macro: bool,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: String,
+    line: u32,
+    end_line: u32,
+    side: Side,
+    #[serde(flatten)]
+    counts: Counts,
+    instances: Vec<Instance<'a>>,
+}
+
+#[derive(Serialize)]
+struct Instance<'a> {
+    name: String,
+    symbol: &'a str,
+    target: &'a str,
+    kernel: bool,
+    compiled: bool,
+    #[serde(flatten)]
+    counts: Counts,
+    lines: Vec<Line>,
+    branches: Vec<Branch>,
+}
+
+#[derive(Serialize)]
+struct Site {
+    path: String,
+    line: u32,
+    cause: Cause,
+    cost: u64,
+    #[serde(flatten)]
+    counts: Counts,
+}
+
+pub fn render(report: &Report, diff: Option<&Diff>) -> String {
+    let site = |(file, site): (&model::File, &model::DivergenceSite)| Site {
+        path: file.path.to_string_lossy().into(),
+        line: site.line,
+        cause: site.cause,
+        cost: site.lost,
+        counts: counts(&site.tally, Side::Device),
+    };
+    let notes = &report.notes;
+    let document = Document {
+        version: VERSION,
+        targets: &notes.targets,
+        optimised: notes.optimised,
+        sampled_one_in: notes.sampled_one_in(),
+        not_measured: &notes.not_measured,
+        missing: &notes.missing,
+        warnings: &notes.warnings,
+        totals: SideTotals {
+            device: report.side_totals(Side::Device),
+            host: report.side_totals(Side::Host),
+            both: report.totals(),
+        },
+        files: &report.files,
+        divergence: report.ranked_sites().into_iter().map(site).collect(),
+        diff,
+    };
+    serde_json::to_string(&document).expect("every key is a string") + "\n"
+}
+
+fn one_at_a_time<S: Serializer>(files: &[model::File], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(files.iter().map(file))
+}
+
+fn file(file: &model::File) -> File<'_> {
+    let mut json = File {
+        path: file.path.to_string_lossy().into(),
+        source: file.source,
+        totals: SideTotals {
+            device: file.device.totals(),
+            host: file.host.totals(),
+            both: file.combined().totals(),
+        },
+        lines: Vec::new(),
+        branches: Vec::new(),
+        regions: Vec::new(),
+        functions: Vec::new(),
+    };
+    for (side, coverage) in file.sides() {
+        json.lines.extend(lines(&coverage.lines, side));
+        json.branches.extend(branch_list(&coverage.arms, side));
+        json.regions.extend(regions(coverage, side));
+        json.functions.extend(coverage.functions.iter().map(|it| function(it, side)));
+    }
+    json.lines.sort_by_key(|line| line.line);
+    json
+}
+
+fn counts(tally: &Tally, side: Side) -> Counts {
+    let waves = tally.waves().filter(|_| side == Side::Device);
+    let lost = tally.occupancy().map(|occupancy| LostSlots {
+        total: occupancy.lost,
+        launch: occupancy.lost_to_launch,
+        caller: occupancy.lost_to_caller,
+        branch: occupancy.lost_to_branches,
+    });
+    Counts {
+        covered: tally.ran(),
+        lanes: tally.lanes(),
+        waves: waves.map(|waves| waves.visits),
+        full_waves: waves.map(|waves| waves.full),
+        lost_slots: waves.map(|_| lost.unwrap_or_default()),
+    }
+}
+
+fn lines(lines: &[model::Line], side: Side) -> Vec<Line> {
+    let line = |model::Line { number, tally }: &_| Line {
+        line: *number,
+        side,
+        compiled: tally.is_compiled(),
+        counts: counts(tally, side),
+    };
+    lines.iter().map(line).collect()
+}
+
+fn branch_list(arms: &[Arm], side: Side) -> Vec<Branch> {
+    let arm = |arm: &Arm| BranchArm { arm: arm.index, counts: counts(&arm.tally, side) };
+    let branch = |arms: &[Arm]| Branch {
+        line: arms[0].place.start.line,
+        column: Some(arms[0].place.start.column).filter(|&column| column > 0),
+        side,
+        arms: arms.iter().map(arm).collect(),
+    };
+    branches(arms).map(branch).collect()
+}
+
+fn regions(coverage: &Coverage, side: Side) -> impl Iterator<Item = Region> {
+    coverage.regions.iter().map(move |model::Region { place, in_macro, tally }| Region {
+        line: place.start.line,
+        column: place.start.column,
+        end_line: place.end.line,
+        end_column: place.end.column,
+        side,
+        in_macro: *in_macro,
+        counts: counts(tally, side),
+    })
+}
+
+fn function(function: &model::Function, side: Side) -> Function<'_> {
+    let instances = function.instances.iter().map(|instance| Instance {
+        name: instance.name(),
+        symbol: &instance.symbol,
+        target: &instance.target,
+        kernel: instance.kernel,
+        compiled: instance.entry.is_compiled(),
+        counts: counts(&instance.entry, side),
+        lines: lines(&instance.lines, side),
+        branches: branch_list(&instance.arms, side),
+    });
+    Function {
+        name: function.name(),
+        line: function.start.line,
+        end_line: function.last_line,
+        side,
+        counts: counts(&function.entry(), side),
+        instances: instances.collect(),
+    }
+}

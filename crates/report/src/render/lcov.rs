@@ -1,0 +1,65 @@
+//! lcov tracefiles: one record a file, with both sides summed.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use rayon::prelude::*;
+
+use super::words::printable;
+use crate::model::{Coverage, File, Ratio, Report, Tally, arm_ratio, branches, line_ratio};
+
+pub fn render(report: &Report) -> String {
+    // The test's name is the only room for a label that every reader accepts.
+    let rate = report.notes.sampled_one_in();
+    let test = rate.map(|rate| format!("sampled_1_workgroup_in_{rate}")).unwrap_or_default();
+    let record = |file| format!("TN:{test}\n{}", fmt::from_fn(|out| write_record(out, file)));
+    report.files.par_iter().map(record).collect::<Vec<_>>().concat()
+}
+
+fn write_record(out: &mut impl Write, file: &File) -> fmt::Result {
+    let coverage = file.combined();
+    writeln!(out, "SF:{}", printable(&file.path.to_string_lossy()))?;
+    write_functions(out, &coverage)?;
+    write_branches(out, &coverage)?;
+    for line in &coverage.lines {
+        writeln!(out, "DA:{},{}", line.number, line.tally.hits())?;
+    }
+    let lines = line_ratio(&coverage.lines);
+    writeln!(out, "LF:{}\nLH:{}\nend_of_record", lines.total, lines.covered)
+}
+
+/// Names stay mangled: readers split these lines at commas, and demangle by themselves.
+fn write_functions(out: &mut impl Write, coverage: &Coverage) -> fmt::Result {
+    let mut by_symbol: BTreeMap<&str, (u32, Tally)> = BTreeMap::new();
+    for function in &coverage.functions {
+        for instance in &function.instances {
+            let unseen = (function.start.line, Tally::NEVER_COMPILED);
+            by_symbol.entry(&instance.symbol).or_insert(unseen).1 += instance.entry;
+        }
+    }
+    for (symbol, (line, entry)) in &by_symbol {
+        let symbol = printable(symbol).replace(',', ";");
+        writeln!(out, "FN:{line},{symbol}\nFNDA:{},{symbol}", entry.hits())?;
+    }
+    let functions = Ratio::of(by_symbol.values().map(|(_, entry)| *entry));
+    writeln!(out, "FNF:{}\nFNH:{}", functions.total, functions.covered)
+}
+
+fn write_branches(out: &mut impl Write, coverage: &Coverage) -> fmt::Result {
+    for on_line in coverage.arms.chunk_by(|a, b| a.place.start.line == b.place.start.line) {
+        let line = on_line[0].place.start.line;
+        for (block, arms) in branches(on_line).enumerate() {
+            let was_reached = arms.iter().any(|arm| arm.tally.ran());
+            for arm in arms {
+                write!(out, "BRDA:{line},{block},{},", arm.index)?;
+                if was_reached {
+                    writeln!(out, "{}", arm.tally.hits())
+                } else {
+                    writeln!(out, "-")
+                }?;
+            }
+        }
+    }
+    let arms = arm_ratio(&coverage.arms);
+    writeln!(out, "BRF:{}\nBRH:{}", arms.total, arms.covered)
+}

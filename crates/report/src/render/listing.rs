@@ -1,0 +1,91 @@
+//! Source lines beside their counts, for the annotated text and for the pages.
+
+use crate::model::{Arm, File, Function, Instance, Line, Occupancy, Side, Tally, on_line};
+use crate::source;
+
+/// A line of source with what each side counted on it.
+pub struct Row<'a> {
+    pub number: u32,
+    pub device: Cells<'a>,
+    pub host: Cells<'a>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cells<'a> {
+    pub tally: Option<&'a Tally>,
+    pub arms: &'a [Arm],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    NoCode,
+    Run,
+    /// It ran, but one side or one arm of a branch did not.
+    Partial,
+    NeverRun,
+}
+
+impl<'a> Cells<'a> {
+    fn find(lines: &'a [Line], arms: &'a [Arm], number: u32) -> Self {
+        Self {
+            tally: on_line(lines, number, |line| line.number).first().map(|line| &line.tally),
+            arms: on_line(arms, number, |arm| arm.place.start.line),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn sides(&self) -> [(Side, Cells<'a>); 2] {
+        [(Side::Device, self.device), (Side::Host, self.host)]
+    }
+
+    pub fn occupancy(&self) -> Option<Occupancy> {
+        self.device.tally?.occupancy()
+    }
+
+    pub fn status(&self) -> Status {
+        let tallies = || [self.device.tally, self.host.tally].into_iter().flatten();
+        let arms = self.device.arms.iter().chain(self.host.arms).map(|arm| &arm.tally);
+        if tallies().next().is_none() {
+            Status::NoCode
+        } else if !tallies().any(Tally::ran) {
+            Status::NeverRun
+        } else if tallies().chain(arms).all(Tally::ran) {
+            Status::Run
+        } else {
+            Status::Partial
+        }
+    }
+}
+
+/// Every line of `text`, or without a text the lines that have counts.
+pub fn file_rows<'a>(file: &'a File, text: Option<&str>) -> Vec<Row<'a>> {
+    let numbers: Vec<u32> = match text {
+        Some(text) => (1..=source::lines(text).count() as u32).collect(),
+        None => file.combined().lines.iter().map(|line| line.number).collect(),
+    };
+    let row = |number| Row {
+        number,
+        device: Cells::find(&file.device.lines, &file.device.arms, number),
+        host: Cells::find(&file.host.lines, &file.host.arms, number),
+    };
+    numbers.into_iter().map(row).collect()
+}
+
+pub fn instance_rows(side: Side, instance: &Instance) -> Vec<Row<'_>> {
+    let rows = instance.lines.iter().map(|&Line { number, .. }| {
+        let cells = Cells::find(&instance.lines, &instance.arms, number);
+        match side {
+            Side::Device => Row { number, device: cells, host: Cells::default() },
+            Side::Host => Row { number, device: Cells::default(), host: cells },
+        }
+    });
+    rows.collect()
+}
+
+/// The functions that are worth opening instance by instance.
+pub fn shared_functions(file: &File) -> impl Iterator<Item = (Side, &Function)> {
+    let functions =
+        file.sides().flat_map(|(side, it)| it.functions.iter().map(move |it| (side, it)));
+    functions.filter(|(_, function)| function.instances.len() > 1)
+}

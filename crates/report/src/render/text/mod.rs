@@ -1,0 +1,189 @@
+//! Text for a terminal. It is always styled here; whoever prints it strips the styles for a file.
+
+mod annotate;
+mod table;
+
+use anstyle::{AnsiColor, Style};
+use table::Align::{Left, Right};
+use table::{Cell, Table};
+
+use super::words::{self, printable};
+use crate::Diff;
+use crate::model::{Ratio, Report, Side, Tally, Totals, wave_work};
+
+const BOLD: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const MIDDLING: Style = AnsiColor::Yellow.on_default();
+const BAD: Style = AnsiColor::Red.on_default();
+
+/// How many entries a list may have.
+struct Limits {
+    files: usize,
+    never_run: usize,
+    sites: usize,
+}
+
+pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
+    let mut out = String::new();
+    if annotated {
+        report.files.iter().for_each(|file| annotate::write(&mut out, file));
+    }
+    write_sections(
+        &mut out,
+        report,
+        &Limits { files: usize::MAX, never_run: usize::MAX, sites: 10 },
+    );
+    if let Some(diff) = diff {
+        write_diff(&mut out, report, diff);
+    }
+    out
+}
+
+/// The few lines that follow a program's own output.
+pub fn summary(report: &Report) -> String {
+    let mut out = String::new();
+    write_sections(&mut out, report, &Limits { files: 8, never_run: 5, sites: 3 });
+    for warning in &report.notes.warnings {
+        out += &format!("lanecount: warning: {}\n", printable(warning));
+    }
+    out
+}
+
+fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
+    if let Some(label) = report.notes.sampling_label() {
+        *out += &format!("{MIDDLING}{label}{MIDDLING:#}\n\n");
+    }
+    if report.files.is_empty() {
+        out.push_str("No measured source file to show.\n");
+    } else {
+        coverage_table(report, limits.files).write(out, "");
+    }
+    if report.notes.optimised {
+        *out += &format!("{FAINT}{}{FAINT:#}\n", words::OPTIMISED_NOTE);
+    }
+    write_section(out, "Never run", &never_run_table(report, limits.never_run));
+    write_section(out, "Worst divergence", &divergence_table(report, limits.sites));
+    let mut gaps = Table::new(&[("", Left)]);
+    report.notes.gaps().iter().for_each(|gap| gaps.push([Cell::plain(gap)]));
+    write_section(out, "Not measured", &gaps);
+}
+
+fn write_section(out: &mut String, title: &str, table: &Table) {
+    if !table.is_empty() {
+        *out += &format!("\n{BOLD}{title}{BOLD:#}\n");
+        table.write(out, "  ");
+    }
+}
+
+/// With more than `max_files` files, only the totals.
+fn coverage_table(report: &Report, max_files: usize) -> Table {
+    let mut columns = vec![("File", Left), ("Side", Left)];
+    for heading in ["Lines", "Branches", "Regions", "Functions"] {
+        columns.extend([(heading, Right), ("", Right)]);
+    }
+    columns.push(("Busy lanes", Right));
+    let mut table = Table::new(&columns);
+    let mut add = |name: Cell, side: &str, totals: Totals, work: Tally| {
+        let mut row = vec![name, Cell::plain(side)];
+        let ratios = [totals.lines, totals.branches, totals.regions, totals.functions];
+        row.extend(ratios.iter().flat_map(ratio_cells));
+        row.push(
+            work.occupancy()
+                .map(|it| graded(words::share(it.share()), it.share()))
+                .unwrap_or_default(),
+        );
+        table.push(row);
+    };
+
+    if report.files.len() <= max_files {
+        for file in &report.files {
+            for (side, coverage) in file.sides() {
+                let work = wave_work(&coverage.lines);
+                add(Cell::plain(&file.name), side.name(), coverage.totals(), work);
+            }
+        }
+    }
+    let (sides, total) = (report.sides(), Cell::styled("Total", BOLD));
+    for &side in sides.iter().filter(|_| report.files.len() > 1) {
+        let work = if side == Side::Device { report.wave_work() } else { Tally::NEVER_COMPILED };
+        add(total.clone(), side.name(), report.side_totals(side), work);
+    }
+    if sides.len() > 1 {
+        add(total, "both", report.totals(), Tally::NEVER_COMPILED);
+    }
+    table
+}
+
+fn ratio_cells(ratio: &Ratio) -> [Cell; 2] {
+    let Some(percent) = ratio.percent() else { return Default::default() };
+    let fraction = format!("{}/{}", ratio.covered, ratio.total);
+    [graded(words::percent(ratio), percent / 100.0), Cell::styled(fraction, FAINT)]
+}
+
+fn graded(text: String, share: f64) -> Cell {
+    let style = match share {
+        0.9.. => GOOD,
+        0.5.. => MIDDLING,
+        _ => BAD,
+    };
+    Cell::styled(text, style)
+}
+
+fn never_run_table(report: &Report, limit: usize) -> Table {
+    let rows = words::all_never_run(report);
+    let mut table = Table::new(&[("", Left); 4]);
+    for (side, file, stretch) in rows.iter().take(limit) {
+        let function = file.side(*side).function_at(stretch.first);
+        table.push([
+            Cell::styled(format!("{}:{stretch}", file.name), BAD),
+            Cell::plain(side.name()),
+            Cell::plain(if stretch.compiled { "" } else { "never compiled" }),
+            Cell::plain(function.map(|it| format!("in {}", it.name())).unwrap_or_default()),
+        ]);
+    }
+    if rows.len() > limit {
+        let more = Cell::styled(format!("and {} more", rows.len() - limit), FAINT);
+        table.push([more, Cell::default(), Cell::default(), Cell::default()]);
+    }
+    table
+}
+
+fn divergence_table(report: &Report, limit: usize) -> Table {
+    let mut table = Table::new(&[
+        ("Where", Left),
+        ("Lost slots", Right),
+        ("", Right),
+        ("Lanes a wave", Right),
+        ("Full waves", Right),
+        ("Cause", Left),
+        ("", Left),
+    ]);
+    for ranked in words::worst_sites(report, limit) {
+        let site = ranked.site;
+        table.push([
+            Cell::styled(format!("{}:{}", ranked.file.name, site.line), MIDDLING),
+            Cell::plain(words::grouped(site.lost)),
+            Cell::styled(words::share(ranked.share), FAINT),
+            Cell::plain(words::lanes_per_wave(&site.tally)),
+            Cell::plain(words::full_waves(&site.tally)),
+            Cell::plain(words::cause(site.cause)),
+            Cell::styled(ranked.excerpt, FAINT),
+        ]);
+    }
+    table
+}
+
+fn write_diff(out: &mut String, report: &Report, diff: &Diff) {
+    *out += &format!("\n{BOLD}Since the baseline{BOLD:#}\n");
+    for remark in words::diff_remarks(diff) {
+        *out += &format!("  {remark}\n");
+    }
+    let mut table = Table::new(&[("", Left); 2]);
+    for finding in words::findings(report, diff) {
+        let place = format!("{}:{}", finding.file.name, finding.lines);
+        let style = if finding.is_worse { BAD } else { GOOD };
+        table.push([Cell::styled(place, style), Cell::plain(finding.what)]);
+    }
+    table.write(out, "  ");
+}

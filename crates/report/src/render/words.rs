@@ -1,0 +1,224 @@
+//! The wording that the text and HTML reports share.
+
+use crate::diff::{Change, Diff};
+use crate::model::{Arm, Cause, Coverage, DivergenceSite, File, Line, Ratio, Report, Side, Tally};
+use crate::source;
+
+pub const OPTIMISED_NOTE: &str =
+    "Profile mode: lines and branches that the optimiser removed are not listed.";
+
+/// Makes control characters visible, so that no source or path can steer a terminal or break XML.
+pub fn printable(text: &str) -> String {
+    let is_unsafe =
+        |it: char| (it.is_control() && it != '\t') || it == '\u{fffe}' || it == '\u{ffff}';
+    text.replace(is_unsafe, "\u{fffd}")
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let mut digits = number.to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn count(tally: &Tally) -> String {
+    tally.lanes().map_or_else(|| "ran".to_owned(), grouped)
+}
+
+pub fn percent(ratio: &Ratio) -> String {
+    ratio.percent().map_or_else(|| "-".to_owned(), |percent| format!("{percent:.1}%"))
+}
+
+/// Rounded down, so that 100% means all.
+pub fn share(share: f64) -> String {
+    format!("{:.1}%", (share * 1000.0 + 1e-9).floor() / 10.0)
+}
+
+/// Such as `7.5 of 32`.
+pub fn lanes_per_wave(tally: &Tally) -> String {
+    let describe =
+        |it: crate::model::Occupancy| format!("{:.1} of {:.0}", it.lanes_per_wave, it.wave_size);
+    tally.occupancy().map(describe).unwrap_or_default()
+}
+
+pub fn full_waves(tally: &Tally) -> String {
+    tally.occupancy().map(|occupancy| share(occupancy.full_share)).unwrap_or_default()
+}
+
+pub fn cause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Launch => "launch shape",
+        Cause::Caller => "idle on entry",
+        Cause::Branch => "branch",
+    }
+}
+
+/// The name of an arm, where the branch is a condition in the source.
+pub fn arm(arm: &Arm) -> String {
+    match arm.index {
+        0 if arm.place.start.column > 0 => "true".to_owned(),
+        1 if arm.place.start.column > 0 => "false".to_owned(),
+        index => format!("arm {}", u64::from(index) + 1),
+    }
+}
+
+/// Neighbouring lines of code.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub first: u32,
+    pub last: u32,
+    pub lines: u64,
+    pub compiled: bool,
+}
+
+impl std::fmt::Display for Stretch {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&range(self.first, self.last))
+    }
+}
+
+pub fn range(first: u32, last: u32) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
+
+/// Device code comes first.
+pub fn all_never_run(report: &Report) -> Vec<(Side, &File, Stretch)> {
+    let mut all = Vec::new();
+    for side in Side::BOTH {
+        for file in &report.files {
+            all.extend(never_run(file.side(side)).into_iter().map(|stretch| (side, file, stretch)));
+        }
+    }
+    all
+}
+
+pub fn function_at(coverage: &Coverage, line: u32) -> String {
+    coverage.function_at(line).map(|function| function.name()).unwrap_or_default()
+}
+
+/// The stretches that never ran. One ends where another function starts.
+fn never_run(coverage: &Coverage) -> Vec<Stretch> {
+    let state = |line: &Line| (line.tally.ran(), line.tally.is_compiled());
+    let belong_together = |above: &Line, line: &Line| {
+        state(above) == state(line) && coverage.functions_from(line.number).is_empty()
+    };
+    let runs = coverage.lines.chunk_by(belong_together).filter(|run| !run[0].tally.ran());
+    runs.map(|run| Stretch {
+        first: run[0].number,
+        last: run[run.len() - 1].number,
+        lines: run.len() as u64,
+        compiled: run[0].tally.is_compiled(),
+    })
+    .collect()
+}
+
+/// One line of a file without its indentation, or nothing if the source is not at hand.
+pub fn excerpt(file: &File, line: u32) -> String {
+    const MAX_CHARACTERS: usize = 72;
+    let text = file.text().unwrap_or_default();
+    let found =
+        source::lines(&text).nth((line as usize).wrapping_sub(1)).unwrap_or_default().trim();
+    match found.char_indices().nth(MAX_CHARACTERS) {
+        Some((cut, _)) => format!("{}...", &found[..cut]),
+        None => found.to_owned(),
+    }
+}
+
+/// A divergence site, described.
+pub struct RankedSite<'a> {
+    pub file: &'a File,
+    pub site: &'a DivergenceSite,
+    /// Its part of the lane-slots that all sites lose.
+    pub share: f64,
+    pub function: String,
+    pub excerpt: String,
+}
+
+pub fn worst_sites(report: &Report, limit: usize) -> Vec<RankedSite<'_>> {
+    let sites = report.ranked_sites();
+    let total: f64 = sites.iter().map(|(_, site)| site.lost as f64).sum();
+    let worst = sites.into_iter().take(limit);
+    worst
+        .map(|(file, site)| RankedSite {
+            file,
+            site,
+            share: site.lost as f64 / total,
+            function: function_at(&file.device, site.line),
+            excerpt: excerpt(file, site.line),
+        })
+        .collect()
+}
+
+/// One finding of a comparison.
+pub struct Finding<'a> {
+    pub file: &'a File,
+    pub line: u32,
+    pub lines: String,
+    pub what: String,
+    pub is_worse: bool,
+}
+
+pub fn findings<'a>(report: &'a Report, diff: &Diff) -> Vec<Finding<'a>> {
+    let finding = |at: &Change, last_line, what, is_worse| Finding {
+        file: &report.files[at.file],
+        line: at.line,
+        lines: range(at.line, last_line),
+        what,
+        is_worse,
+    };
+    let mut findings = Vec::new();
+    let follows = |above: &Change, next: &Change| {
+        (above.file, above.side, above.line.checked_add(1))
+            == (next.file, next.side, Some(next.line))
+    };
+    for (changes, what, is_worse) in
+        [(&diff.lost, "no longer run", true), (&diff.newly_covered, "newly run", false)]
+    {
+        for run in changes.chunk_by(follows) {
+            let what = format!("{what} on the {}", run[0].side.name());
+            findings.push(finding(&run[0], run[run.len() - 1].line, what, is_worse));
+        }
+    }
+    for thinning in &diff.more_divergent {
+        let (before, now) = (thinning.lanes_per_wave_before, thinning.lanes_per_wave);
+        let what = format!("more divergent: {before:.1} lanes a wave became {now:.1}");
+        findings.push(finding(&thinning.at, thinning.last_line, what, true));
+    }
+    findings.sort_by_key(|finding| !finding.is_worse);
+    findings
+}
+
+/// What a comparison found, in figures, and what limits it.
+pub fn diff_remarks(diff: &Diff) -> Vec<String> {
+    let mut remarks = vec![format!(
+        "{} newly run, {} no longer run, {} more divergent.",
+        counted(diff.newly_covered.len() as u64, "line"),
+        diff.lost.len(),
+        counted(diff.more_divergent.len() as u64, "place"),
+    )];
+    if diff.lines_not_compared > 0 {
+        let lines = counted(diff.lines_not_compared, "line");
+        remarks.push(format!("{lines} not compared: new, edited, or not in the baseline."));
+    }
+    if let Some(rate) = diff.baseline_sampled_one_in {
+        remarks.push(format!("The baseline is sampled: it counted 1 workgroup in {rate}."));
+    }
+    remarks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_are_grouped_from_the_right() {
+        let found = [0, 999, 1000, 123_456, 1_234_567].map(grouped);
+        assert_eq!(found, ["0", "999", "1,000", "123,456", "1,234,567"]);
+    }
+}

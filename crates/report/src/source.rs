@@ -1,0 +1,89 @@
+//! Source files as they are on disk today, and the `LCOV_EXCL_*` markers in them.
+
+use std::ops::RangeInclusive;
+
+use memchr::memmem;
+
+use crate::model::{Coverage, File};
+
+const MARKER: &str = "LCOV_EXCL_";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceState {
+    /// Nothing says that it differs from what was compiled.
+    Current,
+    /// Its lines are no longer those that were counted.
+    Edited,
+    Missing,
+}
+
+impl File {
+    /// The file's text, if the counts belong to it.
+    pub fn text(&self) -> Option<String> {
+        let bytes =
+            std::fs::read(&self.path).ok().filter(|_| self.source == SourceState::Current)?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// Compilers take LF, CRLF and CR alone for the end of a line.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// The lines that markers take out of the report.
+#[derive(Default)]
+pub struct Exclusions {
+    lines: Vec<RangeInclusive<u32>>,
+    branches: Vec<RangeInclusive<u32>>,
+    /// The line of a `START` that has no `STOP`, and so excludes nothing.
+    pub unclosed: Option<u32>,
+}
+
+impl Exclusions {
+    pub fn find(text: &str) -> Self {
+        let mut found = Self::default();
+        if memmem::find(text.as_bytes(), MARKER.as_bytes()).is_none() {
+            return found;
+        }
+        let (mut open_lines, mut open_branches) = (None, None);
+        for (number, line) in (1..).zip(lines(text)) {
+            for marker in line.split(MARKER).skip(1) {
+                let (marker, open, ranges) = match marker.strip_prefix("BR_") {
+                    Some(rest) => (rest, &mut open_branches, &mut found.branches),
+                    None => (marker, &mut open_lines, &mut found.lines),
+                };
+                if marker.starts_with("LINE") {
+                    ranges.push(number..=number);
+                } else if marker.starts_with("START") {
+                    open.get_or_insert(number);
+                } else if marker.starts_with("STOP") {
+                    ranges.extend(open.take().map(|start| start..=number));
+                }
+            }
+        }
+        found.unclosed = open_lines.or(open_branches);
+        found
+    }
+
+    pub fn apply(&self, coverage: &mut Coverage) {
+        let is_in =
+            |ranges: &[RangeInclusive<u32>], line| ranges.iter().any(|it| it.contains(&line));
+        let keeps = |line| !is_in(&self.lines, line);
+        let keeps_branch = |line| keeps(line) && !is_in(&self.branches, line);
+        coverage.lines.retain(|line| keeps(line.number));
+        coverage.arms.retain(|arm| keeps_branch(arm.place.start.line));
+        coverage.sites.retain(|site| keeps(site.line));
+        coverage.functions.retain(|function| keeps(function.start.line));
+        // A block opens on the line of its `if`, but is gone once all its statements are.
+        coverage.regions.retain(|region| {
+            let (first, last) = (region.place.start.line, region.place.end.line);
+            keeps(first) && (last <= first + 1 || (first + 1..last).any(keeps))
+        });
+        for instance in coverage.functions.iter_mut().flat_map(|it| &mut it.instances) {
+            instance.lines.retain(|line| keeps(line.number));
+            instance.arms.retain(|arm| keeps_branch(arm.place.start.line));
+        }
+    }
+}
