@@ -1,0 +1,263 @@
+//! From the text of one instruction to an [`Instruction`].
+
+use std::array;
+
+use super::syntax::{Line, Modifiers};
+use super::{Access, Dpp, Form, Handler, Instruction, Operand, Part, Rest, Space};
+use crate::arch::Arch;
+use crate::units;
+
+/// These only spell out the immediate, which is taken from the encoding.
+const IMMEDIATES: &[&str] =
+    &["hwreg(", "sendmsg(", "gpr_idx(", "vmcnt(", "expcnt(", "lgkmcnt(", "depctr_"];
+
+/// Every access goes straight to memory, so what these say about caches always holds.
+const CACHE_POLICIES: &[&str] = &["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt"];
+
+/// In the order that gives each its [`Instruction::condition`].
+const CONDITIONS: &[&str] = &[
+    "f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt",
+    "tru",
+];
+
+struct Decoder<'a> {
+    operands: Vec<Operand>,
+    modifiers: Modifiers<'a>,
+    instruction: Instruction,
+}
+
+/// `None` if the instruction, one of its operands or one of its modifiers is unknown.
+pub fn decode(line: &Line, arch: Arch) -> Option<Instruction> {
+    let mut tokens = line.tokens();
+    let mnemonic = tokens.next()?;
+    let mut decoder = Decoder {
+        operands: Vec::new(),
+        modifiers: Modifiers::default(),
+        instruction: Instruction::new(units::unsupported),
+    };
+    decoder.instruction.immediate = line.first_word as u16;
+    for token in tokens {
+        match Operand::parse(token) {
+            Some(operand) => decoder.operands.push(operand),
+            None if IMMEDIATES.iter().any(|start| token.starts_with(start)) => {}
+            None => decoder.modifiers.0.push(token),
+        }
+    }
+    let name = decoder.table_name(mnemonic, arch);
+    let form = decoder.find(&name)?;
+    match form {
+        Form::Plain => {}
+        Form::Integer | Form::Carry | Form::Float => decoder.lanewise(form),
+        Form::Packed => decoder.packed(&name),
+        Form::Mixed => decoder.mixed(&name),
+        Form::Permute => decoder.instruction.flags = decoder.modifiers.bits("op_sel").unwrap_or(0),
+        Form::Memory => decoder.memory(mnemonic)?,
+    }
+    decoder.finish()
+}
+
+impl Instruction {
+    pub(super) fn new(run: Handler) -> Self {
+        Self {
+            run,
+            operands: Default::default(),
+            destination: None,
+            clamp: false,
+            scale: None,
+            dpp: None,
+            halves: None,
+            immediate: 0,
+            condition: 0,
+            writes_exec: false,
+            flags: 0,
+            target: usize::MAX,
+            access: Access::default(),
+        }
+    }
+}
+
+impl Decoder<'_> {
+    /// Takes from the mnemonic what a family of instructions varies in: the encoding, the address
+    /// space, and the condition of a comparison.
+    fn table_name(&mut self, mnemonic: &str, arch: Arch) -> String {
+        let mut words: Vec<&str> = mnemonic.split('_').collect();
+        words.pop_if(|last| ["e32", "e64", "sdwa", "dpp"].contains(last));
+        if let ["v", compare @ "cmpx", ..] = &mut words[..] {
+            *compare = "cmp";
+            self.instruction.writes_exec = true;
+            if arch.is_rdna() {
+                self.operands.insert(0, Operand::default());
+            }
+        }
+        match words[..] {
+            [_, "cmp" | "cmpk", condition, _] => {
+                let condition = match condition {
+                    "ne" => "lg",
+                    "t" => "tru",
+                    other => other,
+                };
+                if let Some(index) = CONDITIONS.iter().position(|known| *known == condition) {
+                    self.instruction.condition = index as u8;
+                    words.remove(2);
+                }
+            }
+            ["flat" | "global" | "scratch" | "buffer", "load" | "store" | "atomic", ..] => {
+                words.remove(0);
+            }
+            ["ds", ..] => words.retain(|word| *word != "rtn"),
+            _ => {}
+        }
+        words.join("_")
+    }
+
+    fn find(&mut self, name: &str) -> Option<Form> {
+        // On integers, `clamp` makes another operation, which has an entry of its own.
+        let saturating = match self.modifiers.0.contains(&"clamp") {
+            true => units::find(&format!("{name} clamp")),
+            false => None,
+        };
+        if saturating.is_some() {
+            self.modifiers.flag("clamp");
+        }
+        let (form, run) = saturating.or_else(|| units::find(name))?;
+        self.instruction.run = run;
+        Some(form)
+    }
+
+    fn lanewise(&mut self, form: Form) {
+        if form == Form::Float {
+            self.instruction.clamp = self.modifiers.flag("clamp");
+            let factor = self.modifiers.number("mul").map(|factor| factor as f32);
+            let divisor = self.modifiers.number("div").map(|divisor| 1.0 / divisor as f32);
+            self.instruction.scale = factor.or(divisor);
+        }
+        self.instruction.dpp = Dpp::parse(&mut self.modifiers).map(Box::new);
+        self.sub_dword(if form == Form::Carry { 2 } else { 1 });
+        if let Some(selects) = self.modifiers.bits("op_sel") {
+            // One bit a source, then one for the destination.
+            let sources = self.operands.len() - 1;
+            for (index, source) in self.operands[1..].iter_mut().enumerate() {
+                source.part = (selects >> index & 1 == 1).then_some(Part::HIGH);
+            }
+            if selects >> sources & 1 == 1 {
+                self.instruction.destination = Some((Part::HIGH, Rest::Keep));
+            }
+        }
+    }
+
+    /// SDWA, which reads and writes bytes and 16-bit words of registers.
+    fn sub_dword(&mut self, first_source: usize) {
+        let sources = self.operands.iter_mut().skip(first_source);
+        for (source, name) in sources.zip(["src0_sel", "src1_sel"]) {
+            source.part = self.modifiers.take(name, Part::parse);
+        }
+        let rest = self.modifiers.take("dst_unused", |value| match value {
+            "UNUSED_PAD" => Some(Rest::Zero),
+            "UNUSED_SEXT" => Some(Rest::Sign),
+            "UNUSED_PRESERVE" => Some(Rest::Keep),
+            _ => None,
+        });
+        self.instruction.destination = self.modifiers.take("dst_sel", Part::parse).zip(rest);
+    }
+
+    fn packed(&mut self, name: &str) {
+        if name.ends_with("f16") || name.ends_with("f32") {
+            self.instruction.clamp = self.modifiers.flag("clamp");
+        }
+        if name == "v_pk_fmac_f16" {
+            self.operands.push(self.operands[0]);
+        }
+        let mut bits = |name, default| self.modifiers.bits(name).unwrap_or(default);
+        let mut selects = [bits("op_sel", 0), bits("op_sel_hi", 0b111)];
+        let negations = [bits("neg_lo", 0), bits("neg_hi", 0)];
+        let mut sources: [Operand; 3] =
+            array::from_fn(|index| self.operands.get(index + 1).copied().unwrap_or_default());
+        let mut by_half = [sources; 2];
+        if name == "v_pk_mov_b32" {
+            // Each half has a source of its own, and `op_sel` selects for both.
+            sources.swap(0, 1);
+            by_half[1] = sources;
+            selects[1] = selects[0] >> 1;
+        }
+        for (half, sources) in by_half.iter_mut().enumerate() {
+            for (index, source) in sources.iter_mut().enumerate() {
+                let high = selects[half] >> index & 1 == 1;
+                if name.ends_with("32") {
+                    *source = source.plus(high.into());
+                } else {
+                    source.part = Some(Part::half(high));
+                }
+                source.negate = negations[half] >> index & 1 == 1;
+            }
+        }
+        self.instruction.halves = Some(Box::new(by_half));
+    }
+
+    fn mixed(&mut self, name: &str) {
+        self.instruction.clamp = self.modifiers.flag("clamp");
+        let selects = self.modifiers.bits("op_sel").unwrap_or(0);
+        let halves = self.modifiers.bits("op_sel_hi").unwrap_or(0);
+        for (index, source) in self.operands[1..].iter_mut().enumerate() {
+            source.widen = halves >> index & 1 == 1;
+            source.part = source.widen.then_some(Part::half(selects >> index & 1 == 1));
+        }
+        if name.ends_with("f16") {
+            self.instruction.destination = Some((Part::half(name.contains("mixhi")), Rest::Keep));
+        }
+    }
+
+    /// Puts the operands in the order of [`Access`].
+    fn memory(&mut self, mnemonic: &str) -> Option<()> {
+        let returns = self.modifiers.0.iter().any(|token| ["glc", "sc0"].contains(token));
+        self.modifiers.0.retain(|token| !CACHE_POLICIES.contains(token));
+        let mut offset = |name| self.modifiers.number(name).map(|offset| offset as i32);
+        let first = offset("offset").or(offset("offset0"));
+        self.instruction.access.offsets = [first.unwrap_or(0), offset("offset1").unwrap_or(0)];
+
+        let (space, operation) = mnemonic.split_once('_')?;
+        let loads = operation.starts_with("load");
+        let has_result = loads || (returns && operation.starts_with("atomic"));
+        let null = Operand::default();
+        self.instruction.access.space = match space {
+            "flat" | "global" | "scratch" => {
+                if !has_result {
+                    self.operands.insert(0, null);
+                } else if loads {
+                    self.operands.insert(Access::DATA, null);
+                }
+                match space {
+                    "flat" => Space::Flat,
+                    "global" => Space::Global,
+                    _ => Space::Scratch,
+                }
+            }
+            "buffer" if self.operands.len() == 4 => {
+                self.modifiers.flag("offen");
+                self.operands.insert(Access::DATA, self.operands[0]);
+                if !has_result {
+                    self.operands[0] = null;
+                }
+                Space::Buffer
+            }
+            "ds" => {
+                self.modifiers.take("offset", |value| value.starts_with("swizzle(").then_some(()));
+                if operation.starts_with("gws") {
+                    self.modifiers.flag("gds");
+                }
+                let results = ["read", "_rtn", "permute", "swizzle"];
+                if !results.iter().any(|word| operation.contains(word)) {
+                    self.operands.insert(0, null);
+                }
+                Space::Shared
+            }
+            _ => Space::Global,
+        };
+        Some(())
+    }
+
+    fn finish(mut self) -> Option<Instruction> {
+        let operands = self.instruction.operands.get_mut(..self.operands.len())?;
+        operands.copy_from_slice(&self.operands);
+        self.modifiers.0.is_empty().then_some(self.instruction)
+    }
+}
