@@ -1,0 +1,15 @@
+//! From a control-flow graph: which counts follow from others, which counters live in which
+//! registers, and when those are added to memory. Nothing here knows an instruction set.
+
+mod fingerprint;
+mod flow;
+mod graph;
+mod loops;
+mod placement;
+
+pub use fingerprint::{Fingerprint, Fingerprints};
+pub use flow::{Arithmetic, Flow};
+pub use graph::{Edge, Graph};
+pub use placement::{
+    Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, WIDE_SUM_LIMIT,
+};
