@@ -28,7 +28,8 @@ impl<V: Copy> Flow<V> {
         // Counting each side's unknown edges keeps a huge switch linear.
         let mut unknown_in = vec![0_usize; self.nodes.len()];
         let mut unknown_out = unknown_in.clone();
-        for (edge, _) in graph.edges().iter().zip(&self.edges).filter(|(_, count)| count.is_none()) {
+        for (edge, _) in graph.edges().iter().zip(&self.edges).filter(|(_, count)| count.is_none())
+        {
             unknown_out[edge.from] += 1;
             unknown_in[edge.to] += 1;
         }
@@ -62,7 +63,9 @@ impl<V: Copy> Flow<V> {
         arithmetic: &mut impl Arithmetic<Value = V>,
     ) -> V {
         let zero = arithmetic.zero();
-        edges.filter_map(|edge| self.edges[edge]).fold(zero, |sum, count| arithmetic.add(sum, count))
+        edges
+            .filter_map(|edge| self.edges[edge])
+            .fold(zero, |sum, count| arithmetic.add(sum, count))
     }
 
     /// Gives the one unknown edge of a side what the others leave of `total`, and returns it.

@@ -75,12 +75,15 @@ impl Graph {
         &self.incoming[node]
     }
 
-    pub(crate) fn predecessors(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn predecessors(&self, node: usize) -> impl Iterator<Item = usize> {
         self.incoming[node].iter().map(|&edge| self.edges[edge].from)
     }
 
     /// The successors within the function.
     pub(crate) fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
-        self.edges[self.outgoing(node)].iter().map(|edge| edge.to).filter(|&to| to != self.outside())
+        self.edges[self.outgoing(node)]
+            .iter()
+            .map(|edge| edge.to)
+            .filter(|&to| to != self.outside())
     }
 }

@@ -36,7 +36,9 @@ fn cases() -> impl Strategy<Value = Case> {
         let last = nodes.len() as isize;
         let mut successors: Vec<Vec<usize>> = (0..)
             .zip(&nodes)
-            .map(|(at, (jumps, _))| jumps.iter().map(|j| (at + j).clamp(1, last) as usize).collect())
+            .map(|(at, (jumps, _))| {
+                jumps.iter().map(|j| (at + j).clamp(1, last) as usize).collect()
+            })
             .collect();
         successors.push(Vec::new());
         let graph = Graph::new(&successors, |node| nodes[node].1);
@@ -78,7 +80,8 @@ fn count_in_registers(case: &Case, tallies: &[Tally], placement: &Placement) -> 
             let word = (registers[sum.register.0] >> sum.shift) & u64::from(sum.packing.mask());
             let width = 32 / sum.packing.fields_per_sum();
             for share in 0..sum.packing.fields_per_sum() {
-                memory[(sum.slot.0 + share) as usize] += (word >> (share * width) & ((1 << width) - 1)) as i64;
+                memory[(sum.slot.0 + share) as usize] +=
+                    (word >> (share * width) & ((1 << width) - 1)) as i64;
             }
         }
         placement.flushes[index].registers.iter().for_each(|register| registers[register.0] = 0);
@@ -98,10 +101,14 @@ fn count_in_registers(case: &Case, tallies: &[Tally], placement: &Placement) -> 
                 }
                 registers[guard.clock.register.0] += u64::from(guard.step) << guard.clock.bit;
             }
-            for (_, field) in tallies.iter().zip(&placement.fields).filter(|(t, _)| t.node == edge.to) {
+            for (_, field) in
+                tallies.iter().zip(&placement.fields).filter(|(t, _)| t.node == edge.to)
+            {
                 let register = &mut registers[field.register.0];
                 *register += 1 << field.bit;
-                assert!(placement.registers[field.register.0] == Packing::Wide || *register >> 32 == 0);
+                assert!(
+                    placement.registers[field.register.0] == Packing::Wide || *register >> 32 == 0
+                );
             }
         }
     }

@@ -108,7 +108,8 @@ impl Placement {
                 for (sharers, share) in in_sum.iter().zip(0..) {
                     let bit = shift + share * (32 / per_sum);
                     for &tally in sharers {
-                        self.fields[tally] = Field { register, bit, slot: Slot(self.slots + share) };
+                        self.fields[tally] =
+                            Field { register, bit, slot: Slot(self.slots + share) };
                     }
                 }
                 self.slots += per_sum;

@@ -138,14 +138,21 @@ impl Placement {
         keys.dedup();
         let field = |tally: &Tally| {
             let index = keys.partition_point(|&key| key < tally.key);
-            Field { register: Register(index / 32), bit: index as u32 % 32, slot: Slot(index as u32 / 32) }
+            Field {
+                register: Register(index / 32),
+                bit: index as u32 % 32,
+                slot: Slot(index as u32 / 32),
+            }
         };
         let registers = keys.len().div_ceil(32);
         Self {
             registers: vec![Packing::Flags; registers],
             fields: tallies.iter().map(field).collect(),
             slots: registers as u32,
-            flushes: vec![Flush { registers: (0..registers).map(Register).collect(), batches: Vec::new() }],
+            flushes: vec![Flush {
+                registers: (0..registers).map(Register).collect(),
+                batches: Vec::new(),
+            }],
             on_leaving: vec![vec![0]; graph.outside()],
             ..Self::default()
         }

@@ -1,0 +1,59 @@
+//! The variable through which the runtime finds a unit's counters.
+
+use lanecount_profile::device::Manifest;
+use lanecount_profile::name_hash;
+
+use crate::Options;
+use crate::syntax::{Module, escape};
+use crate::target::Family;
+use crate::template::fill;
+
+/// The name by which the host registers the descriptor of a unit.
+pub fn descriptor_symbol(unit_id: u64) -> String {
+    format!("__lanecount_unit_{unit_id:016x}")
+}
+
+/// `arrays` are the symbols of [`Manifest::arrays`].
+pub fn define(
+    module: &mut Module,
+    family: Family,
+    options: &Options,
+    manifest: &Manifest,
+    arrays: &[String],
+) {
+    let name = format!("@{}", descriptor_symbol(options.unit_id));
+    let bytes = manifest.encode();
+    let mut kept = vec![name.clone()];
+
+    // Any AMDGPU image can be taken out of its program and loaded as a module.
+    let stands_alone = options.device_only || family == Family::Amdgpu;
+    if stands_alone {
+        module.link(&format!(
+            r#"@lanecount.manifest = private addrspace(1) constant [{} x i8] c"{}", align 8"#,
+            bytes.len(),
+            escape(&bytes)
+        ));
+        let list = match family {
+            Family::Nvptx => include_str!("../templates/unit_list_nvptx.ll"),
+            Family::Amdgpu => include_str!("../templates/unit_list_amdgpu.ll"),
+        };
+        module.link(&fill(list, &[("name", &name)]));
+        kept.extend(["@lanecount.listed".into(), "@__lanecount_units".into()]);
+    }
+
+    // The list ends with a null, since PTX has no empty arrays.
+    let pointers = arrays.iter().map(String::as_str).chain(["null"]);
+    let pointers: Vec<String> = pointers.map(|array| format!("ptr addrspace(1) {array}")).collect();
+    module.link(&fill(
+        include_str!("../templates/descriptor.ll"),
+        &[
+            ("name", &name),
+            ("array_count", &pointers.len()),
+            ("arrays", &pointers.join(", ")),
+            ("manifest_id", &name_hash(&bytes).cast_signed()),
+            ("manifest", &if stands_alone { "@lanecount.manifest" } else { "null" }),
+            ("manifest_bytes", &bytes.len()),
+        ],
+    ));
+    module.keep_variables(kept);
+}

@@ -1,0 +1,73 @@
+//! The counters in device memory: one bank for each function, in several copies.
+//!
+//! Adds to one address wait for each other, so multiprocessors add to different copies. A function
+//! with few counters is short and flushes most often, and the same room gives it the most copies.
+
+use std::collections::HashSet;
+
+use lanecount_plan::Placement;
+use lanecount_profile::device::{Bank, Detail, Reading, SlotUse};
+
+use super::tallies::Tallies;
+
+pub const SYMBOL: &str = "@lanecount.counters";
+
+const FUNCTION_WORDS: u32 = (16 << 10) / 8;
+const UNIT_WORDS: u32 = (16 << 20) / 8;
+const MOST_COPIES: u32 = 128;
+/// A copy starts on a 32-byte sector, the unit in which the cache does atomics.
+const SECTOR_WORDS: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub struct BankPlace {
+    pub first_word: u32,
+    pub copies: u32,
+    pub slots: u32,
+}
+
+pub struct Banks {
+    room_for_each: u32,
+    words: u32,
+    list: Vec<Bank>,
+}
+
+impl Banks {
+    pub fn new(functions: usize) -> Self {
+        let room_for_each = FUNCTION_WORDS.min(UNIT_WORDS / functions.max(1) as u32);
+        Self { room_for_each, words: 0, list: Vec::new() }
+    }
+
+    pub fn add(&mut self, tallies: &Tallies, placement: &Placement, detail: Detail) -> BankPlace {
+        let slots = placement.slots.max(1).next_multiple_of(SECTOR_WORDS);
+        let copies = 1 << (self.room_for_each / slots).clamp(1, MOST_COPIES).ilog2();
+        let mut seen = HashSet::new();
+        let mut uses = Vec::new();
+        for ((group, measure), field) in tallies.each().zip(&placement.fields) {
+            if seen.insert((field.slot, field.bit)) {
+                uses.extend(group.sites.iter().map(|(&site, &times)| {
+                    let reading = if detail == Detail::Hits {
+                        Reading::Bit(field.bit as u8)
+                    } else {
+                        Reading::Times(times)
+                    };
+                    SlotUse { slot: field.slot.0, reading, site, measure }
+                }));
+            }
+        }
+        let place = BankPlace { first_word: self.words, copies, slots };
+        self.words += slots * copies;
+        self.list.push(Bank { slots, copies, uses });
+        place
+    }
+
+    pub fn definition(&self) -> String {
+        let words = self.words.max(1);
+        format!(
+            "{SYMBOL} = internal addrspace(1) global [{words} x i64] zeroinitializer, align 256"
+        )
+    }
+
+    pub fn into_list(self) -> Vec<Bank> {
+        self.list
+    }
+}

@@ -1,0 +1,248 @@
+//! Writes a placement as IR.
+//!
+//! Whatever needs control flow is a helper that is always inlined, so no block is split here.
+
+use lanecount_plan::{Batch, Field, Flush, Guard, Packing, Placement, Register, Sum};
+use lanecount_profile::device::{Detail, Measure};
+
+use super::banks::BankPlace;
+use super::markers::Marker;
+use super::segments::Segments;
+use super::tallies::Tallies;
+use crate::syntax::{Edits, Function, Place};
+use crate::target::Family;
+use crate::template::fill;
+
+pub struct Emitter<'a> {
+    /// Keeps the helpers of a module's functions apart.
+    pub number: usize,
+    pub family: Family,
+    pub detail: Detail,
+    pub placement: &'a Placement,
+    pub bank: BankPlace,
+}
+
+impl Emitter<'_> {
+    pub fn edits(&self, function: &Function, segments: &Segments, tallies: &Tallies) -> Edits {
+        let placement = self.placement;
+        let mut edits = Edits::default();
+        let start = Place { block: 0, index: 0 };
+        for register in (0..placement.registers.len()).map(Register) {
+            let (kind, space) = (self.type_of(register), self.family.private_space());
+            edits.insert(
+                start,
+                format!("%lanecount.r{} = alloca {kind}, addrspace({space})", register.0),
+            );
+            edits.insert(function.body_start(0), self.clear(register));
+        }
+        for &(node, flush) in &placement.after_loops {
+            edits.insert(segments.starts[node], self.call("flush", flush));
+        }
+        for guard in &placement.guards {
+            edits.insert(segments.starts[guard.node], self.call("guard", guard.flush));
+        }
+
+        let fields = placement.fields.chunks(tallies.measures.len());
+        for (index, (group, fields)) in tallies.groups.iter().zip(fields).enumerate() {
+            let mut code = Vec::new();
+            let conditions = conditions(
+                &group.first.marker,
+                &format!("%lanecount.g{index}"),
+                tallies.measures,
+                &mut code,
+            );
+            code.extend(
+                fields
+                    .iter()
+                    .zip(conditions)
+                    .map(|(&field, condition)| self.count(field, &condition)),
+            );
+            code.into_iter().for_each(|instruction| edits.insert(group.first.place, instruction));
+        }
+        segments.markers.iter().for_each(|found| edits.remove(found.place));
+
+        for &(place, node) in &segments.departures {
+            for &flush in &placement.on_leaving[node] {
+                edits.insert(place, self.call("flush", flush));
+            }
+        }
+        edits
+    }
+
+    pub fn helpers(&self) -> String {
+        let flushes = self
+            .placement
+            .flushes
+            .iter()
+            .enumerate()
+            .map(|(index, flush)| self.flush(index, flush));
+        flushes.chain(self.placement.guards.iter().map(|guard| self.guard(guard))).collect()
+    }
+
+    fn type_of(&self, register: Register) -> &'static str {
+        if self.placement.registers[register.0] == Packing::Wide { "i64" } else { "i32" }
+    }
+
+    /// A register has the same name in the function and in its helpers.
+    fn operand(&self, register: Register) -> String {
+        format!("{} %lanecount.r{}", self.family.private_pointer(), register.0)
+    }
+
+    fn operands(&self, registers: &[Register]) -> String {
+        registers.iter().map(|&register| self.operand(register)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn name(&self, kind: &str, flush: usize) -> String {
+        format!("@lanecount.{kind}.{}.{flush}", self.number)
+    }
+
+    fn call(&self, kind: &str, flush: usize) -> String {
+        format!(
+            "call void {}({})",
+            self.name(kind, flush),
+            self.operands(&self.placement.flushes[flush].registers)
+        )
+    }
+
+    fn clear(&self, register: Register) -> String {
+        format!("store {} 0, {}", self.type_of(register), self.operand(register))
+    }
+
+    fn count(&self, field: Field, condition: &str) -> String {
+        let verb = if self.detail == Detail::Hits { "set" } else { "count" };
+        let (kind, register) = (self.type_of(field.register), self.operand(field.register));
+        let amount = (1_u32 << field.bit).cast_signed();
+        format!("call void @lanecount.{verb}.{kind}({register}, {kind} {amount}, i1 {condition})")
+    }
+
+    fn guard(&self, guard: &Guard) -> String {
+        fill(
+            include_str!("../../templates/guard.ll"),
+            &[
+                ("name", &self.name("guard", guard.flush)),
+                ("flush", &self.name("flush", guard.flush)),
+                ("registers", &self.operands(&self.placement.flushes[guard.flush].registers)),
+                ("clock", &self.operand(guard.clock.register)),
+                ("full_bit", &(1 << guard.full_bit())),
+                ("step", &(guard.step << guard.clock.bit)),
+            ],
+        )
+    }
+
+    fn flush(&self, index: usize, flush: &Flush) -> String {
+        let name = self.name("flush", index);
+        let mut text = String::new();
+        let mut adds = Vec::new();
+        if self.detail == Detail::Hits {
+            adds.extend(flush.registers.iter().map(|&register| {
+                let operand = self.operand(register);
+                format!(
+                    "call void @lanecount.flush_hits({operand}, ptr addrspace(1) %copy, i32 {})",
+                    register.0
+                )
+            }));
+        }
+        for (number, batch) in flush.batches.iter().enumerate() {
+            let mut registers: Vec<Register> = batch.sums.iter().map(|sum| sum.register).collect();
+            registers.dedup();
+            let (name, registers) = (format!("{name}.{number}"), self.operands(&registers));
+            adds.push(format!("call void {name}(ptr addrspace(1) %copy, {registers})"));
+            text += &self.batch(&name, &registers, batch);
+        }
+        let clears: Vec<String> =
+            flush.registers.iter().map(|&register| self.clear(register)).collect();
+        text + &fill(
+            include_str!("../../templates/flush.ll"),
+            &[
+                ("name", &name),
+                ("registers", &self.operands(&flush.registers)),
+                ("bank", &self.bank.first_word),
+                ("copies", &self.bank.copies),
+                ("slots", &self.bank.slots),
+                ("adds", &adds.join("\n  ")),
+                ("clears", &clears.join("\n  ")),
+            ],
+        )
+    }
+
+    fn batch(&self, name: &str, registers: &str, batch: &Batch) -> String {
+        let first_slot = batch.sums[0].slot.0;
+        let (mut sums, mut picks) = (Vec::new(), Vec::new());
+        let mut picked = "%sum.0".to_owned();
+        for sum in &batch.sums {
+            let (index, register) = (sum.slot.0 - first_slot, self.operand(sum.register));
+            let call = match sum.packing {
+                Packing::Wide => format!(
+                    "sum_wide(i64 %active, {register}, ptr addrspace(1) %slots, i32 {index})"
+                ),
+                packed => format!(
+                    "sum_fields(i64 %active, {register}, i32 {}, i32 {})",
+                    sum.shift,
+                    packed.mask()
+                ),
+            };
+            sums.push(format!("%sum.{index} = call i32 @lanecount.{call}"));
+            picks.push(format!("%pick.{index} = call i32 @lanecount.pick(i32 %index, i32 {index}, i32 %sum.{index}, i32 {picked})"));
+            picked = format!("%pick.{index}");
+        }
+        let end_of = |packings: &[Packing]| {
+            let sums = batch.sums.iter().filter(|sum| packings.contains(&sum.packing));
+            sums.map(|sum: &Sum| sum.packing.fields_per_sum()).sum::<u32>()
+        };
+        fill(
+            include_str!("../../templates/batch.ll"),
+            &[
+                ("name", &name),
+                ("registers", &registers),
+                ("first_slot", &first_slot),
+                ("sums", &sums.join("\n  ")),
+                ("picks", &picks.join("\n  ")),
+                ("picked", &picked),
+                ("flags_end", &end_of(&[Packing::Flags])),
+                ("bytes_end", &end_of(&[Packing::Flags, Packing::Bytes])),
+                ("end", &end_of(&[Packing::Flags, Packing::Bytes, Packing::Wide])),
+            ],
+        )
+    }
+}
+
+/// For each measure, the `i1` that says whether this lane adds to it. `code` computes them, in
+/// values whose names start with `stem`.
+fn conditions(
+    marker: &Marker,
+    stem: &str,
+    measures: &[Measure],
+    code: &mut Vec<String>,
+) -> Vec<String> {
+    let mut define = |name: &str, value: String| {
+        code.push(format!("{stem}.{name} = {value}"));
+        format!("{stem}.{name}")
+    };
+    let is_certain = marker.condition == "true";
+    // A select's condition may be poison where the program ignores its result.
+    let counts = if is_certain {
+        "true".into()
+    } else {
+        define("counts", format!("freeze i1 {}", marker.condition))
+    };
+    if measures == [Measure::Lanes] {
+        return vec![counts];
+    }
+    let active = define("active", "call i64 @lanecount.active()".into());
+    let lanes = if is_certain {
+        active.clone()
+    } else {
+        define("lanes", format!("call i64 @lanecount.ballot(i64 {active}, i1 {counts})"))
+    };
+    let wave = if marker.is_select { &active } else { &lanes };
+    let condition = |measure: &Measure| match measure {
+        Measure::Lanes => counts.clone(),
+        Measure::FullLanes => {
+            define("full", format!("call i1 @lanecount.is_full(i64 {wave}, i1 {counts})"))
+        }
+        Measure::Waves => {
+            define("first", format!("call i1 @lanecount.is_first(i64 {lanes}, i1 {counts})"))
+        }
+    };
+    measures.iter().map(condition).collect()
+}

@@ -1,0 +1,114 @@
+//! The fast lowering.
+//!
+//! Increments first become markers, which the optimiser inlines and unrolls with the code around
+//! them. Only then are counters chosen: one for all the markers that provably run together, kept
+//! in a register, and added to memory once a wave.
+
+mod banks;
+mod emit;
+mod exits;
+mod markers;
+mod segments;
+mod tallies;
+
+use lanecount_plan::{Placement, WIDE_SUM_LIMIT};
+use lanecount_profile::device::{Detail, Manifest};
+
+use crate::syntax::Module;
+use crate::target::Family;
+use crate::template::fill;
+use crate::unit::{self, Lowered, Options};
+use crate::{Result, descriptor};
+use banks::Banks;
+use emit::Emitter;
+use segments::{Calls, Segments};
+use tallies::Tallies;
+
+/// A unit whose module is with the optimiser.
+pub struct Marked<'a> {
+    options: Options<'a>,
+    manifest: Manifest,
+}
+
+impl<'a> Marked<'a> {
+    /// Also returns the module with its markers, to be optimised and given to [`Marked::lower`].
+    pub fn new(text: &str, options: &Options<'a>) -> Result<(Self, String)> {
+        let mut module = Module::parse(text)?;
+        let mut declarations = String::new();
+        let manifest = unit::measure(&mut module, options, |measured| {
+            markers::insert(measured, options.detail, &mut declarations)
+        })?;
+        module.link(&declarations);
+        Ok((Self { options: *options, manifest }, module.to_string()))
+    }
+
+    pub fn lower(self, optimised: &str) -> Result<Lowered> {
+        let Self { options, mut manifest } = self;
+        let mut module = Module::parse(optimised)?;
+        let family = Family::of(&module)?;
+        let calls = Calls::of(&module, options.relocatable);
+        let mut banks = Banks::new(module.functions().filter(|f| markers::any_in(f)).count());
+        let mut helpers = String::new();
+
+        for (number, function) in module.functions_mut().filter(|f| markers::any_in(f)).enumerate()
+        {
+            if family == Family::Nvptx {
+                exits::separate(function, &calls)?;
+            }
+            let segments = Segments::of(function, &calls)?;
+            // A function that could not be mapped for hits needs lanes wherever it is inlined.
+            let detail =
+                segments.markers.iter().map(|found| detail_of(&manifest, found.marker.site)).max();
+            let detail = detail.unwrap_or(options.detail);
+            let tallies = Tallies::of(&segments, detail);
+            let placement = match detail {
+                Detail::Hits => Placement::hits(&segments.graph, &tallies.for_plan()),
+                Detail::Lanes | Detail::Waves => {
+                    Placement::counts(&segments.graph, &tallies.for_plan())
+                }
+            };
+            let bank = banks.add(&tallies, &placement, detail);
+            let emitter = Emitter { number, family, detail, placement: &placement, bank };
+            emitter.edits(function, &segments, &tallies).apply(function);
+            helpers += &emitter.helpers();
+        }
+
+        module.remove_statements(|statement| statement.declared().is_some_and(markers::is_marker));
+        // The optimiser may have found that a function has no use for what a flush now reads.
+        for group in
+            module.statements_mut().filter(|statement| statement.text.starts_with("attributes"))
+        {
+            group.rewrite(|_, token| token.starts_with("\"amdgpu-no-workgroup-id-").then_some(""));
+        }
+        module.link(&banks.definition());
+        module.link(&helpers);
+        module.link(&support(family, &options));
+        manifest.arrays = vec![banks.into_list()];
+        descriptor::define(&mut module, family, &options, &manifest, &[banks::SYMBOL.into()]);
+        Ok(Lowered { text: module.to_string(), manifest })
+    }
+}
+
+fn detail_of(manifest: &Manifest, site: u32) -> Detail {
+    manifest.records[manifest.records.partition_point(|record| record.first_site <= site) - 1]
+        .detail
+}
+
+/// The functions that counting and flushing call.
+fn support(family: Family, options: &Options) -> String {
+    let capability =
+        options.target.strip_prefix("sm_").map(|rest| rest.trim_end_matches(char::is_alphabetic));
+    let sum = match capability.and_then(|digits| digits.parse::<u32>().ok()) {
+        Some(80..) => include_str!("../../templates/sum_redux.ll"),
+        _ => include_str!("../../templates/sum_portable.ll"),
+    };
+    let registers = fill(
+        include_str!("../../templates/registers.ll"),
+        &[
+            ("private", &family.private_pointer()),
+            ("sample_bits", &options.sample_bits),
+            ("wide_limit", &WIDE_SUM_LIMIT),
+        ],
+    );
+    [&registers, sum, &family.primitives()].concat()
+}

@@ -1,0 +1,160 @@
+//! The map of a function without coverage regions: its graph, and the lines of its blocks.
+
+use std::collections::BTreeMap;
+
+use lanecount_plan::{Arithmetic, Flow, Graph};
+use lanecount_profile::device::{Block, Count, Detail, Edge, Expression, LineUse, Shape, Term};
+
+use super::{Mapped, Mapper, Sites};
+use crate::increments::Increment;
+use crate::syntax::{Callee, Function, Statement};
+use crate::{FileRole, Result};
+
+impl Mapper<'_> {
+    pub fn blocks(
+        &mut self,
+        name: &[u8],
+        function: &Function,
+        increments: &[Increment],
+    ) -> Result<Mapped> {
+        let Some((lines, branch_lines)) = self.lines(function) else { return Ok(None) };
+        let mut successors = function.targets()?;
+        for targets in &mut successors {
+            let mut seen = std::collections::HashSet::new();
+            targets.retain(|&target| seen.insert(target));
+        }
+        let graph = Graph::new(&successors, |_| false);
+        let mut sites = Sites::new(function, increments);
+        let mut expressions = Expressions(Vec::new());
+        let flow = self.solve(&graph, &mut sites, &mut expressions);
+
+        let mut is_reported = vec![false; successors.len()];
+        is_reported[0] = true;
+        lines
+            .iter()
+            .flat_map(|line| &line.blocks)
+            .for_each(|&block| is_reported[block as usize] = true);
+        let counts: Vec<Count> = (0..successors.len())
+            .map(|block| {
+                let lanes = flow.nodes[block].expect("every block was solved or probed");
+                let has_counter = sites.own_counter.contains_key(&block);
+                match self.detail {
+                    Detail::Waves if is_reported[block] || has_counter => {
+                        self.measured_at(sites.of_block(block), lanes)
+                    }
+                    _ => Count { lanes, waves: None },
+                }
+            })
+            .collect();
+
+        let edge = |index: usize| {
+            let lanecount_plan::Edge { from, to } = graph.edges()[index];
+            let count = if graph.incoming(to).len() == 1 {
+                Some(counts[to])
+            } else if graph.outgoing(from).len() == 1 {
+                Some(counts[from])
+            } else {
+                flow.edges[index].map(|lanes| Count { lanes, waves: None })
+            };
+            Edge { to: to as u32, count }
+        };
+        let blocks = (0..successors.len()).map(|block| Block {
+            count: counts[block],
+            successors: graph.outgoing(block).take(successors[block].len()).map(edge).collect(),
+            branch_line: branch_lines[block].filter(|_| successors[block].len() > 1),
+        });
+        let shape = Shape::Blocks { blocks: blocks.collect(), lines };
+        Ok(sites.finish(self.function_map(name, expressions.0, counts[0], shape), increments))
+    }
+
+    /// Gives every block its lanes, by a probe where the counters do not determine them.
+    fn solve(&self, graph: &Graph, sites: &mut Sites, expressions: &mut Expressions) -> Flow<Term> {
+        let mut flow = Flow::unknown(graph);
+        if self.detail != Detail::Hits {
+            for (&block, &site) in &sites.own_counter {
+                flow.nodes[block] = Some(Term::Site(site));
+            }
+            flow.solve(graph, expressions);
+        }
+        for block in 0..graph.outside() {
+            flow.nodes[block].get_or_insert_with(|| Term::Site(sites.of_block(block)));
+        }
+        flow
+    }
+
+    /// The lines, and for each block the one that its terminator is on. `None` if every line of the
+    /// function is in an ignored file.
+    fn lines(&mut self, function: &Function) -> Option<(Vec<LineUse>, Vec<Option<u32>>)> {
+        let mut lines: Vec<LineUse> = Vec::new();
+        let mut index_of = BTreeMap::new();
+        let mut branch_lines = vec![None; function.blocks.len()];
+        let mut any_ignored = false;
+        for (place, instruction) in
+            function.places().filter(|(_, instruction)| does_work(instruction))
+        {
+            let is_last = place == function.terminator_place(place.block);
+            for location in self.debug_info.locations(instruction) {
+                let role = self.files.role(location.path);
+                if role == FileRole::Ignored {
+                    any_ignored = true;
+                    continue;
+                }
+                let (file, line) = (self.files.index(location.path), location.position.line);
+                let index =
+                    *index_of.entry((file, line, location.inlined_at)).or_insert(lines.len());
+                if index == lines.len() {
+                    lines.push(LineUse { file, line, blocks: Vec::new() });
+                }
+                if lines[index].blocks.last() != Some(&(place.block as u32)) {
+                    lines[index].blocks.push(place.block as u32);
+                }
+                if is_last && role == FileRole::Measured {
+                    branch_lines[place.block].get_or_insert(index as u32);
+                }
+            }
+        }
+        (!lines.is_empty() || !any_ignored).then_some((lines, branch_lines))
+    }
+}
+
+/// The optimiser shares jumps and bookkeeping between paths, so their lines say nothing.
+fn does_work(instruction: &Statement) -> bool {
+    const BOOKKEEPING: &[&str] =
+        &["@llvm.instrprof.", "@llvm.lifetime.", "@llvm.dbg.", "@llvm.experimental.noalias"];
+    match instruction.opcode() {
+        "phi" | "alloca" | "unreachable" => false,
+        "br" => instruction.condition().is_some(),
+        "ret" => !instruction.has("void"),
+        _ => !instruction.call().is_some_and(|call| {
+            matches!(call.callee, Callee::Named(name) if BOOKKEEPING.iter().any(|start| name.starts_with(start)))
+        }),
+    }
+}
+
+struct Expressions(Vec<Expression>);
+
+impl Expressions {
+    fn push(&mut self, expression: Expression) -> Term {
+        self.0.push(expression);
+        Term::Expression(self.0.len() as u32 - 1)
+    }
+}
+
+impl Arithmetic for Expressions {
+    type Value = Term;
+
+    fn zero(&mut self) -> Term {
+        Term::Zero
+    }
+
+    fn add(&mut self, left: Term, right: Term) -> Term {
+        match (left, right) {
+            (Term::Zero, only) | (only, Term::Zero) => only,
+            _ => self.push(Expression::Add(left, right)),
+        }
+    }
+
+    fn subtract(&mut self, left: Term, right: Term) -> Term {
+        if right == Term::Zero { left } else { self.push(Expression::Subtract(left, right)) }
+    }
+}

@@ -1,0 +1,65 @@
+; Operations on a wavefront of either size. nvptx.ll says what each is for.
+
+declare i32 @llvm.amdgcn.wavefrontsize()
+declare i64 @llvm.amdgcn.ballot.i64(i1)
+declare i32 @llvm.amdgcn.readlane.i32(i32, i32)
+declare i32 @llvm.amdgcn.mbcnt.lo(i32, i32)
+declare i32 @llvm.amdgcn.mbcnt.hi(i32, i32)
+declare i32 @llvm.amdgcn.workgroup.id.x()
+declare i32 @llvm.amdgcn.workgroup.id.y()
+
+define internal i32 @lanecount.wave_size() alwaysinline nounwind {
+  %size = call i32 @llvm.amdgcn.wavefrontsize()
+  ret i32 %size
+}
+
+define internal i64 @lanecount.active() alwaysinline convergent nounwind {
+  %mask = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  ret i64 %mask
+}
+
+define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline convergent nounwind {
+  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
+  ret i64 %votes
+}
+
+define internal i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane) alwaysinline convergent nounwind {
+  %read = call i32 @llvm.amdgcn.readlane.i32(i32 %value, i32 %lane)
+  ret i32 %read
+}
+
+define internal i32 @lanecount.rank(i64 %lanes) alwaysinline nounwind {
+  %low = trunc i64 %lanes to i32
+  %upper = lshr i64 %lanes, 32
+  %high = trunc i64 %upper to i32
+  %in_low = call i32 @llvm.amdgcn.mbcnt.lo(i32 %low, i32 0)
+  %rank = call i32 @llvm.amdgcn.mbcnt.hi(i32 %high, i32 %in_low)
+  ret i32 %rank
+}
+
+define internal i32 @lanecount.workgroup_x() alwaysinline nounwind {
+  %x = call i32 @llvm.amdgcn.workgroup.id.x()
+  ret i32 %x
+}
+
+define internal i32 @lanecount.neighbourhood() alwaysinline nounwind {
+  %x = call i32 @llvm.amdgcn.workgroup.id.x()
+  %y = call i32 @llvm.amdgcn.workgroup.id.y()
+  %both = add i32 %x, %y
+  ret i32 %both
+}
+
+define internal void @lanecount.atomic_add(ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
+  %old = atomicrmw add ptr addrspace(1) %slot, i64 %amount syncscope("agent") monotonic, align 8
+  ret void
+}
+
+define internal void @lanecount.atomic_or(ptr addrspace(1) %slot, i32 %bits) alwaysinline nounwind {
+  %old = atomicrmw or ptr addrspace(1) %slot, i32 %bits syncscope("agent") monotonic, align 4
+  ret void
+}
+
+define internal i32 @lanecount.peek(ptr addrspace(1) %slot) alwaysinline nounwind {
+  %bits = load atomic i32, ptr addrspace(1) %slot syncscope("workgroup") monotonic, align 4
+  ret i32 %bits
+}

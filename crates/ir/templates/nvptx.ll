@@ -1,0 +1,67 @@
+; Operations on a warp. Masks are 64 bits wide on both targets.
+
+declare i32 @llvm.nvvm.activemask()
+declare i32 @llvm.nvvm.vote.ballot.sync(i32, i1)
+declare i32 @llvm.nvvm.shfl.sync.idx.i32(i32, i32, i32, i32)
+declare i32 @llvm.nvvm.read.ptx.sreg.lanemask.lt()
+declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+declare i32 @llvm.nvvm.read.ptx.sreg.smid()
+
+define internal i32 @lanecount.wave_size() alwaysinline nounwind {
+  ret i32 32
+}
+
+define internal i64 @lanecount.active() alwaysinline convergent nounwind {
+  %mask = call i32 @llvm.nvvm.activemask()
+  %wide = zext i32 %mask to i64
+  ret i64 %wide
+}
+
+define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline convergent nounwind {
+  %mask = trunc i64 %active to i32
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 %mask, i1 %vote)
+  %wide = zext i32 %votes to i64
+  ret i64 %wide
+}
+
+define internal i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane) alwaysinline convergent nounwind {
+  %mask = trunc i64 %active to i32
+  %read = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 %mask, i32 %value, i32 %lane, i32 31)
+  ret i32 %read
+}
+
+; How many of these lanes come before this one.
+define internal i32 @lanecount.rank(i64 %lanes) alwaysinline nounwind {
+  %earlier = call i32 @llvm.nvvm.read.ptx.sreg.lanemask.lt()
+  %wide = zext i32 %earlier to i64
+  %before = and i64 %lanes, %wide
+  %rank = call i32 @lanecount.population(i64 %before)
+  ret i32 %rank
+}
+
+define internal i32 @lanecount.workgroup_x() alwaysinline nounwind {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  ret i32 %x
+}
+
+; A number that is the same within a wave, and tends to differ between waves that run at once.
+define internal i32 @lanecount.neighbourhood() alwaysinline nounwind {
+  %multiprocessor = call i32 @llvm.nvvm.read.ptx.sreg.smid()
+  ret i32 %multiprocessor
+}
+
+define internal void @lanecount.atomic_add(ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
+  %old = atomicrmw add ptr addrspace(1) %slot, i64 %amount syncscope("device") monotonic, align 8
+  ret void
+}
+
+define internal void @lanecount.atomic_or(ptr addrspace(1) %slot, i32 %bits) alwaysinline nounwind {
+  %old = atomicrmw or ptr addrspace(1) %slot, i32 %bits syncscope("device") monotonic, align 4
+  ret void
+}
+
+; May be stale, and so can come from the nearest cache.
+define internal i32 @lanecount.peek(ptr addrspace(1) %slot) alwaysinline nounwind {
+  %bits = call i32 asm sideeffect "ld.global.ca.u32 $0, [$1];", "=r,l"(ptr addrspace(1) %slot)
+  ret i32 %bits
+}
