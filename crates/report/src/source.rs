@@ -29,7 +29,7 @@ impl File {
 
 /// Compilers take LF, CRLF and CR alone for the end of a line.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
+    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
 }
 
 /// The lines that markers take out of the report.

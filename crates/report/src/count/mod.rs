@@ -124,8 +124,7 @@ impl<'a> UnitCounter<'a> {
             lines,
             arms,
         };
-        let function = Function { start, last_line, instances: vec![instance] };
-        self.file(file)?.coverage.functions.push(function);
+        self.file(file)?.coverage.functions.push(Function::new(start, last_line, instance));
         Ok(())
     }
 

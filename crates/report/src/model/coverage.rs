@@ -113,7 +113,7 @@ impl Coverage {
         );
         coalesce(
             &mut self.functions,
-            |function| function.start,
+            |function| (function.start, function.family),
             |sum, next| {
                 sum.last_line = sum.last_line.max(next.last_line);
                 sum.instances.append(&mut next.instances);

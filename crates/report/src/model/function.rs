@@ -2,6 +2,7 @@
 
 use cpp_demangle::{DemangleOptions, Symbol};
 use lanecount_profile::device::Position;
+use lanecount_profile::name_hash;
 
 use super::{Arm, Line, Tally, coalesce, consolidate_arms, consolidate_lines};
 
@@ -9,6 +10,8 @@ use super::{Arm, Line, Tally, coalesce, consolidate_arms, consolidate_lines};
 pub struct Function {
     pub start: Position,
     pub last_line: u32,
+    /// Tells apart functions that start on one line, where columns are unknown.
+    pub family: u64,
     /// Never empty.
     pub instances: Vec<Instance>,
 }
@@ -40,7 +43,13 @@ impl Function {
             lines: Vec::new(),
             arms: Vec::new(),
         };
-        Self { start, last_line, instances: vec![instance] }
+        Self::new(start, last_line, instance)
+    }
+
+    pub fn new(start: Position, last_line: u32, instance: Instance) -> Self {
+        let family = || name_hash(without_template_arguments(&instance.short_name()).as_bytes());
+        let family = if start.column == 0 { family() } else { 0 };
+        Self { start, last_line, family, instances: vec![instance] }
     }
 
     pub fn entry(&self) -> Tally {

@@ -1,0 +1,11 @@
+//! Tests of `lanecount report`, through the command line.
+
+mod browser;
+mod device;
+mod formats;
+mod gates;
+mod host;
+mod llvm_cov;
+mod project;
+mod sample;
+mod sources;
