@@ -7,8 +7,6 @@ mod table;
 mod vectors;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard};
 use std::thread;
@@ -18,6 +16,7 @@ pub use outcome::{Failure, FailureMode, Merged, Warning};
 
 use self::table::Table;
 use self::vectors::{OpenSums, VectorSum};
+use crate::read::FileBytes;
 use crate::read::raw::{self, Module, Run};
 use crate::{Cause, Flags, Profile, ReadError};
 
@@ -46,9 +45,8 @@ pub fn merge(
     let queue = Mutex::new(0..inputs.len());
     let next_input = || lock(&queue).next();
     let work = || {
-        let mut buffer = Vec::new();
         while let Some(input) = next_input() {
-            if let Err(cause) = merger.add_file(input, &mut buffer) {
+            if let Err(cause) = merger.add_file(input) {
                 merger.fail(input, ReadError { path: inputs[input].path.clone(), cause }.into());
             }
             on_input_done();
@@ -91,6 +89,14 @@ struct Merger<'a> {
     failures: Mutex<BTreeMap<usize, Failure>>,
 }
 
+/// One profile among the inputs, in the order that one thread would read them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    input: usize,
+    /// Its position in a file of several.
+    module: usize,
+}
+
 /// The inputs that have the same flags.
 #[derive(Default)]
 struct Group {
@@ -99,15 +105,14 @@ struct Group {
 }
 
 impl Merger<'_> {
-    fn add_file(&self, input: usize, buffer: &mut Vec<u8>) -> Result<(), Cause> {
-        buffer.clear();
-        File::open(&self.inputs[input].path)?.read_to_end(buffer)?;
-        if raw::has_magic(buffer) {
-            self.add_raw(input, buffer)?;
-        } else if !buffer.is_empty() {
-            let profile = Profile::parse(buffer)?;
+    fn add_file(&self, input: usize) -> Result<(), Cause> {
+        let file = &FileBytes::open(&self.inputs[input].path)?;
+        if raw::has_magic(file) {
+            self.add_raw(input, file)?;
+        } else if !file.is_empty() {
+            let profile = Profile::parse(file)?;
             self.join_group(profile.flags, input);
-            self.add_profile(profile, self.inputs[input].weight.get(), input);
+            self.add_profile(profile, self.inputs[input].weight.get(), Source { input, module: 0 });
         }
         Ok(())
     }
@@ -124,14 +129,15 @@ impl Merger<'_> {
             runs.push((Run::read(module, &sum.layout)?, sum));
         }
         let weight = self.inputs[input].weight.get();
-        for (run, sum) in runs {
+        for (module, (run, sum)) in runs.into_iter().enumerate() {
+            let source = Source { input, module };
             self.join_group(run.module.flags, input);
             let ceiling = run.module.ceiling();
             if ceiling > MAX_PLAUSIBLE_COUNT {
                 self.check_plausible(run.module, input);
             }
-            if let Some(run) = sum.try_add(run, ceiling, weight, input) {
-                self.add_profile(sum.layout.profile(run.into()), weight, input);
+            if let Some(run) = sum.try_add(run, ceiling, weight, source) {
+                self.add_profile(sum.layout.profile(run.into()), weight, source);
             }
         }
         Ok(())
@@ -152,13 +158,13 @@ impl Merger<'_> {
         lock(&self.groups).entry(flags).or_default().inputs.push(input);
     }
 
-    fn add_profile(&self, profile: Profile, weight: u64, input: usize) {
-        lock(&self.groups).entry(profile.flags).or_default().table.add(profile, weight, input);
+    fn add_profile(&self, profile: Profile, weight: u64, source: Source) {
+        lock(&self.groups).entry(profile.flags).or_default().table.add(profile, weight, source);
     }
 
     fn close(&self, sum: &VectorSum) {
-        if let Some((profile, input)) = sum.close() {
-            self.add_profile(profile, 1, input);
+        if let Some((profile, source)) = sum.close() {
+            self.add_profile(profile, 1, source);
         }
     }
 

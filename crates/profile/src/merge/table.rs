@@ -7,7 +7,7 @@ use bstr::BString;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::arithmetic::{self, Outcome, Shape};
-use super::{Input, Warning};
+use super::{Input, Source, Warning};
 use crate::values::most_frequent;
 use crate::{Profile, Record, ValueKind};
 
@@ -19,6 +19,8 @@ pub(super) struct Table {
     /// The hash of each entry's key, and the entry's position.
     index: HashTable<(u64, usize)>,
     hasher: DefaultHashBuilder,
+    /// Related profiles list their functions in the same order, which saves most look-ups.
+    likely_next: usize,
     /// All but the records.
     rest: Profile,
     saturated: BTreeSet<BString>,
@@ -26,19 +28,13 @@ pub(super) struct Table {
 
 struct Entry {
     record: Record,
-    origin: Origin,
-}
-
-/// Where a record was first seen.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Origin {
-    input: usize,
-    record: usize,
+    /// The profile in which the record was first seen, and its position there.
+    origin: (Source, usize),
 }
 
 impl Table {
-    /// `input` is the position of the earliest input that went into `profile`.
-    pub fn add(&mut self, mut profile: Profile, weight: u64, input: usize) {
+    /// `source` is the earliest of the profiles that went into `profile`.
+    pub fn add(&mut self, mut profile: Profile, weight: u64, source: Source) {
         let records = std::mem::take(&mut profile.records);
         if self.entries.is_empty() {
             self.entries.reserve(records.len());
@@ -48,7 +44,7 @@ impl Table {
             if arithmetic::scale(&mut record, weight) == Outcome::Saturated {
                 self.saturated.insert(record.name.clone());
             }
-            self.add_entry(Entry { record, origin: Origin { input, record: position } });
+            self.add_entry(Entry { record, origin: (source, position) });
         }
         self.add_rest(profile, weight);
     }
@@ -69,20 +65,29 @@ impl Table {
     }
 
     fn add_entry(&mut self, new: Entry) {
-        let shape = Shape::of(&new.record);
-        let hash = self.hasher.hash_one((key(&new.record), shape.counters));
-        let matches = |&(other_hash, position): &(u64, usize)| {
-            let record = &self.entries[position].record;
-            other_hash == hash && key(record) == key(&new.record) && Shape::of(record) == shape
-        };
-        if let Some(&(_, position)) = self.index.find(hash, matches) {
-            let entry = &mut self.entries[position];
+        let position = self.position_for(&new.record);
+        self.likely_next = position + 1;
+        if let Some(entry) = self.entries.get_mut(position) {
             entry.origin = entry.origin.min(new.origin);
             add_record(&mut entry.record, new.record, &mut self.saturated);
         } else {
-            self.index.insert_unique(hash, (hash, self.entries.len()), |&(hash, _)| hash);
             self.entries.push(new);
         }
+    }
+
+    /// For a new key this is the end of `entries`, where the caller must put it.
+    fn position_for(&mut self, new: &Record) -> usize {
+        let shape = Shape::of(new);
+        let matches =
+            |Entry { record, .. }: &Entry| key(record) == key(new) && Shape::of(record) == shape;
+        if self.entries.get(self.likely_next).is_some_and(matches) {
+            return self.likely_next;
+        }
+        let hash = self.hasher.hash_one((key(new), shape.counters));
+        let is_it =
+            |&(other, position): &(u64, usize)| other == hash && matches(&self.entries[position]);
+        let slot = self.index.entry(hash, is_it, |&(hash, _)| hash);
+        slot.or_insert((hash, self.entries.len())).get().1
     }
 
     /// The sum, with its records sorted by name and hash.
@@ -94,7 +99,7 @@ impl Table {
             if key(&later.record) != key(&first.record) {
                 return false;
             }
-            let (path, function) = (inputs[later.origin.input].path.clone(), &later.record.name);
+            let (path, function) = (inputs[later.origin.0.input].path.clone(), &later.record.name);
             let (wanted, found) = (Shape::of(&first.record), Shape::of(&later.record));
             if (found.counters, found.is_pseudo) == (wanted.counters, wanted.is_pseudo) {
                 warnings.push(Warning::SitesDiffer { path, function: function.clone() });

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::arithmetic::{add_bitmap, add_values, scale_values, site_counts};
-use super::lock;
+use super::{Source, lock};
 use crate::model::MAX_COUNT;
 use crate::raw::Version;
 use crate::read::raw::{Layout, Measurements, Module, Run};
@@ -30,8 +30,8 @@ struct Total {
     measurements: Measurements,
     /// No counter of `measurements` is larger.
     ceiling: u64,
-    /// The earliest input that went in, if any did.
-    first_input: Option<usize>,
+    /// The earliest run that went in, if any did.
+    first: Option<Source>,
 }
 
 impl VectorSum {
@@ -41,13 +41,13 @@ impl VectorSum {
         mut run: Run<'a>,
         ceiling: u64,
         weight: u64,
-        input: usize,
+        source: Source,
     ) -> Option<Run<'a>> {
         let mut total = lock(&self.total);
         let Some(total) = total.as_mut() else { return Some(run) };
         let sum = &mut total.measurements;
         let ceiling = total.ceiling.saturating_add(ceiling.saturating_mul(weight));
-        let has_same_sites = total.first_input.is_none()
+        let has_same_sites = total.first.is_none()
             || sum.values.iter().map(site_counts).eq(run.values.iter().map(site_counts));
         if ceiling > MAX_COUNT || !has_same_sites || !run.extension.records.is_empty() {
             return Some(run);
@@ -68,7 +68,7 @@ impl VectorSum {
             pairs.for_each(|(largest, size)| *largest = size.max(*largest));
         }
         run.values.iter_mut().for_each(|values| scale_values(values, weight));
-        if total.first_input.is_none() {
+        if total.first.is_none() {
             sum.values = run.values;
         } else {
             sum.values.iter_mut().zip(run.values).for_each(|(sum, run)| add_values(sum, run));
@@ -76,14 +76,14 @@ impl VectorSum {
         sum.extension.device.to_mut().add(&run.extension.device, weight);
 
         total.ceiling = ceiling;
-        total.first_input = Some(total.first_input.map_or(input, |first| first.min(input)));
+        total.first = Some(total.first.map_or(source, |first| first.min(source)));
         None
     }
 
-    /// The sum and its earliest input. Any thread that still holds it gets its runs handed back.
-    pub fn close(&self) -> Option<(Profile, usize)> {
-        let Total { measurements, first_input, .. } = lock(&self.total).take()?;
-        first_input.map(|input| (self.layout.profile(measurements), input))
+    /// The sum and its earliest run. Any thread that still holds it gets its runs handed back.
+    pub fn close(&self) -> Option<(Profile, Source)> {
+        let Total { measurements, first, .. } = lock(&self.total).take()?;
+        first.map(|source| (self.layout.profile(measurements), source))
     }
 }
 

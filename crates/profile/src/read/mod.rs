@@ -3,6 +3,7 @@
 mod cursor;
 mod error;
 mod extension;
+mod file;
 mod indexed;
 pub(crate) mod raw;
 mod sections;
@@ -11,6 +12,7 @@ mod text;
 use std::path::Path;
 
 pub use error::{Cause, FormatError, ReadError};
+pub(crate) use file::FileBytes;
 
 use crate::{Flags, Profile};
 
@@ -18,7 +20,7 @@ impl Profile {
     /// Reads a profile, whose first bytes tell its format.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         let path = path.as_ref();
-        let read = || Ok(Self::parse(&std::fs::read(path)?)?);
+        let read = || Ok(Self::parse(&FileBytes::open(path)?)?);
         read().map_err(|cause| ReadError { path: path.to_owned(), cause })
     }
 

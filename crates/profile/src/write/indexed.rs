@@ -2,7 +2,7 @@
 
 use super::hash_table::HashTable;
 use crate::bytes::{Put, binary_id_section, name_section};
-use crate::extension::Extension;
+use crate::extension::{Extension, has_wave_data};
 use crate::indexed::{HASH_MD5, MAGIC, Version};
 use crate::summary::Summary;
 use crate::{Flags, Profile, Record, name_hash};
@@ -36,6 +36,8 @@ pub(super) fn write(profile: &Profile, version: Version) -> Vec<u8> {
         out.put_padded(&section);
     }
 
+    // Spares a walk through a host profile in the file's order.
+    let written = if profile.records.iter().any(has_wave_data) { written } else { Vec::new() };
     let fits = |record: &Record| {
         version == Version::V14 && record.uniform.is_empty() && record.wave_size == 0
     };
@@ -55,36 +57,53 @@ fn write_summary(out: &mut Vec<u8>, summary: Summary) {
 }
 
 /// Returns the records in the order in which the file holds them.
+///
+/// That order jumps about in memory. So each entry is encoded twice, in the order of `records`:
+/// once for its size, and once more to be copied to its place.
 fn write_table<'a>(out: &mut Vec<u8>, records: &'a [Record], version: Version) -> Vec<&'a Record> {
     let mut sorted: Vec<_> = records.iter().filter(|record| !record.counts.is_empty()).collect();
     sorted.sort_by_key(|record| (&record.name, record.hash));
     let entries: Vec<_> = sorted.chunk_by(|a, b| a.name == b.name).collect();
     let hashes: Vec<_> = entries.iter().map(|records| name_hash(&records[0].name)).collect();
-    let table = HashTable::new(&hashes);
+    let mut scratch = Vec::new();
+    let size_of = |records: &&[_]| encode_entry(&mut scratch, 0, records, version).len();
+    let sizes: Vec<_> = entries.iter().map(size_of).collect();
 
+    let table = HashTable::new(&hashes);
+    let mut bucket_offsets = vec![0; table.buckets()];
+    let mut entry_offsets = vec![0; entries.len()];
     let mut written = Vec::with_capacity(sorted.len());
-    let mut offsets = vec![0; table.buckets()];
-    for (bucket, offset) in offsets.iter_mut().enumerate() {
+    for (bucket, offset) in bucket_offsets.iter_mut().enumerate() {
         let length = table.bucket(bucket).count();
-        if length == 0 {
-            continue;
+        if length > 0 {
+            *offset = out.len() as u64;
+            out.put_u16(length as u16);
         }
-        *offset = out.len() as u64;
-        out.put_u16(length as u16);
         for entry in table.bucket(bucket) {
-            write_entry(out, hashes[entry], entries[entry], version);
+            entry_offsets[entry] = out.len();
+            out.resize(out.len() + sizes[entry], 0);
             written.extend(entries[entry]);
         }
     }
+    for (entry, offset) in entry_offsets.into_iter().enumerate() {
+        let bytes = encode_entry(&mut scratch, hashes[entry], entries[entry], version);
+        out[offset..offset + bytes.len()].copy_from_slice(bytes);
+    }
     out.pad_since(0);
     point_here(out, TABLE_FIELD);
-    out.put_words(&[offsets.len() as u64, entries.len() as u64]);
-    out.put_words(&offsets);
+    out.put_words(&[bucket_offsets.len() as u64, entries.len() as u64]);
+    out.put_words(&bucket_offsets);
     written
 }
 
-/// Writes the records of one name.
-fn write_entry(out: &mut Vec<u8>, name_hash: u64, records: &[&Record], version: Version) {
+/// Replaces the contents of `out` with the records of one name.
+fn encode_entry<'a>(
+    out: &'a mut Vec<u8>,
+    name_hash: u64,
+    records: &[&Record],
+    version: Version,
+) -> &'a [u8] {
+    out.clear();
     let name = &records[0].name;
     out.put_words(&[name_hash, name.len() as u64, 0]);
     let length_field = out.len() - 8;
@@ -107,6 +126,7 @@ fn write_entry(out: &mut Vec<u8>, name_hash: u64, records: &[&Record], version: 
     }
     let length = out.len() - start;
     fill_in(out, length_field, length);
+    out
 }
 
 /// The bits past the last counter are ones.
