@@ -28,10 +28,12 @@ pub fn define(
     // Any AMDGPU image can be taken out of its program and loaded as a module.
     let stands_alone = options.device_only || family == Family::Amdgpu;
     if stands_alone {
+        let mut padded = bytes.clone();
+        padded.resize(bytes.len().next_multiple_of(8), 0);
         module.link(&format!(
             r#"@lanecount.manifest = private addrspace(1) constant [{} x i8] c"{}", align 8"#,
-            bytes.len(),
-            escape(&bytes)
+            padded.len(),
+            escape(&padded)
         ));
         let list = match family {
             Family::Nvptx => include_str!("../templates/unit_list_nvptx.ll"),

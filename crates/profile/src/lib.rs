@@ -17,6 +17,8 @@ pub mod indexed;
 #[cfg(feature = "read")]
 pub mod merge;
 #[cfg(feature = "read")]
+mod path_filter;
+#[cfg(feature = "read")]
 mod read;
 #[cfg(feature = "read")]
 pub mod show;
@@ -30,6 +32,8 @@ mod write;
 pub use files::{find_profiles, write_atomically};
 pub use flags::Flags;
 pub use model::{MAX_COUNT, Profile, PseudoCount, Record};
+#[cfg(feature = "read")]
+pub use path_filter::{GlobError, PathFilter};
 #[cfg(feature = "read")]
 pub use read::{Cause, FormatError, ReadError};
 pub use values::{ValueCount, ValueKind, ValueSite, ValueSites};

@@ -1,8 +1,9 @@
 //! The source files that a unit's map refers to.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
+use lanecount_profile::coverage::remove_dots;
 use lanecount_profile::device::SourceFile;
 use lanecount_profile::name_hash;
 
@@ -23,7 +24,7 @@ impl<'a> Files<'a> {
 
     pub fn role(&mut self, path: &str) -> FileRole {
         if !self.roles.contains_key(path) {
-            self.roles.insert(path.into(), (self.role_of)(&without_dots(path)));
+            self.roles.insert(path.into(), (self.role_of)(&remove_dots(path.as_ref())));
         }
         self.roles[path]
     }
@@ -32,7 +33,7 @@ impl<'a> Files<'a> {
         if let Some(&index) = self.indices.get(spelling) {
             return index;
         }
-        let path = without_dots(spelling).to_string_lossy().into_owned();
+        let path = remove_dots(spelling.as_ref()).to_string_lossy().into_owned();
         let index = self.indices.get(&path).copied().unwrap_or_else(|| {
             let digest = std::fs::read(spelling).ok().map(|bytes| name_hash(&bytes));
             let system = self.role(spelling) != FileRole::Measured;
@@ -46,19 +47,4 @@ impl<'a> Files<'a> {
     pub fn into_list(self) -> Vec<SourceFile> {
         self.list
     }
-}
-
-/// Clang's coverage mapping spells paths so, and its debug information does not.
-pub fn without_dots(path: &str) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in Path::new(path).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if plain.file_name().is_some() => {
-                plain.pop();
-            }
-            other => plain.push(other),
-        }
-    }
-    plain
 }

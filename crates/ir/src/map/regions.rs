@@ -7,12 +7,11 @@
 use std::collections::HashMap;
 
 use lanecount_plan::{Fingerprint, Fingerprints};
-use lanecount_profile::coverage::Mapping;
+use lanecount_profile::coverage::{Mapping, remove_dots};
 use lanecount_profile::device::{
     Count, Detail, Expression, FunctionMap, Position, Region, RegionKind, Shape, Site, Term,
 };
 
-use super::files::without_dots;
 use super::{Mapped, Mapper, Probe, Sites, dispatch};
 use crate::increments::{Increment, step_condition};
 use crate::syntax::{Function, Place};
@@ -95,14 +94,14 @@ impl Mapper<'_> {
 
     /// For each block, the sorted positions in `path` of its instructions.
     fn positions(&self, function: &Function, path: &str) -> Vec<Vec<Position>> {
-        let path = without_dots(path);
+        let path = remove_dots(path.as_ref());
         let mut is_own_file = HashMap::new();
         let mut positions = vec![Vec::new(); function.blocks.len()];
         for (place, instruction) in function.places() {
             if let Some(location) = self.debug_info.locations(instruction).next()
                 && *is_own_file
                     .entry(location.path)
-                    .or_insert_with(|| without_dots(location.path) == path)
+                    .or_insert_with(|| remove_dots(location.path.as_ref()) == path)
             {
                 positions[place.block].push(location.position);
             }
