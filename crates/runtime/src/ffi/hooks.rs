@@ -1,0 +1,115 @@
+//! The handlers that `hooks/list.txt` names. Each gets the words of the call that it is for.
+
+use std::ffi::c_int;
+
+use super::process::{Event, tell_all, with_state};
+use super::{cuda, hip, peers};
+use crate::collector::{Afterwards, Launch};
+use crate::gpu::{Place, Vendor};
+
+type Arguments = [usize; 12];
+
+/// Where a launch has its stream: after the kernel, two words each for the grid and the block, the
+/// parameters and the shared memory.
+const LAUNCH_STREAM: usize = 7;
+
+/// Hidden, so that each object calls its own copy.
+macro_rules! handlers {
+    ($(fn $name:ident($vendor:pat, $arguments:pat) $body:block)*) => {$(
+        #[unsafe(export_name = concat!("__lanecount_", stringify!($name)))]
+        extern "C" fn $name(is_hip: c_int, $arguments: &Arguments) {
+            let $vendor = if is_hip == 0 { Vendor::Cuda } else { Vendor::Hip };
+            $body
+        }
+
+        std::arch::global_asm!(concat!(".hidden __lanecount_", stringify!($name)));
+    )*};
+}
+
+handlers! {
+    fn registered_kernel(_, &[image, kernel, ..]) {
+        with_state(|state| state.collector.units.add_kernel(image, kernel));
+    }
+
+    fn registered_variable(_, &[image, shadow, ..]) {
+        with_state(|state| state.collector.units.add_variable(image, shadow));
+    }
+
+    fn launched(vendor, arguments) {
+        note_launch(vendor, arguments[LAUNCH_STREAM], Launch::Kernel(arguments[0]));
+    }
+
+    fn launched_with_config(vendor, &[_, kernel, ..]) {
+        note_launch(vendor, 0, Launch::Kernel(kernel));
+    }
+
+    fn launched_anything(vendor, &[_, stream, ..]) {
+        note_launch(vendor, stream, Launch::Anything);
+    }
+
+    fn launched_from_module(vendor, _) {
+        note_launch(vendor, 0, Launch::FromModule);
+    }
+
+    // Whoever gets the handle may launch it where we cannot see.
+    fn handed_out_kernel(vendor, &[_, kernel, ..]) {
+        note_launch(vendor, 0, Launch::Kernel(kernel));
+    }
+
+    fn loaded_module(vendor, &[module, ..]) {
+        // SAFETY: the call has succeeded, and so has stored the handle there.
+        let handle = unsafe { *(module as *const usize) };
+        if let Some(place) = place_of(vendor, 0) {
+            with_state(|state| {
+                state.arm();
+                state.collector.loaded(place, handle);
+            });
+        }
+    }
+
+    fn unloading_module(_, &[module, ..]) {
+        tell_all(&Event::Unloading { module });
+    }
+
+    fn resetting_current(vendor, _) {
+        let device = match vendor {
+            Vendor::Cuda => cuda::current_device(),
+            Vendor::Hip => hip::current_device().ok(),
+        };
+        if let Some(device) = device {
+            tell_all(&Event::Resetting(vendor, device, Afterwards::Goes));
+        }
+    }
+
+    fn resetting_device(vendor, &[device, ..]) {
+        tell_all(&Event::Resetting(vendor, device as i32, Afterwards::Goes));
+    }
+
+    fn releasing_device(vendor, &[device, ..]) {
+        tell_all(&Event::Resetting(vendor, device as i32, Afterwards::MayGo));
+    }
+
+    fn destroying_context(_, &[context, ..]) {
+        tell_all(&Event::DestroyingContext(context));
+    }
+}
+
+fn place_of(vendor: Vendor, stream: usize) -> Option<Place> {
+    match vendor {
+        Vendor::Cuda => cuda::current_place(),
+        Vendor::Hip => hip::place_of(stream).ok(),
+    }
+}
+
+fn note_launch(vendor: Vendor, stream: usize, launch: Launch) {
+    match place_of(vendor, stream) {
+        Some(place) if with_state(|state| state.launched(place, launch)) => {
+            peers::tell_others(&Event::Launched(place, launch));
+        }
+        Some(_) => {}
+        None => with_state(|state| {
+            state.arm();
+            state.collector.lost_launch();
+        }),
+    }
+}

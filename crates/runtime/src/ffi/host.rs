@@ -1,0 +1,142 @@
+//! The executable or shared library that this copy of the runtime is linked into.
+
+use std::ffi::{CStr, OsStr, OsString, c_char};
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::ptr::NonNull;
+
+use lanecount_profile::name_hash;
+
+use super::peers;
+use super::weak::weak;
+use crate::naming::{FileNames, Pattern, Specifiers};
+use crate::units::Entry;
+
+/// What `lanecount cc` puts into the section `lanecount_host_units` of a host object.
+#[repr(C)]
+struct RawEntry {
+    shadow: usize,
+    manifest: *const u8,
+    length: usize,
+}
+
+weak! {
+    __start_lanecount_host_units: NonNull<RawEntry>;
+    __stop_lanecount_host_units: NonNull<RawEntry>;
+    __llvm_profile_filename: NonNull<c_char>;
+    __llvm_profile_get_filename: unsafe extern "C" fn() -> *const c_char;
+}
+
+// A library without units must not bind to the bounds of another's.
+std::arch::global_asm!(
+    ".hidden __start_lanecount_host_units",
+    ".hidden __stop_lanecount_host_units"
+);
+
+pub fn entries() -> Vec<Entry> {
+    let Some((start, stop)) = __start_lanecount_host_units().zip(__stop_lanecount_host_units())
+    else {
+        return Vec::new();
+    };
+    // SAFETY: the section holds nothing but entries, and their manifests are constants.
+    unsafe {
+        let raw = std::slice::from_raw_parts(start.as_ptr(), stop.offset_from_unsigned(start));
+        let entry = |raw: &RawEntry| Entry {
+            shadow: raw.shadow,
+            manifest: std::slice::from_raw_parts(raw.manifest, raw.length),
+        };
+        raw.iter().map(entry).collect()
+    }
+}
+
+pub struct Host {
+    pub path: String,
+    /// The same on each run, so that a run replaces the files of the last. 0 for the executable.
+    steady_number: u64,
+    unique_number: u64,
+    is_fork: bool,
+}
+
+impl Host {
+    pub fn find() -> Self {
+        let object = peers::own_object();
+        let (path, steady_number) = if object.path.as_os_str().is_empty() {
+            (std::env::current_exe().unwrap_or_default(), 0)
+        } else {
+            // A library that is closed and opened again starts from nothing, and needs a new file.
+            let identity =
+                [object.path.as_os_str().as_bytes(), &object.loads.to_le_bytes()].concat();
+            (
+                std::path::absolute(&object.path).unwrap_or(object.path),
+                as_number(name_hash(&identity)),
+            )
+        };
+        Self {
+            path: path.to_string_lossy().into(),
+            steady_number,
+            unique_number: unique_number(),
+            is_fork: false,
+        }
+    }
+
+    pub fn forked(&mut self) {
+        (self.unique_number, self.is_fork) = (unique_number(), true);
+    }
+
+    pub fn file_names(&self) -> FileNames {
+        let from_environment =
+            std::env::var_os("LLVM_PROFILE_FILE").filter(|pattern| !pattern.is_empty());
+        // SAFETY: the compiler defines this variable as a string.
+        let from_build =
+            || __llvm_profile_filename().and_then(|name| unsafe { text(name.as_ptr()) });
+        let pattern =
+            from_environment.or_else(from_build).unwrap_or_else(|| "default.profraw".into());
+        let (host_name, temporary_dir) = (host_name(), std::env::temp_dir());
+        let specifiers = Specifiers {
+            process: std::process::id(),
+            host_name: &host_name,
+            temporary_dir: temporary_dir.as_os_str(),
+        };
+        let pattern = Pattern::expand(&pattern, &specifiers);
+
+        // The host's own profile runtime knows the signature in `%m`, and of any later renaming.
+        // SAFETY: it returns a string, which may be a constant and so is never freed.
+        let from_host = __llvm_profile_get_filename().and_then(|get| unsafe { text(get()) });
+        FileNames {
+            host_file: from_host.map_or(pattern.expanded, PathBuf::from),
+            first_number: if pattern.accumulates || self.is_fork {
+                self.unique_number
+            } else {
+                self.steady_number
+            },
+        }
+    }
+}
+
+/// # Safety
+/// `string` ends with a NUL.
+unsafe fn text(string: *const c_char) -> Option<OsString> {
+    // SAFETY: as the caller promised.
+    let bytes = unsafe { CStr::from_ptr(string) }.to_bytes();
+    (!bytes.is_empty()).then(|| OsStr::from_bytes(bytes).into())
+}
+
+fn host_name() -> OsString {
+    let mut name = [0; 256];
+    // SAFETY: the buffer's last byte stays a NUL.
+    unsafe {
+        libc::gethostname(name.as_mut_ptr(), name.len() - 1);
+        text(name.as_ptr()).unwrap_or_default()
+    }
+}
+
+/// Processes on many machines write into one folder, and take no lock.
+fn unique_number() -> u64 {
+    as_number(RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())))
+}
+
+/// Never 0, and with room above for a writer's further files.
+fn as_number(hash: u64) -> u64 {
+    (hash >> 8) + 1
+}

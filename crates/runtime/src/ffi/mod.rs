@@ -1,0 +1,18 @@
+//! Everything that touches C: the vendors' libraries, the linker's hooks and the process.
+
+mod cuda;
+mod hip;
+mod hooks;
+mod host;
+mod peers;
+mod process;
+mod weak;
+
+use crate::gpu::{Place, Result, Session, Vendor};
+
+fn open(place: Place) -> Result<Box<dyn Session>> {
+    Ok(match place.vendor {
+        Vendor::Cuda => Box::new(cuda::CudaSession::open(place)?),
+        Vendor::Hip => Box::new(hip::HipSession::open(place)?),
+    })
+}

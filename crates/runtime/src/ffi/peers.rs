@@ -1,0 +1,102 @@
+//! The other copies of the runtime in this process.
+//!
+//! A reset in the executable wipes a library's counters too. Copies export no symbol to find each
+//! other by, which a version script could hide; each has an ELF note that points to its listener.
+
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use super::process::{Event, listen};
+
+/// Raised whenever [`Event`] changes, so that copies of other releases are passed over.
+const PROTOCOL: u32 = 1;
+
+type Listener = extern "C" fn(&Event) -> bool;
+
+std::arch::global_asm!(
+    ".pushsection .note.lanecount, \"a\", %note",
+    ".balign 4",
+    ".long 10, 4, {protocol}",
+    ".asciz \"lanecount\"",
+    ".balign 4",
+    ".long {listener} - .",
+    ".popsection",
+    protocol = const PROTOCOL,
+    listener = sym listen,
+);
+
+#[derive(Default)]
+pub struct Object {
+    /// Empty for the executable.
+    pub path: PathBuf,
+    /// How many objects the process has loaded so far.
+    pub loads: u64,
+    listener: Option<Listener>,
+}
+
+fn is_own(listener: Listener) -> bool {
+    std::ptr::fn_addr_eq(listener, listen as Listener)
+}
+
+pub fn own_object() -> Object {
+    objects().into_iter().find(|object| object.listener.is_some_and(is_own)).unwrap_or_default()
+}
+
+/// Returns whether all of them succeeded.
+pub fn tell_others(event: &Event) -> bool {
+    let others = objects()
+        .into_iter()
+        .filter_map(|object| object.listener)
+        .filter(|&listener| !is_own(listener));
+    others.filter(|listener| !listener(event)).count() == 0
+}
+
+/// The loaded objects that hold a copy.
+fn objects() -> Vec<Object> {
+    unsafe extern "C" fn visit(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        objects: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes a mapped object, and `objects` is the vector below.
+        unsafe {
+            let info = &*info;
+            let segments = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            for segment in segments.iter().filter(|s| s.p_type == libc::PT_NOTE && s.p_align == 4) {
+                let start = info.dlpi_addr.wrapping_add(segment.p_vaddr) as *const u32;
+                let notes = std::slice::from_raw_parts(start, segment.p_memsz as usize / 4);
+                if let Some(offset) = find_note(notes) {
+                    let address =
+                        std::ptr::from_ref(offset).byte_offset(offset.cast_signed() as isize);
+                    (*objects.cast::<Vec<Object>>()).push(Object {
+                        path: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).into(),
+                        loads: info.dlpi_adds,
+                        listener: Some(std::mem::transmute::<*const u32, Listener>(address)),
+                    });
+                }
+            }
+        }
+        0
+    }
+    let mut objects = Vec::<Object>::new();
+    // SAFETY: `visit` gets the vector that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut objects).cast()) };
+    objects
+}
+
+/// The one word that our note holds. A note is the sizes of its name and its contents, its type,
+/// then both, each padded to a word.
+fn find_note(mut notes: &[u32]) -> Option<&u32> {
+    while let [name_size, size, kind, rest @ ..] = notes {
+        let (name, rest) = rest.split_at_checked(name_size.div_ceil(4) as usize)?;
+        let (contents, rest) = rest.split_at_checked(size.div_ceil(4) as usize)?;
+        if *kind == PROTOCOL
+            && name.iter().flat_map(|word| word.to_ne_bytes()).eq(*b"lanecount\0\0\0")
+        {
+            return contents.first();
+        }
+        notes = rest;
+    }
+    None
+}

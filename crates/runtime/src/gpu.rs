@@ -1,0 +1,52 @@
+//! What the collector needs from CUDA and from HIP.
+
+use std::ffi::CStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C)]
+pub enum Vendor {
+    Cuda,
+    Hip,
+}
+
+/// Somewhere that images are loaded, each with counters of its own: a CUDA context or a HIP device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C)]
+pub struct Place {
+    pub vendor: Vendor,
+    pub device: i32,
+    pub context: usize,
+    /// Differs after a reset, which keeps the context's handle.
+    pub context_id: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{call} failed with {status}")]
+    Call { call: &'static str, status: String },
+    #[error("the GPU's library has no {0}")]
+    NoFunction(&'static str),
+    #[error("the device was reset where lanecount could not see it")]
+    Gone,
+    #[error("a kernel was still running")]
+    Busy,
+    #[error("the device's profile version is {found}, not {expected}")]
+    WrongVersion { found: u32, expected: u32 },
+    #[error("the device holds code that this program was not built with")]
+    UnknownCode,
+    #[error(transparent)]
+    Manifest(#[from] lanecount_profile::device::ManifestError),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The calling thread's access to one place. Dropping it restores the thread's device and error.
+pub trait Session {
+    /// Waits for the kernels that were launched so far.
+    fn wait(&self) -> Result<()>;
+    /// The device address of a variable that the host registered.
+    fn variable(&self, shadow: usize) -> Result<u64>;
+    fn module_variable(&self, module: usize, name: &CStr) -> Option<u64>;
+    fn read(&self, address: u64, words: &mut [u64]) -> Result<()>;
+    fn clear(&self, address: u64, words: usize) -> Result<()>;
+}

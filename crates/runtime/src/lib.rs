@@ -1,0 +1,16 @@
+//! The collector, linked into the user's program.
+//!
+//! The linker routes launches, resets and module loads through [`ffi`], which tells the
+//! [`collector`] where counters may have moved. Nothing else happens until the counts are wanted:
+//! at exit, on demand, or just before their memory goes away. Every executable and shared library
+//! has a copy of its own, which answers for the units linked into it.
+
+mod collector;
+#[allow(unsafe_code)]
+mod ffi;
+mod gpu;
+mod messages;
+mod naming;
+mod output;
+mod reading;
+mod units;

@@ -1,0 +1,132 @@
+//! Turns what the collector knows into profiles: one for each target and layout.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lanecount_profile::device::{Manifest, Totals};
+use lanecount_profile::{Flags, Profile, Record, raw, write_atomically};
+
+use crate::collector::Collector;
+use crate::messages;
+use crate::naming::FileNames;
+
+/// The target, and the version word.
+type Kind = (String, u64);
+
+#[derive(Default)]
+pub struct Output {
+    written: BTreeSet<PathBuf>,
+}
+
+impl Output {
+    /// Replaces what was written before. Returns whether that worked.
+    pub fn write(&mut self, collector: &Collector, names: &FileNames, program: &str) -> bool {
+        let mut complete = true;
+        let mut paths = BTreeSet::new();
+        let mut files_of_target = BTreeMap::<String, u64>::new();
+        for ((target, version_word), mut profile) in profiles(collector) {
+            let earlier = files_of_target.entry(target.clone()).or_default();
+            let Some(path) = names.device_file(&target, *earlier) else { return true };
+            *earlier += 1;
+
+            profile.flags = Flags::from_version_word(version_word);
+            profile.device.programs.insert(program.into());
+            let in_process = |loss| format!("{program} (process {}): {loss}", std::process::id());
+            profile.device.missing = collector.findings.missing.iter().map(in_process).collect();
+            let version =
+                if version_word as u32 >= 11 { raw::Version::V11 } else { raw::Version::V10 };
+            match save(&path, &raw::write(&profile, version)) {
+                Ok(()) => messages::note(format_args!(
+                    "wrote {} functions to {}",
+                    profile.records.len(),
+                    path.display()
+                )),
+                Err(error) => {
+                    messages::warn(format_args!("cannot write {}: {error}", path.display()));
+                    complete = false;
+                }
+            }
+            paths.insert(path);
+        }
+        // An early collect may have guessed another target, or used another name.
+        if complete {
+            for outdated in self.written.difference(&paths) {
+                let _ = std::fs::remove_file(outdated);
+            }
+            self.written.clear();
+        }
+        self.written.extend(paths);
+        complete
+    }
+}
+
+fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    write_atomically(path, bytes)
+}
+
+fn kind(manifest: &Manifest) -> Kind {
+    (manifest.target.clone(), manifest.version_word)
+}
+
+fn profiles(collector: &Collector) -> BTreeMap<Kind, Profile> {
+    let mut sums = BTreeMap::<u64, (&Manifest, Totals)>::new();
+    for reading in collector.readings() {
+        match sums.entry(reading.manifest_id) {
+            Entry::Occupied(mut sum) => sum.get_mut().1.add(&reading.totals),
+            Entry::Vacant(empty) => drop(empty.insert((&reading.manifest, reading.totals.clone()))),
+        }
+    }
+
+    let mut profiles = BTreeMap::<Kind, Profile>::new();
+    for (manifest, totals) in sums.values() {
+        let profile = profiles.entry(kind(manifest)).or_default();
+        profile.records.extend(manifest.records(totals));
+        profile.device.units.push(manifest.unit(Some(totals)));
+    }
+    profiles.values_mut().for_each(|profile| fold_repeats(&mut profile.records));
+    add_units_without_readings(collector, &mut profiles);
+    profiles
+}
+
+/// A unit that never ran counts against the total. One whose counts were lost must not pass for
+/// that, and only makes sure of a file to say so in.
+fn add_units_without_readings(collector: &Collector, profiles: &mut BTreeMap<Kind, Profile>) {
+    let findings = &collector.findings;
+    let used: BTreeSet<String> = profiles.keys().map(|(target, _)| target.clone()).collect();
+    // A unit's entries are neighbours, one for each of its targets.
+    for entries in collector.units.entries.chunk_by(|a, b| a.shadow == b.shadow && a.shadow != 0) {
+        let has_run = findings.ran.contains(&entries[0].shadow);
+        if has_run && !profiles.is_empty() {
+            continue;
+        }
+        let decoded = entries.iter().map(|entry| Manifest::decode(entry.manifest));
+        let manifests: Vec<Manifest> =
+            decoded.filter_map(|manifest| manifest.map_err(messages::warn).ok()).collect();
+        let Some(manifest) =
+            manifests.iter().find(|m| used.contains(&m.target)).or(manifests.first())
+        else {
+            continue;
+        };
+        let profile = profiles.entry(kind(manifest)).or_default();
+        profile.device.units.extend((!has_run).then(|| manifest.unit(None)));
+    }
+}
+
+/// An inline function has a record in each unit that uses it.
+fn fold_repeats(records: &mut Vec<Record>) {
+    records.sort_by(|a, b| (&a.name, a.hash).cmp(&(&b.name, b.hash)));
+    records.dedup_by(|repeat, first| {
+        let shape = |record: &Record| (record.hash, record.counts.len(), record.uniform.len());
+        let is_same = repeat.name == first.name && shape(repeat) == shape(first);
+        if is_same {
+            let totals = first.counts.iter_mut().chain(&mut first.uniform);
+            for (total, count) in totals.zip(repeat.counts.iter().chain(&repeat.uniform)) {
+                *total = total.saturating_add(*count);
+            }
+        }
+        is_same
+    });
+}
