@@ -1,22 +1,35 @@
 //! Each subcommand has an `Args` and a `run`.
 
+mod cc;
 mod completions;
+mod lower;
 mod merge;
+mod print;
 mod report;
+mod run;
 mod show;
 
-use std::process::ExitCode;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitCode, ExitStatus};
 
 pub use merge::with_long_flags;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run a compiler's command so that the GPU code it builds is counted
+    Cc(cc::Args),
+    /// Run a program, gather its profiles in a folder, and print a summary
+    Run(run::Args),
     /// Show which lines ran, for how many threads, and where warps diverged
     Report(Box<report::Args>),
     /// Add up profiles, as llvm-profdata does
     Merge(merge::Args),
     /// Print a profile's functions and totals, as llvm-profdata does
     Show(show::Args),
+    /// Lower the profile counters in LLVM IR for a GPU, as LLVM does
+    Lower(lower::Args),
+    /// Print the folder of a library that lanecount carries
+    Print(print::Args),
     /// Print a script that lets a shell complete lanecount's arguments
     Completions(completions::Args),
 }
@@ -24,10 +37,20 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Cc(args) => cc::run(&args),
+            Self::Run(args) => run::run(args),
             Self::Report(args) => report::run(*args),
             Self::Merge(args) => merge::run(args),
             Self::Show(args) => show::run(args),
+            Self::Lower(args) => lower::run(args),
+            Self::Print(args) => print::run(&args),
             Self::Completions(args) => completions::run(args),
         }
     }
+}
+
+/// As a shell reports it.
+fn exit_code(status: ExitStatus) -> ExitCode {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.unwrap_or(1) as u8)
 }

@@ -1,0 +1,205 @@
+//! One unit's device code for one target: clang places the counters, we lower them, clang goes on.
+
+use std::path::{Path, PathBuf};
+
+use lanecount_ir::{FileRole, Lowered, Marked};
+use lanecount_profile::device::{Detail, Manifest, NotMeasured, SourceMap};
+
+use super::cc1::{Cc1, without_instrumentation};
+use super::flags::OwnFlags;
+use crate::error::Failure;
+use crate::job::Job;
+use crate::transcript::{Transcript, run_quietly};
+use crate::{Lowering, Options, registers};
+
+pub struct DeviceBuild<'a> {
+    pub options: &'a Options,
+    pub own: &'a OwnFlags,
+    pub cc1: &'a Cc1<'a>,
+    pub unit_id: u64,
+    pub device_only: bool,
+    pub scratch: &'a Path,
+}
+
+pub enum DeviceFailure {
+    /// The source has an error.
+    Source(Failure),
+    Counters(Failure),
+}
+
+impl DeviceBuild<'_> {
+    /// Also runs `ptxas`, the job that follows.
+    pub fn run(
+        &self,
+        ptxas: Option<&Job>,
+        transcript: &mut Transcript,
+    ) -> Result<Manifest, DeviceFailure> {
+        let text = self.front_end(transcript).map_err(|failure| match failure {
+            Failure::Job { status, .. } if status.code() == Some(1) => {
+                DeviceFailure::Source(failure)
+            }
+            _ => DeviceFailure::Counters(failure),
+        })?;
+        let lowered = self.lower(&text).map_err(DeviceFailure::Counters)?;
+        self.back_end(&lowered.text, ptxas, transcript).map_err(DeviceFailure::Counters)?;
+        Ok(lowered.manifest)
+    }
+
+    pub fn not_measured(&self, reason: &str) -> Manifest {
+        let source = std::path::absolute(self.cc1.input).unwrap_or_else(|_| self.cc1.input.into());
+        let map = SourceMap {
+            target: self.cc1.target().into(),
+            wave_size: self.cc1.wave_size(),
+            mode: self.options.mode,
+            sample_bits: 0,
+            files: Vec::new(),
+            functions: Vec::new(),
+            not_measured: vec![NotMeasured {
+                what: source.to_string_lossy().into(),
+                reason: reason.into(),
+            }],
+        };
+        Manifest::of_map(&map, self.cc1.raw_version())
+    }
+
+    /// Regions need positions only to be matched with blocks. Without regions, blocks need lines.
+    fn adds_line_tables(&self) -> bool {
+        let needs_them =
+            !self.cc1.job.has("-fcoverage-mapping") || self.options.detail == Detail::Waves;
+        needs_them && self.cc1.job.joined("-debug-info-kind=").is_none()
+    }
+
+    /// The module just before clang would lower its counters, so that the hashes are its own.
+    fn front_end(&self, transcript: &mut Transcript) -> Result<String, Failure> {
+        let output = self.scratch.join("front.ll");
+        let mut job = Cc1::emitting_ir(self.cc1.job.clone(), &output)
+            .without(|a| a == "-disable-llvm-passes");
+        if self.adds_line_tables() {
+            job = job.with(["-debug-info-kind=line-tables-only"]);
+        }
+        match self.cc1.instrumentation() {
+            "clang" => {
+                if job.joined("-fcoverage-compilation-dir=").is_none() {
+                    job = job.with([format!(
+                        "-fcoverage-compilation-dir={}",
+                        std::env::current_dir()?.display()
+                    )]);
+                }
+                if self.options.filter.has_includes() {
+                    job = job.with(["-mllvm", "-system-headers-coverage"]);
+                }
+                transcript.run(&job.with(["-disable-llvm-passes"]))?;
+                read(&output)
+            }
+            "llvm" => {
+                let dumps = tempfile::tempdir_in(self.scratch)?;
+                let folder = format!("-ir-dump-directory={}", dumps.path().display());
+                transcript.run(&job.with([
+                    "-mllvm",
+                    "-print-before=instrprof",
+                    "-mllvm",
+                    &folder,
+                ]))?;
+                let dump = fs_err::read_dir(dumps.path())?.next();
+                read(
+                    &dump
+                        .ok_or_else(|| Failure::Ours("the compiler placed no counters".into()))??
+                        .path(),
+                )
+            }
+            other => Err(Failure::Ours(format!(
+                "the instrumentation `{other}` is not supported on GPUs"
+            ))),
+        }
+    }
+
+    fn lower(&self, text: &str) -> Result<Lowered, Failure> {
+        let system_dirs = self.cc1.system_dirs();
+        let options = lanecount_ir::Options {
+            unit_id: self.unit_id,
+            target: self.cc1.target(),
+            wave_size: self.cc1.wave_size(),
+            raw_version: self.cc1.raw_version(),
+            detail: self.options.detail,
+            sample_bits: self.own.sample_bits.or(self.options.sample_bits).unwrap_or(0),
+            relocatable: self.cc1.job.has("-fgpu-rdc"),
+            device_only: self.device_only,
+            drop_debug_info: self.adds_line_tables(),
+            role_of: &|path| self.role_of(path, &system_dirs),
+        };
+        if self.options.lowering == Lowering::Plain {
+            return Ok(Lowered::plain(text, &options)?);
+        }
+        let (marked, text) = Marked::new(text, &options)?;
+        let (input, output) = (self.scratch.join("marked.ll"), self.scratch.join("optimised.ll"));
+        fs_err::write(&input, text)?;
+        run_quietly(&Cc1::emitting_ir(self.cc1.reading_ir(&input), &output))?;
+        Ok(marked.lower(&read(&output)?)?)
+    }
+
+    fn role_of(&self, path: &Path, system_dirs: &[PathBuf]) -> FileRole {
+        let is_system = || {
+            let is_main_file = |real: &PathBuf| {
+                Path::new(self.cc1.input).canonicalize().is_ok_and(|main| main == *real)
+            };
+            let real = path.canonicalize().ok().filter(|real| !is_main_file(real));
+            real.is_some_and(|real| system_dirs.iter().any(|folder| real.starts_with(folder)))
+        };
+        match self.options.filter.wants(path) {
+            Some(false) => FileRole::Ignored,
+            None if is_system() => {
+                // An optimiser needs every function, and `llvm-cov` each that clang has mapped.
+                let is_needed = self.own.any || !self.cc1.job.has("-fcoverage-mapping");
+                if is_needed { FileRole::System } else { FileRole::Ignored }
+            }
+            Some(true) | None => FileRole::Measured,
+        }
+    }
+
+    fn back_end(
+        &self,
+        text: &str,
+        ptxas: Option<&Job>,
+        transcript: &mut Transcript,
+    ) -> Result<(), Failure> {
+        let input = self.scratch.join("lowered.ll");
+        fs_err::write(&input, text)?;
+        transcript.run(&self.cc1.reading_ir(&input))?;
+
+        let plain_ptx = |path: &Path| {
+            run_quietly(&without_instrumentation(self.cc1.job.clone()).with_path("-o", path))
+                .map(drop)
+        };
+        let ptx = Path::new(self.cc1.output);
+        match (ptxas, self.own_ptxas()) {
+            (Some(ptxas), _) => {
+                registers::assemble(ptxas, ptx, self.scratch, plain_ptx, transcript)
+            }
+            (None, Some(ptxas)) => registers::assemble(
+                &ptxas,
+                ptx,
+                self.scratch,
+                plain_ptx,
+                &mut Transcript::default(),
+            ),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// PTX that is the command's result is assembled too, to learn what registers it needs.
+    fn own_ptxas(&self) -> Option<Job> {
+        let program = self.cc1.cuda_dir()?.join("bin/ptxas");
+        let is_ptx_file = self.cc1.job.has("-S")
+            && !self.cc1.job.has("-emit-llvm")
+            && Path::new(self.cc1.output).is_file();
+        let job = Job { program: program.to_string_lossy().into(), arguments: Vec::new() }
+            .with(["--gpu-name", self.cc1.target(), self.cc1.output])
+            .with(self.cc1.job.has("-fgpu-rdc").then_some("-c"))
+            .with_path("--output-file", &self.scratch.join("probe.cubin"));
+        (is_ptx_file && program.exists()).then_some(job)
+    }
+}
+
+fn read(path: &Path) -> Result<String, Failure> {
+    Ok(String::from_utf8_lossy(&fs_err::read(path)?).into())
+}

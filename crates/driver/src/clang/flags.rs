@@ -1,0 +1,198 @@
+//! Clang's own profile flags, and what they mean for the device.
+
+use std::path::Path;
+
+use lanecount_profile::device::Mode;
+
+use super::cc1::without_instrumentation;
+use super::listing::Listing;
+use crate::Options;
+use crate::error::Failure;
+use crate::job::Job;
+
+const SAMPLING: &str = "offload-pgo-sampling=";
+const DRIVER_FLAGS: &[&str] = &[
+    "-fprofile-generate",
+    "-fprofile-instr-generate",
+    "-fprofile-use",
+    "-fprofile-instr-use",
+    "-fcoverage-mapping",
+    "-fno-profile-generate",
+    "-fno-profile-instr-generate",
+    "-fno-profile-use",
+    "-fno-profile-instr-use",
+    "-fno-coverage-mapping",
+];
+/// Response files may name others. The limit ends a cycle.
+const MOST_NESTED_FILES: usize = 16;
+
+/// With a profile, these two passes copy barriers under per-thread branches, and kernels hang.
+const SAFE_USE: [&str; 4] = ["-mllvm", "-disable-chr", "-mllvm", "-pgso=false"];
+/// The device has no value profiles, so neither side may expect sites for them.
+const NO_VALUES: [&str; 2] = ["-mllvm", "-disable-vp"];
+
+#[derive(Default)]
+pub struct OwnFlags {
+    /// Then we add no mode of our own.
+    pub any: bool,
+    pub sample_bits: Option<u32>,
+    /// Each driver flag, with what follows `-Xarch_` before it.
+    driver: Vec<(Option<String>, String)>,
+}
+
+/// Leaves out the flag that only clang 23 knows, and that we carry out ourselves.
+pub fn without_our_flags(mut job: Job) -> Job {
+    while let Some(mut start) =
+        job.arguments.iter().position(|argument| sample_bits(argument).is_some())
+    {
+        let end = start + 1;
+        let mut needs_mllvm = !job.arguments[start].starts_with("-mllvm=");
+        while let Some(before) = start.checked_sub(1).map(|index| &*job.arguments[index]) {
+            match before {
+                "-mllvm" if std::mem::take(&mut needs_mllvm) => {}
+                _ if before == "-Xclang" || before.starts_with("-Xarch_") => {}
+                _ => break,
+            }
+            start -= 1;
+        }
+        job.arguments.drain(start..end);
+    }
+    job
+}
+
+fn sample_bits(argument: &str) -> Option<u32> {
+    let option = argument.strip_prefix("-mllvm=").unwrap_or(argument);
+    option.strip_prefix('-')?.trim_start_matches('-').strip_prefix(SAMPLING)?.parse().ok()
+}
+
+fn is_driver_flag(argument: &str) -> bool {
+    DRIVER_FLAGS.contains(&argument.split('=').next().unwrap_or_default())
+}
+
+fn expand_files(arguments: &[String], depth: usize) -> Vec<String> {
+    let expand = |argument: &String| {
+        let path = argument.strip_prefix('@').filter(|_| depth < MOST_NESTED_FILES)?;
+        Some(expand_files(&shlex::split(&std::fs::read_to_string(path).ok()?)?, depth + 1))
+    };
+    arguments
+        .iter()
+        .flat_map(|argument| expand(argument).unwrap_or_else(|| vec![argument.clone()]))
+        .collect()
+}
+
+impl OwnFlags {
+    /// Also returns the command to give clang.
+    pub fn take(given: &Job) -> (Job, Self) {
+        let arguments = expand_files(&given.arguments, 0);
+        let mut own = Self {
+            sample_bits: arguments.iter().rev().find_map(|a| sample_bits(a)),
+            ..Self::default()
+        };
+        own.any = own.sample_bits.is_some();
+        let mut previous = "";
+        for argument in &arguments {
+            if is_driver_flag(argument) && previous != "-Xclang" {
+                own.driver
+                    .push((previous.strip_prefix("-Xarch_").map(Into::into), argument.clone()));
+            }
+            let asks = is_driver_flag(argument) && !argument.starts_with("-fno-");
+            own.any |= asks
+                || argument.starts_with("-fprofile-instrument")
+                || argument.contains("-pgo-instrument-");
+            previous = argument;
+        }
+
+        let expanded = Job { program: given.program.clone(), arguments };
+        let job =
+            if own.sample_bits.is_some() { without_our_flags(expanded) } else { given.clone() };
+        (if job.has("-cc1") { job } else { without_complaints(job) }, own)
+    }
+
+    /// A device job with the profile flags that it is to have.
+    pub fn for_device(
+        &self,
+        job: &Job,
+        options: &Options,
+        is_cc1: bool,
+        scratch: &Path,
+    ) -> Result<Job, Failure> {
+        let mut job = job.clone().without(|argument| argument == "-fcoverage-mcdc");
+        let is_nvptx = job.value("-triple").is_some_and(|triple| triple.starts_with("nvptx"));
+        if !self.any && !is_cc1 {
+            job = without_instrumentation(job).with(
+                match options.mode {
+                    Mode::Coverage => &["-fprofile-instrument=clang", "-fcoverage-mapping"][..],
+                    Mode::Profile => &["-fprofile-instrument=llvm"],
+                }
+                .iter()
+                .copied(),
+            );
+        } else if is_nvptx && !is_cc1 {
+            let dropped = self.as_cc1_flags(&job, scratch)?;
+            job = job.with(dropped);
+        }
+
+        let uses = job.joined("-fprofile-instrument-use").is_some();
+        if uses || job.has("-fprofile-instrument=llvm") {
+            job = job.with(NO_VALUES);
+        }
+        Ok(job.with(SAFE_USE.into_iter().filter(|_| uses)))
+    }
+
+    /// The driver drops its profile flags from CUDA's device jobs. This asks it what it would have
+    /// made of them.
+    fn as_cc1_flags(&self, device: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
+        let applies = |scope: &str| scope == "device" || Some(scope) == device.value("-target-cpu");
+        let flags = self.driver.iter().filter(|(scope, _)| scope.as_deref().is_none_or(applies));
+        let flags: Vec<String> = flags.map(|(_, flag)| flag.clone()).collect();
+        if flags.is_empty() {
+            return Ok(flags);
+        }
+        let query = Job { program: device.program.clone(), arguments: flags }.with([
+            "-c",
+            "-x",
+            "c",
+            "/dev/null",
+        ]);
+        let arguments =
+            Listing::of(&query, scratch)?.jobs.into_iter().flat_map(|job| job.arguments);
+        Ok(arguments
+            .filter(|a| a.starts_with("-fprofile-instrument") || a == "-fcoverage-mapping")
+            .collect())
+    }
+}
+
+/// In a device-only CUDA compile the driver would call the flags unused, though we use them.
+fn without_complaints(mut job: Job) -> Job {
+    for index in (0..job.arguments.len()).rev() {
+        let is_passed_on = index > 0 && job.arguments[index - 1].starts_with("-X");
+        if is_driver_flag(&job.arguments[index]) {
+            job.arguments.insert(index + 1, "--end-no-unused-arguments".into());
+            job.arguments
+                .insert(index - usize::from(is_passed_on), "--start-no-unused-arguments".into());
+        }
+    }
+    job
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn job(arguments: &str) -> Job {
+        Job { program: "clang".into(), arguments: arguments.split(' ').map(Into::into).collect() }
+    }
+
+    #[test]
+    fn every_spelling_of_the_sampling_flag_is_taken() {
+        for spelling in [
+            "-mllvm -offload-pgo-sampling=2",
+            "-mllvm=--offload-pgo-sampling=2",
+            "-Xarch_device -mllvm=-offload-pgo-sampling=2",
+            "-Xclang -mllvm -Xclang -offload-pgo-sampling=2",
+        ] {
+            let (rest, own) = OwnFlags::take(&job(&format!("-mllvm -other {spelling} a.cu")));
+            assert_eq!((rest, own.sample_bits), (job("-mllvm -other a.cu"), Some(2)));
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Builds with clang: asks its driver for the jobs, and runs them with our step put in.
+
+mod cc1;
+mod device;
+mod flags;
+mod listing;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lanecount_profile::device::{Manifest, Mode};
+use lanecount_profile::name_hash;
+
+use crate::error::Failure;
+use crate::job::Job;
+use crate::transcript::Transcript;
+use crate::{Options, Outcome, host_unit, link};
+use cc1::Cc1;
+use device::{DeviceBuild, DeviceFailure};
+use flags::OwnFlags;
+pub use flags::without_our_flags;
+use listing::Listing;
+
+const HOST_COVERAGE: [&str; 4] = [
+    "--start-no-unused-arguments",
+    "-fprofile-instr-generate",
+    "-fcoverage-mapping",
+    "--end-no-unused-arguments",
+];
+
+pub fn build(options: &Options, given: &Job, scratch: &Path) -> Result<Outcome, Failure> {
+    let (job, own) = OwnFlags::take(given);
+    if job.has("-###") {
+        return Ok(Outcome::NotOurs);
+    }
+    let is_cc1 = job.arguments.first().is_some_and(|first| first == "-cc1");
+    let listing = if is_cc1 {
+        Listing { jobs: vec![job], ..Listing::default() }
+    } else {
+        match list(options, job, &own, scratch)? {
+            Listed::Jobs(listing) => listing,
+            Listed::Done(outcome) => return Ok(outcome),
+        }
+    };
+
+    let build = Build { options, given, own, is_cc1, listing, scratch };
+    let mut plain_units = BTreeMap::new();
+    loop {
+        match build.replay(&plain_units) {
+            Ok(transcript) => return Ok(Outcome::Built(transcript)),
+            Err(Setback::Unit(unit, failure)) => plain_units.insert(unit, failure.to_string()),
+            Err(Setback::Whole(failure)) => return Err(failure),
+        };
+    }
+}
+
+enum Listed {
+    Jobs(Listing),
+    Done(Outcome),
+}
+
+/// Adds the host's coverage and the runtime. Without device code to compile, that is all to do.
+fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result<Listed, Failure> {
+    let covers_host = !own.any && options.mode == Mode::Coverage;
+    let mut job = plain.clone().with(HOST_COVERAGE.into_iter().filter(|_| covers_host));
+    let mut listing = Listing::of(&job, scratch)?;
+    let compiles = listing.jobs.iter().any(|job| Cc1::of(job).is_some());
+    let link = listing.jobs.iter().rfind(|job| link::is_final_link(job));
+    if !compiles && link.is_none() {
+        return Ok(Listed::Done(Outcome::NotOurs));
+    }
+    if listing.jobs.iter().any(|job| job.arguments.last().is_some_and(|input| input == "-")) {
+        return Err(Failure::Ours("its source is standard input".into()));
+    }
+
+    let has_device_code = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded());
+    if let Some(link) = link {
+        let is_absent =
+            |file: &String| file.contains("libclang_rt.profile") && !Path::new(file).exists();
+        let base = if link.arguments.iter().any(is_absent) { plain } else { job };
+        job = base.with(link::arguments(link, scratch)?);
+        if has_device_code {
+            listing = Listing::of(&job, scratch)?;
+        }
+    }
+    if has_device_code {
+        return Ok(Listed::Jobs(listing));
+    }
+    let mut transcript = Transcript::default();
+    transcript.run(&listing::with_terminal_colours(job))?;
+    Ok(Listed::Done(Outcome::Built(transcript)))
+}
+
+struct Build<'a> {
+    options: &'a Options,
+    given: &'a Job,
+    own: OwnFlags,
+    is_cc1: bool,
+    listing: Listing,
+    scratch: &'a Path,
+}
+
+enum Setback {
+    /// This unit may still build without counters.
+    Unit(u64, Failure),
+    Whole(Failure),
+}
+
+impl<F: Into<Failure>> From<F> for Setback {
+    fn from(failure: F) -> Self {
+        Self::Whole(failure.into())
+    }
+}
+
+impl Build<'_> {
+    /// `plain_units` get no counters, for the reasons given.
+    fn replay(&self, plain_units: &BTreeMap<u64, String>) -> Result<Transcript, Setback> {
+        let mut transcript =
+            Transcript { stderr: self.listing.messages.clone().into(), ..Transcript::default() };
+        let mut manifests = BTreeMap::<u64, Vec<Manifest>>::new();
+        let mut pending: Vec<&Job> = self.listing.jobs.iter().collect();
+
+        // The host's half of a unit needs the manifests, though HIP may list it first.
+        let is_device =
+            |job: &Job| cc1::is_for_gpu(job) && (self.is_cc1 || job.has("-fcuda-is-device"));
+        while let Some(job) =
+            pending.iter().position(|job| is_device(job)).map(|index| pending.remove(index))
+        {
+            let job = self.own.for_device(job, self.options, self.is_cc1, self.scratch)?;
+            let Some(cc1) = Cc1::of(&job).filter(Cc1::is_instrumented) else {
+                transcript.run(&cc1::without_instrumentation(job))?;
+                continue;
+            };
+            let unit = self.unit_id(&cc1)?;
+            let device = DeviceBuild {
+                options: self.options,
+                own: &self.own,
+                cc1: &cc1,
+                unit_id: unit,
+                device_only: !pending
+                    .iter()
+                    .copied()
+                    .filter_map(Cc1::of)
+                    .any(|host| host.is_host_of(&cc1)),
+                scratch: self.scratch,
+            };
+            let unit_manifests = manifests.entry(unit).or_default();
+            if let Some(reason) = plain_units.get(&unit) {
+                transcript.run(&cc1::without_instrumentation(job.clone()))?;
+                if unit_manifests.is_empty() {
+                    transcript.warn(&format!(
+                        "the device code of {} is not measured: {reason}",
+                        cc1.input
+                    ));
+                }
+                unit_manifests.push(device.not_measured(reason));
+                continue;
+            }
+            let assembles = |next: &&Job| next.name() == "ptxas" && next.has(cc1.output);
+            let ptxas = pending.iter().position(assembles).map(|index| pending.remove(index));
+            unit_manifests.push(device.run(ptxas, &mut transcript).map_err(
+                |failure| match failure {
+                    DeviceFailure::Source(failure) => Setback::Whole(failure),
+                    DeviceFailure::Counters(failure) => Setback::Unit(unit, failure),
+                },
+            )?);
+        }
+
+        for job in pending {
+            let unit = Cc1::of(job).map(|cc1| self.unit_id(&cc1)).transpose()?;
+            match unit.and_then(|unit| manifests.get_key_value(&unit)) {
+                Some((&unit, manifests)) => {
+                    let descriptor = (!plain_units.contains_key(&unit))
+                        .then(|| lanecount_ir::descriptor_symbol(unit));
+                    self.compile_host(
+                        job,
+                        &host_unit::header(descriptor.as_deref(), manifests),
+                        &mut transcript,
+                    )?;
+                }
+                None => transcript.run(job)?,
+            }
+        }
+        Ok(transcript)
+    }
+
+    fn unit_id(&self, cc1: &Cc1) -> Result<u64, Failure> {
+        let identity =
+            format!("{:?} {:?} {:?}", std::env::current_dir()?, self.given.arguments, cc1.unit());
+        Ok(name_hash(identity.as_bytes()))
+    }
+
+    fn compile_host(
+        &self,
+        job: &Job,
+        header: &str,
+        transcript: &mut Transcript,
+    ) -> Result<(), Failure> {
+        let path = self.scratch.join("unit.h");
+        fs_err::write(&path, header)?;
+        transcript.run(&job.clone().with(["-include", &path.to_string_lossy()]))?;
+        if let Some(dependencies) = job.value("-dependency-file") {
+            host_unit::remove_dependency(dependencies.as_ref(), &path)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Takes a compiler's command apart, puts our step in, and links the runtime.
+//!
+//! The user's build comes first. Whatever we run is run with its output held back; if any of it
+//! fails, the command runs again as it was given, and that run speaks for itself.
+
+mod clang;
+mod compiler;
+mod error;
+mod host_unit;
+mod job;
+mod link;
+mod options;
+mod registers;
+mod transcript;
+
+use std::ffi::OsString;
+use std::process::{Command, ExitStatus};
+
+pub use error::Error;
+pub use options::{Lowering, Options};
+
+use compiler::Compiler;
+use error::Failure;
+use job::Job;
+use transcript::Transcript;
+
+/// What became of an attempt to build with counters.
+enum Outcome {
+    Built(Transcript),
+    /// The command has nothing for us to do.
+    NotOurs,
+}
+
+/// Runs a build command with counters in the device code, and returns its status.
+pub fn compile(
+    options: &Options,
+    program: &OsString,
+    arguments: &[OsString],
+) -> Result<ExitStatus, Error> {
+    let Some(compiler) = Compiler::recognise(program.as_ref()) else {
+        return run_unchanged(Command::new(program).args(arguments));
+    };
+    let Some(job) = Job::from_os(program, arguments) else {
+        warn("nothing is measured, because an argument is not UTF-8");
+        return run_unchanged(Command::new(program).args(arguments));
+    };
+    let scratch = tempfile::Builder::new().prefix("lanecount-").tempdir();
+    let attempt =
+        scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
+            match compiler {
+                Compiler::Clang => clang::build(options, &job, scratch.path()),
+                Compiler::Gcc => link::with_gcc(&job, scratch.path()),
+            }
+        });
+    let failure = match attempt {
+        Ok(Outcome::Built(transcript)) => {
+            return transcript.publish().map(|()| ExitStatus::default());
+        }
+        Ok(Outcome::NotOurs) => None,
+        Err(failure) => Some(failure),
+    };
+    let status = run_unchanged(&mut clang::without_our_flags(job).command())?;
+    if let Some(failure) = failure.filter(|_| status.success()) {
+        warn(&format!(
+            "this command was run unchanged, so what it builds is not measured: {failure}"
+        ));
+    }
+    Ok(status)
+}
+
+fn run_unchanged(command: &mut Command) -> Result<ExitStatus, Error> {
+    command
+        .status()
+        .map_err(|source| Error::Start { program: command.get_program().into(), source })
+}
+
+fn warn(message: &str) {
+    eprintln!("lanecount: warning: {message}");
+}

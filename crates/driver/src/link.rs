@@ -1,0 +1,61 @@
+//! Adds the runtime to a link.
+//!
+//! It is an archive, so a program that calls neither CUDA nor HIP takes nothing from it.
+
+use std::path::Path;
+
+use crate::Outcome;
+use crate::error::Failure;
+use crate::job::Job;
+use crate::transcript::{Transcript, succeed};
+
+const VENDOR_LIBRARIES: &[&str] = &["cuda", "cudart", "cudart_static", "amdhip64"];
+
+/// Whether this job makes a host executable or shared library.
+pub fn is_final_link(job: &Job) -> bool {
+    let name =
+        job.name().rsplit_once("-ld").map_or(job.name().into(), |(_, rest)| format!("ld{rest}"));
+    let is_linker = matches!(
+        name.split('.').next(),
+        Some("ld" | "ld64" | "mold" | "collect2" | "clang-linker-wrapper")
+    );
+    let is_partial = ["-r", "--relocatable", "--emit-fatbin-only"].iter().any(|flag| job.has(flag));
+    is_linker && !is_partial && job.value("-m") != Some("elf64_amdgpu")
+}
+
+/// What to append to the compiler's command whose last job is `link`.
+pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
+    let runtime = lanecount_embedded::unpack_runtime(scratch)?;
+    // Our hooks call these libraries, which the linker may have passed over by then.
+    let again = link.arguments.iter().filter(|argument| is_vendor_library(argument)).cloned();
+    Ok(runtime
+        .into_iter()
+        .chain(again)
+        .flat_map(|argument| ["-Xlinker".into(), argument])
+        .collect())
+}
+
+fn is_vendor_library(argument: &str) -> bool {
+    let file = || argument.rsplit(['/', ':']).next()?.strip_prefix("lib")?.split('.').next();
+    let name = argument.strip_prefix("-l").filter(|name| !name.starts_with(':')).or_else(file);
+    name.is_some_and(|name| VENDOR_LIBRARIES.contains(&name))
+}
+
+pub fn with_gcc(job: &Job, scratch: &Path) -> Result<Outcome, Failure> {
+    let Ok(listing) = succeed(job.name(), job.command().arg("-###")) else {
+        return Ok(Outcome::NotOurs);
+    };
+    let listing = String::from_utf8_lossy(&listing.stderr);
+    let mut jobs = listing
+        .lines()
+        .filter(|line| line.starts_with(' '))
+        .filter_map(shlex::split)
+        .filter_map(Job::from_words);
+    // Standard input could not be read a second time.
+    let Some(link) = jobs.rfind(is_final_link).filter(|_| !job.has("-") && !job.has("-###")) else {
+        return Ok(Outcome::NotOurs);
+    };
+    let mut transcript = Transcript::default();
+    transcript.run(&job.clone().with(arguments(&link, scratch)?))?;
+    Ok(Outcome::Built(transcript))
+}

@@ -1,0 +1,21 @@
+//! What the user asked of `lanecount cc`.
+
+use lanecount_profile::PathFilter;
+use lanecount_profile::device::{Detail, Mode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lowering {
+    Fast,
+    /// LLVM's own, as a baseline.
+    Plain,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Applies unless the command has profile flags of its own.
+    pub mode: Mode,
+    pub detail: Detail,
+    pub sample_bits: Option<u32>,
+    pub lowering: Lowering,
+    pub filter: PathFilter,
+}

@@ -1,0 +1,100 @@
+//! `lanecount cc`
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use lanecount_driver::{Lowering, Options};
+use lanecount_profile::PathFilter;
+use lanecount_profile::device::{Detail, Mode};
+
+const EXAMPLES: &str = "\
+Examples:
+  lanecount cc clang++ -O2 --cuda-gpu-arch=sm_90 app.cu -o app -lcudart
+  lanecount cc --mode profile clang++ -O3 --offload-arch=gfx90a -c app.hip";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    options: BuildOptions,
+    /// The compiler and its arguments. Any other command is run unchanged
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMPILER")]
+    command: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct BuildOptions {
+    /// Which code to count
+    #[arg(long, value_enum, default_value_t, env = "LANECOUNT_MODE")]
+    mode: ModeName,
+    /// How much to measure
+    #[arg(long, value_enum, default_value_t, env = "LANECOUNT_DETAIL")]
+    detail: DetailName,
+    /// Count only one workgroup in 2^BITS, by its x index. The counts are then not exact
+    #[arg(long, value_name = "BITS", env = "LANECOUNT_SAMPLE", value_parser = clap::value_parser!(u32).range(..=32))]
+    sample: Option<u32>,
+    /// Count only in files that match, even if they are system headers
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
+    include: Vec<String>,
+    /// Do not count in files that match
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = ':')]
+    exclude: Vec<String>,
+    /// For the project's own tests and benchmarks
+    #[arg(long, value_enum, default_value_t, hide = true)]
+    lowering: LoweringName,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum ModeName {
+    /// The source as written
+    #[default]
+    Coverage,
+    /// Close to the optimised build, for divergence and for profile-guided optimisation
+    Profile,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum DetailName {
+    /// Ran or not
+    Hits,
+    /// Exact thread counts
+    Lanes,
+    /// Thread counts, wave visits and full waves
+    #[default]
+    Waves,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum LoweringName {
+    #[default]
+    Fast,
+    Plain,
+}
+
+impl BuildOptions {
+    pub fn resolve(&self) -> anyhow::Result<Options> {
+        Ok(Options {
+            mode: match self.mode {
+                ModeName::Coverage => Mode::Coverage,
+                ModeName::Profile => Mode::Profile,
+            },
+            detail: match self.detail {
+                DetailName::Hits => Detail::Hits,
+                DetailName::Lanes => Detail::Lanes,
+                DetailName::Waves => Detail::Waves,
+            },
+            sample_bits: self.sample,
+            lowering: match self.lowering {
+                LoweringName::Fast => Lowering::Fast,
+                LoweringName::Plain => Lowering::Plain,
+            },
+            filter: PathFilter::new(&self.include, &self.exclude)?,
+        })
+    }
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let (program, arguments) = args.command.split_first().expect("clap requires it");
+    Ok(super::exit_code(lanecount_driver::compile(&args.options.resolve()?, program, arguments)?))
+}

@@ -1,0 +1,66 @@
+//! Runs a program so that the profiles of all its processes land in one folder.
+
+use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::{env, io};
+
+use crate::fold::fold;
+
+pub struct Run<'a> {
+    pub folder: &'a Path,
+    pub emulate: bool,
+    pub program: &'a OsStr,
+    pub arguments: &'a [OsString],
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// How many profiles the program wrote, unless they could not be folded. Then they stay as they
+    /// are, and still add up.
+    pub profiles: io::Result<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("cannot run {}", program.display())]
+    Start { program: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Run<'_> {
+    pub fn start(&self) -> Result<Finished, RunError> {
+        fs_err::create_dir_all(self.folder)?;
+        let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
+        let mut command = Command::new(self.program);
+        // Absolute, since the program may change its folder. `%m` parts its shared libraries.
+        let folder = escape_percent(std::path::absolute(self.folder)?);
+        command
+            .args(self.arguments)
+            .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h-%p-%m.profraw")));
+        if self.emulate {
+            // Preloading also wins over a library that the program finds by its own search path.
+            let emulator = lanecount_embedded::emulator_dir()?;
+            prepend(&mut command, "LD_PRELOAD", OsStr::new("libamdhip64.so"));
+            prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
+        }
+        let status = command
+            .status()
+            .map_err(|source| RunError::Start { program: self.program.into(), source })?;
+        Ok(Finished { status, profiles: fold(self.folder, &token) })
+    }
+}
+
+fn escape_percent(path: PathBuf) -> PathBuf {
+    let parts: Vec<&[u8]> = path.as_os_str().as_bytes().split(|&byte| byte == b'%').collect();
+    OsString::from_vec(parts.join(&b"%%"[..])).into()
+}
+
+fn prepend(command: &mut Command, variable: &str, first: &OsStr) {
+    let rest = env::var_os(variable).filter(|rest| !rest.is_empty());
+    let parts: Vec<&OsStr> = std::iter::once(first).chain(rest.as_deref()).collect();
+    command.env(variable, parts.join(OsStr::new(":")));
+}
