@@ -1,17 +1,12 @@
 //! The variable through which the runtime finds a unit's counters.
 
+use lanecount_lowering::{descriptor_symbol, fill};
 use lanecount_profile::device::Manifest;
 use lanecount_profile::name_hash;
 
 use crate::Options;
 use crate::syntax::{Module, escape};
 use crate::target::Family;
-use crate::template::fill;
-
-/// The name by which the host registers the descriptor of a unit.
-pub fn descriptor_symbol(unit_id: u64) -> String {
-    format!("__lanecount_unit_{unit_id:016x}")
-}
 
 /// `arrays` are the symbols of [`Manifest::arrays`].
 pub fn define(

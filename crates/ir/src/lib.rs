@@ -14,15 +14,14 @@ mod plain;
 mod sections;
 mod syntax;
 mod target;
-mod template;
 mod unit;
 
-pub use descriptor::descriptor_symbol;
 pub use error::{Error, Result};
 pub use fast::Marked;
+pub use lanecount_lowering::{FileRole, descriptor_symbol};
 pub use syntax::Module;
 pub use target::Family;
-pub use unit::{FileRole, Lowered, Options};
+pub use unit::{Lowered, Options};
 
 use increments::Names;
 use plain::Plain;

@@ -3,13 +3,13 @@
 
 use std::collections::HashMap;
 
+use lanecount_lowering::fill;
 use lanecount_profile::name_hash;
 
 use crate::Result;
 use crate::increments::{Counters, Increment, Names};
 use crate::syntax::{Block, Edits, Function, Module, Statement};
 use crate::target::Family;
-use crate::template::fill;
 
 const INSTRUMENT: &str = "call void @__llvm_profile_instrument_gpu(";
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use lanecount_lowering::fill;
+
 use crate::increments::{Names, integer};
 use crate::syntax::{Module, escape};
 use crate::target::Family;
-use crate::template::fill;
 
 const VERSION: &str = "@__llvm_profile_raw_version";
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use lanecount_lowering::FileRole;
 use lanecount_profile::device::{
     Bank, Detail, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
 };
@@ -16,14 +17,6 @@ use crate::plain::Plain;
 use crate::syntax::{Edits, Function, Module};
 use crate::target::Family;
 use crate::{Result, descriptor, sections};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileRole {
-    Measured,
-    /// Measured, but left out of reports unless they ask for it.
-    System,
-    Ignored,
-}
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {

@@ -2,16 +2,15 @@
 //!
 //! Whatever needs control flow is a helper that is always inlined, so no block is split here.
 
+use lanecount_lowering::{BankPlace, fill};
 use lanecount_plan::{Batch, Field, Flush, Guard, Packing, Placement, Register, Sum};
 use lanecount_profile::device::{Detail, Measure};
 
-use super::banks::BankPlace;
 use super::markers::Marker;
 use super::segments::Segments;
 use super::tallies::Tallies;
 use crate::syntax::{Edits, Function, Place};
 use crate::target::Family;
-use crate::template::fill;
 
 pub struct Emitter<'a> {
     /// Keeps the helpers of a module's functions apart.

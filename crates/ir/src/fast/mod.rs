@@ -4,25 +4,25 @@
 //! them. Only then are counters chosen: one for all the markers that provably run together, kept
 //! in a register, and added to memory once a wave.
 
-mod banks;
 mod emit;
 mod exits;
 mod markers;
 mod segments;
 mod tallies;
 
-use lanecount_plan::{Placement, WIDE_SUM_LIMIT};
+use lanecount_lowering::{Banks, fill, place};
+use lanecount_plan::WIDE_SUM_LIMIT;
 use lanecount_profile::device::{Detail, Manifest};
 
 use crate::syntax::Module;
 use crate::target::Family;
-use crate::template::fill;
 use crate::unit::{self, Lowered, Options};
 use crate::{Result, descriptor};
-use banks::Banks;
 use emit::Emitter;
 use segments::{Calls, Segments};
 use tallies::Tallies;
+
+const COUNTERS: &str = "@lanecount.counters";
 
 /// A unit whose module is with the optimiser.
 pub struct Marked<'a> {
@@ -61,13 +61,9 @@ impl<'a> Marked<'a> {
                 segments.markers.iter().map(|found| detail_of(&manifest, found.marker.site)).max();
             let detail = detail.unwrap_or(options.detail);
             let tallies = Tallies::of(&segments, detail);
-            let placement = match detail {
-                Detail::Hits => Placement::hits(&segments.graph, &tallies.for_plan()),
-                Detail::Lanes | Detail::Waves => {
-                    Placement::counts(&segments.graph, &tallies.for_plan())
-                }
-            };
-            let bank = banks.add(&tallies, &placement, detail);
+            let counted = tallies.counted();
+            let placement = place(&segments.graph, &counted, detail);
+            let bank = banks.add(&counted, &placement, detail);
             let emitter = Emitter { number, family, detail, placement: &placement, bank };
             emitter.edits(function, &segments, &tallies).apply(function);
             helpers += &emitter.helpers();
@@ -80,11 +76,14 @@ impl<'a> Marked<'a> {
         {
             group.rewrite(|_, token| token.starts_with("\"amdgpu-no-workgroup-id-").then_some(""));
         }
-        module.link(&banks.definition());
+        module.link(&format!(
+            "{COUNTERS} = internal addrspace(1) global [{} x i64] zeroinitializer, align 256",
+            banks.words()
+        ));
         module.link(&helpers);
         module.link(&support(family, &options));
         manifest.arrays = vec![banks.into_list()];
-        descriptor::define(&mut module, family, &options, &manifest, &[banks::SYMBOL.into()]);
+        descriptor::define(&mut module, family, &options, &manifest, &[COUNTERS.into()]);
         Ok(Lowered { text: module.to_string(), manifest })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lanecount_plan::{Fingerprint, Fingerprints, Tally};
+use lanecount_lowering::Counted;
+use lanecount_plan::{Fingerprint, Fingerprints};
 use lanecount_profile::device::{Detail, Measure};
 
 use super::segments::{FoundMarker, Segments};
@@ -59,22 +60,11 @@ impl<'a> Tallies<'a> {
         Self { groups, measures }
     }
 
-    /// In the order of [`Tallies::for_plan`], and so of the plan's fields.
-    pub fn each(&self) -> impl Iterator<Item = (&Group<'a>, Measure)> {
-        self.groups
-            .iter()
-            .flat_map(|group| self.measures.iter().map(move |&measure| (group, measure)))
-    }
-
-    /// The copies of an unrolled block add to the same sites, and so get one key.
-    pub fn for_plan(&self) -> Vec<Tally> {
-        let mut keys = HashMap::new();
-        let mut tallies = Vec::new();
-        for (group, measure) in self.each() {
-            let next = keys.len();
-            let key = *keys.entry((&group.sites, measure)).or_insert(next);
-            tallies.push(Tally { node: group.first.node, key });
-        }
-        tallies
+    pub fn counted(&self) -> Vec<Counted<'_>> {
+        let each = self.groups.iter().flat_map(|group| {
+            let (node, sites) = (group.first.node, &group.sites);
+            self.measures.iter().map(move |&measure| Counted { node, sites, measure })
+        });
+        each.collect()
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use lanecount_plan::{Arithmetic, Flow, Graph};
-use lanecount_profile::device::{Block, Count, Detail, Edge, Expression, LineUse, Shape, Term};
+use lanecount_lowering::{Expressions, map_blocks};
+use lanecount_plan::{Flow, Graph};
+use lanecount_profile::device::{Count, Detail, LineUse, Shape, Term};
 
 use super::{Mapped, Mapper, Sites};
 use crate::increments::Increment;
@@ -25,7 +26,7 @@ impl Mapper<'_> {
         }
         let graph = Graph::new(&successors, |_| false);
         let mut sites = Sites::new(function, increments);
-        let mut expressions = Expressions(Vec::new());
+        let mut expressions = Expressions::default();
         let flow = self.solve(&graph, &mut sites, &mut expressions);
 
         let mut is_reported = vec![false; successors.len()];
@@ -47,23 +48,8 @@ impl Mapper<'_> {
             })
             .collect();
 
-        let edge = |index: usize| {
-            let lanecount_plan::Edge { from, to } = graph.edges()[index];
-            let count = if graph.incoming(to).len() == 1 {
-                Some(counts[to])
-            } else if graph.outgoing(from).len() == 1 {
-                Some(counts[from])
-            } else {
-                flow.edges[index].map(|lanes| Count { lanes, waves: None })
-            };
-            Edge { to: to as u32, count }
-        };
-        let blocks = (0..successors.len()).map(|block| Block {
-            count: counts[block],
-            successors: graph.outgoing(block).take(successors[block].len()).map(edge).collect(),
-            branch_line: branch_lines[block].filter(|_| successors[block].len() > 1),
-        });
-        let shape = Shape::Blocks { blocks: blocks.collect(), lines };
+        let blocks = map_blocks(&graph, &counts, &flow.edges, &branch_lines);
+        let shape = Shape::Blocks { blocks, lines };
         Ok(sites.finish(self.function_map(name, expressions.0, counts[0], shape), increments))
     }
 
@@ -128,33 +114,5 @@ fn does_work(instruction: &Statement) -> bool {
         _ => !instruction.call().is_some_and(|call| {
             matches!(call.callee, Callee::Named(name) if BOOKKEEPING.iter().any(|start| name.starts_with(start)))
         }),
-    }
-}
-
-struct Expressions(Vec<Expression>);
-
-impl Expressions {
-    fn push(&mut self, expression: Expression) -> Term {
-        self.0.push(expression);
-        Term::Expression(self.0.len() as u32 - 1)
-    }
-}
-
-impl Arithmetic for Expressions {
-    type Value = Term;
-
-    fn zero(&mut self) -> Term {
-        Term::Zero
-    }
-
-    fn add(&mut self, left: Term, right: Term) -> Term {
-        match (left, right) {
-            (Term::Zero, only) | (only, Term::Zero) => only,
-            _ => self.push(Expression::Add(left, right)),
-        }
-    }
-
-    fn subtract(&mut self, left: Term, right: Term) -> Term {
-        if right == Term::Zero { left } else { self.push(Expression::Subtract(left, right)) }
     }
 }

@@ -5,11 +5,11 @@
 
 mod blocks;
 mod dispatch;
-mod files;
 mod regions;
 
 use std::collections::HashMap;
 
+use lanecount_lowering::Files;
 use lanecount_profile::device::{
     Count, Detail, Expression, FunctionMap, Shape, Site, SourceFile, Term,
 };
@@ -18,7 +18,6 @@ use crate::Options;
 use crate::debug_info::DebugInfo;
 use crate::increments::Increment;
 use crate::syntax::{Function, Place};
-use files::Files;
 
 /// A measurement beyond clang's counters. A function's probes are the sites after those.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,13 @@ use lanecount_profile::coverage::remove_dots;
 use lanecount_profile::device::SourceFile;
 use lanecount_profile::name_hash;
 
-use crate::FileRole;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileRole {
+    Measured,
+    /// Measured, but left out of reports unless they ask for it.
+    System,
+    Ignored,
+}
 
 pub struct Files<'a> {
     role_of: &'a dyn Fn(&Path) -> FileRole,

@@ -6,11 +6,9 @@
 use std::collections::HashSet;
 
 use lanecount_plan::Placement;
-use lanecount_profile::device::{Bank, Detail, Reading, SlotUse};
+use lanecount_profile::device::{Bank, Detail, Measure, Reading, SlotUse};
 
-use super::tallies::Tallies;
-
-pub const SYMBOL: &str = "@lanecount.counters";
+use crate::Counted;
 
 const FUNCTION_WORDS: u32 = (16 << 10) / 8;
 const UNIT_WORDS: u32 = (16 << 20) / 8;
@@ -37,14 +35,14 @@ impl Banks {
         Self { room_for_each, words: 0, list: Vec::new() }
     }
 
-    pub fn add(&mut self, tallies: &Tallies, placement: &Placement, detail: Detail) -> BankPlace {
+    pub fn add(&mut self, counted: &[Counted], placement: &Placement, detail: Detail) -> BankPlace {
         let slots = placement.slots.max(1).next_multiple_of(SECTOR_WORDS);
         let copies = 1 << (self.room_for_each / slots).clamp(1, MOST_COPIES).ilog2();
         let mut seen = HashSet::new();
         let mut uses = Vec::new();
-        for ((group, measure), field) in tallies.each().zip(&placement.fields) {
+        for (&Counted { sites, measure, .. }, field) in counted.iter().zip(&placement.fields) {
             if seen.insert((field.slot, field.bit)) {
-                uses.extend(group.sites.iter().map(|(&site, &times)| {
+                uses.extend(sites.iter().map(|(&site, &times)| {
                     let reading = if detail == Detail::Hits {
                         Reading::Bit(field.bit as u8)
                     } else {
@@ -54,17 +52,31 @@ impl Banks {
                 }));
             }
         }
-        let place = BankPlace { first_word: self.words, copies, slots };
-        self.words += slots * copies;
-        self.list.push(Bank { slots, copies, uses });
+        self.push(Bank { slots, copies, uses })
+    }
+
+    /// A bank in one copy, with a slot for each site and measure.
+    pub fn add_single(&mut self, wanted: impl IntoIterator<Item = (u32, Measure)>) -> BankPlace {
+        let slot_use =
+            |((site, measure), slot)| SlotUse { slot, reading: Reading::Times(1), site, measure };
+        let uses: Vec<SlotUse> = wanted.into_iter().zip(0..).map(slot_use).collect();
+        self.push(Bank {
+            slots: (uses.len() as u32).next_multiple_of(SECTOR_WORDS),
+            copies: 1,
+            uses,
+        })
+    }
+
+    fn push(&mut self, bank: Bank) -> BankPlace {
+        let place = BankPlace { first_word: self.words, copies: bank.copies, slots: bank.slots };
+        self.words += bank.slots * bank.copies;
+        self.list.push(bank);
         place
     }
 
-    pub fn definition(&self) -> String {
-        let words = self.words.max(1);
-        format!(
-            "{SYMBOL} = internal addrspace(1) global [{words} x i64] zeroinitializer, align 256"
-        )
+    /// The length of the array that holds them all. Never 0, since PTX has no empty arrays.
+    pub fn words(&self) -> u32 {
+        self.words.max(1)
     }
 
     pub fn into_list(self) -> Vec<Bank> {

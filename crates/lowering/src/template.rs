@@ -1,4 +1,4 @@
-//! Fills the files of `templates/`.
+//! Fills the files of a `templates/` folder.
 
 use std::fmt::Display;
 

@@ -1,0 +1,62 @@
+//! A solved graph, as a source map stores it.
+
+use lanecount_plan::{Arithmetic, Graph};
+use lanecount_profile::device::{Block, Count, Edge, Expression, Term};
+
+/// `counts` and `branch_lines` have an entry for each block, `edge_lanes` one for each edge.
+pub fn map_blocks(
+    graph: &Graph,
+    counts: &[Count],
+    edge_lanes: &[Option<Term>],
+    branch_lines: &[Option<u32>],
+) -> Vec<Block> {
+    let edge = |index: usize| {
+        let lanecount_plan::Edge { from, to } = graph.edges()[index];
+        let count = if to == graph.outside() {
+            return None;
+        } else if graph.incoming(to).len() == 1 {
+            Some(counts[to])
+        } else if graph.outgoing(from).len() == 1 {
+            Some(counts[from])
+        } else {
+            edge_lanes[index].map(|lanes| Count { lanes, waves: None })
+        };
+        Some(Edge { to: to as u32, count })
+    };
+    let block = |block: usize| {
+        let successors: Vec<Edge> = graph.outgoing(block).filter_map(edge).collect();
+        let branch_line = branch_lines[block].filter(|_| successors.len() > 1);
+        Block { count: counts[block], successors, branch_line }
+    };
+    (0..graph.outside()).map(block).collect()
+}
+
+/// Derives counts as expressions that a report evaluates.
+#[derive(Default)]
+pub struct Expressions(pub Vec<Expression>);
+
+impl Expressions {
+    fn push(&mut self, expression: Expression) -> Term {
+        self.0.push(expression);
+        Term::Expression(self.0.len() as u32 - 1)
+    }
+}
+
+impl Arithmetic for Expressions {
+    type Value = Term;
+
+    fn zero(&mut self) -> Term {
+        Term::Zero
+    }
+
+    fn add(&mut self, left: Term, right: Term) -> Term {
+        match (left, right) {
+            (Term::Zero, only) | (only, Term::Zero) => only,
+            _ => self.push(Expression::Add(left, right)),
+        }
+    }
+
+    fn subtract(&mut self, left: Term, right: Term) -> Term {
+        if right == Term::Zero { left } else { self.push(Expression::Subtract(left, right)) }
+    }
+}

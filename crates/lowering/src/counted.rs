@@ -1,0 +1,30 @@
+//! The things that one function counts.
+
+use std::collections::{BTreeMap, HashMap};
+
+use lanecount_plan::{Graph, Placement, Tally};
+use lanecount_profile::device::{Detail, Measure};
+
+/// One measure, taken in one node.
+#[derive(Clone, Copy)]
+pub struct Counted<'a> {
+    pub node: usize,
+    /// How many times each site gets the count.
+    pub sites: &'a BTreeMap<u32, u32>,
+    pub measure: Measure,
+}
+
+/// The placement has one field for each of `counted`, in their order.
+pub fn place(graph: &Graph, counted: &[Counted], detail: Detail) -> Placement {
+    // The copies of an unrolled block add to the same sites, and so get one key.
+    let mut keys = HashMap::new();
+    let mut tallies = Vec::new();
+    for &Counted { node, sites, measure } in counted {
+        let next = keys.len();
+        tallies.push(Tally { node, key: *keys.entry((sites, measure)).or_insert(next) });
+    }
+    match detail {
+        Detail::Hits => Placement::hits(graph, &tallies),
+        Detail::Lanes | Detail::Waves => Placement::counts(graph, &tallies),
+    }
+}

@@ -1,0 +1,18 @@
+//! What the lowerings of LLVM IR and of PTX have in common: the step from a plan to a manifest.
+
+mod banks;
+mod blocks;
+mod counted;
+mod files;
+mod template;
+
+pub use banks::{BankPlace, Banks};
+pub use blocks::{Expressions, map_blocks};
+pub use counted::{Counted, place};
+pub use files::{FileRole, Files};
+pub use template::fill;
+
+/// The name by which the host registers the descriptor of a unit.
+pub fn descriptor_symbol(unit_id: u64) -> String {
+    format!("__lanecount_unit_{unit_id:016x}")
+}
