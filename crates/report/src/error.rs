@@ -15,7 +15,7 @@ pub enum Error {
     #[error("nothing to report: {0}")]
     NothingToReport(String),
     #[error(transparent)]
-    Glob(#[from] globset::Error),
+    Glob(#[from] lanecount_profile::GlobError),
     #[error(
         "{0} was compiled from different texts for these profiles, and none is the one on disk; \
          report on each build's profiles apart"

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use globset::{Glob, GlobSet};
+use lanecount_profile::PathFilter;
 use lanecount_profile::coverage::remove_dots;
 
 use crate::{Error, Side};
@@ -62,14 +62,13 @@ pub(crate) struct Selection<'a> {
     pub options: &'a Options,
     /// The working directory.
     pub root: PathBuf,
-    include: GlobSet,
-    exclude: GlobSet,
+    filter: PathFilter,
 }
 
 impl<'a> Selection<'a> {
     pub fn new(options: &'a Options) -> Result<Self, Error> {
-        let (include, exclude) = (glob_set(&options.include)?, glob_set(&options.exclude)?);
-        Ok(Self { options, root: std::env::current_dir()?, include, exclude })
+        let filter = PathFilter::new(&options.include, &options.exclude)?;
+        Ok(Self { options, root: std::env::current_dir()?, filter })
     }
 
     pub fn locate(&self, recorded: &str) -> PathBuf {
@@ -81,26 +80,11 @@ impl<'a> Selection<'a> {
     }
 
     pub fn shows(&self, path: &Path, known_as_system: bool) -> bool {
-        let matches = |globs: &GlobSet| path.ancestors().any(|it| globs.is_match(it));
-        if matches(&self.exclude) {
-            return false;
-        }
-        if !self.include.is_empty() {
-            return matches(&self.include);
+        if let Some(wanted) = self.filter.wants(path) {
+            return wanted;
         }
         let is_under = |folder: &&str| path.to_string_lossy().starts_with(folder);
         let is_own = path.starts_with(&self.root) && self.root.parent().is_some();
         !known_as_system && (is_own || !SYSTEM_FOLDERS.iter().any(is_under))
     }
-}
-
-/// A relative pattern may match at any depth.
-fn glob_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
-    let mut set = GlobSet::builder();
-    for pattern in patterns {
-        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-        let anywhere = if pattern.starts_with('/') { "" } else { "**/" };
-        set.add(Glob::new(&format!("{anywhere}{pattern}"))?);
-    }
-    set.build()
 }
