@@ -58,7 +58,7 @@ pub fn cuda() -> Result<()> {
 
 /// A program from PyPI, in an environment of the project's own.
 pub fn python_tool(name: &str) -> Result<PathBuf> {
-    let program = tools_dir().join("venv/bin").join(name);
+    let program = lanecount_testkit::python_tool(name);
     if !program.exists() {
         run(pip()?.arg(name))?;
     }

@@ -9,6 +9,10 @@ use crate::process::{cargo, run};
 
 pub fn test() -> Result<()> {
     install::debian(&[install::CLANG, install::HIP, &["llvm-22-tools"]].concat())?;
+    install::debian(&["lcov", "chromium-headless-shell", "git"])?;
+    install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache"])?;
+    install::python_tool("cmake")?;
+    install::python_tool("diff-cover")?;
     install::cuda()?;
     install::conda("rocm", "rocm-device-libs=6.4.3")?;
     install::conda("clang23", "clang-23")?;

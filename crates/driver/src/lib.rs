@@ -31,6 +31,11 @@ enum Outcome {
     NotOurs,
 }
 
+/// Whether [`compile`] does more with this program than run it.
+pub fn is_compiler(program: &std::path::Path) -> bool {
+    Compiler::recognise(program).is_some()
+}
+
 /// Runs a build command with counters in the device code, and returns its status.
 pub fn compile(
     options: &Options,

@@ -39,6 +39,11 @@ pub fn llvm_tool(name: &str) -> PathBuf {
     Path::new("/usr/lib/llvm-22/bin").join(name)
 }
 
+/// A program from PyPI.
+pub fn python_tool(name: &str) -> PathBuf {
+    tools_dir().join("venv/bin").join(name)
+}
+
 pub fn cuda_dir() -> PathBuf {
     tools_dir().join("wheels/nvidia/cu13")
 }

@@ -13,8 +13,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use lanecount_profile::merge::{self, FailureMode, Input};
 use lanecount_profile::{Format, indexed, raw, write_atomically};
 
+const EXAMPLES: &str = "\
+Examples:
+  lanecount merge -o app.profdata profiles/
+  lanecount merge --format v14 -o device.profdata profiles/gfx90a.*";
+
 #[derive(clap::Args)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, after_help = EXAMPLES)]
 pub struct Args {
     /// Profiles of any format, or folders of them
     #[arg(value_name = "PROFILE_OR_DIR")]

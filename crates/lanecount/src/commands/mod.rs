@@ -2,12 +2,14 @@
 
 mod cc;
 mod completions;
+mod doctor;
 mod lower;
 mod merge;
 mod print;
 mod report;
 mod run;
 mod show;
+mod wrap;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
@@ -18,6 +20,10 @@ pub use merge::with_long_flags;
 pub enum Command {
     /// Run a compiler's command so that the GPU code it builds is counted
     Cc(cc::Args),
+    /// Write one-word compilers that do as `cc` does, for CMake, Make and compiler caches
+    Wrap(wrap::Args),
+    #[command(hide = true)]
+    Shim(wrap::ShimArgs),
     /// Run a program, gather its profiles in a folder, and print a summary
     Run(run::Args),
     /// Show which lines ran, for how many threads, and where warps diverged
@@ -30,6 +36,8 @@ pub enum Command {
     Lower(lower::Args),
     /// Print the folder of a library that lanecount carries
     Print(print::Args),
+    /// Try the compilers on this machine, and say how to mend what does not work
+    Doctor(doctor::Args),
     /// Print a script that lets a shell complete lanecount's arguments
     Completions(completions::Args),
 }
@@ -38,12 +46,15 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Cc(args) => cc::run(&args),
+            Self::Wrap(args) => wrap::run(args),
+            Self::Shim(args) => wrap::run_shim(&args),
             Self::Run(args) => run::run(args),
             Self::Report(args) => report::run(*args),
             Self::Merge(args) => merge::run(args),
             Self::Show(args) => show::run(args),
             Self::Lower(args) => lower::run(args),
             Self::Print(args) => print::run(&args),
+            Self::Doctor(_) => doctor::run(),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -10,8 +10,13 @@ use lanecount_profile::{Profile, ValueKind};
 
 use super::merge::write_output;
 
+const EXAMPLES: &str = "\
+Examples:
+  lanecount show --topn 10 app.profdata
+  lanecount show --function matmul --counts app.profdata";
+
 #[derive(clap::Args)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, after_help = EXAMPLES)]
 pub struct Args {
     /// A profile of any format
     profile: PathBuf,

@@ -77,7 +77,8 @@ fn genhtml_reads_the_lcov_of_a_sampled_profile() {
 
 #[test]
 fn diff_cover_finds_the_changed_line_that_never_ran() {
-    if !is_installed("diff-cover") {
+    let diff_cover = lanecount_testkit::python_tool("diff-cover");
+    if !is_installed(&diff_cover.to_string_lossy()) {
         return;
     }
     let project = Project::new();
@@ -93,7 +94,7 @@ fn diff_cover_finds_the_changed_line_that_never_ran() {
     sample.save(&project, "k.profraw");
     project.text("--format cobertura -o coverage.xml k.profraw");
     let found =
-        stdout_of(project.command("diff-cover").args(["coverage.xml", "--compare-branch=base"]));
+        stdout_of(project.command(diff_cover).args(["coverage.xml", "--compare-branch=base"]));
     assert_holds(&found, "src/a&b<c>.cu (50.0%): Missing lines 5");
     let branch = r#"<line number="4" hits="64" branch="true" condition-coverage="50% (1/2)"/>"#;
     assert_holds(&project.read("coverage.xml"), branch);

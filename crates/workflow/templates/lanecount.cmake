@@ -1,0 +1,40 @@
+# Written by `lanecount wrap`. Use it as: cmake -DCMAKE_PROJECT_INCLUDE=/path/to/this/file ...
+include_guard(GLOBAL)
+if(CMAKE_VERSION VERSION_LESS 3.19)
+  message(FATAL_ERROR "lanecount needs CMake 3.19 or later")
+endif()
+if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
+  message(FATAL_ERROR "lanecount needs a Makefile or Ninja generator")
+endif()
+set_property(GLOBAL PROPERTY LANECOUNT_LAUNCHER "${CMAKE_CURRENT_LIST_DIR}/launch")
+
+# Make does not rebuild for another launcher, but does for another definition.
+add_compile_definitions(LANECOUNT_SETTINGS_@KEY@)
+
+# Unlike the launchers of each language, these rules reach device links and CUDA's final links.
+# The narrowest scope that sets one wins, so ours goes before each that the project has.
+function(lanecount_launch_in scope)
+  get_property(launcher GLOBAL PROPERTY LANECOUNT_LAUNCHER)
+  foreach(rule RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
+    get_property(theirs ${scope} ${ARGN} PROPERTY ${rule})
+    if(scope STREQUAL "GLOBAL" OR theirs)
+      set_property(${scope} ${ARGN} PROPERTY ${rule} "\"${launcher}\" ${theirs}")
+    endif()
+  endforeach()
+endfunction()
+
+function(lanecount_launch_under folder)
+  lanecount_launch_in(DIRECTORY "${folder}")
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    lanecount_launch_in(TARGET "${target}")
+  endforeach()
+  get_property(children DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    lanecount_launch_under("${child}")
+  endforeach()
+endfunction()
+
+# Last, when the project has set its own.
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL lanecount_launch_in GLOBAL)
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL lanecount_launch_under "${CMAKE_SOURCE_DIR}")

@@ -1,0 +1,28 @@
+// Builds as C++, CUDA and HIP. The function `probe` is entered 96 times.
+#if defined(__clang__) && (defined(__HIP__) || defined(__CUDA__))
+// What clang's launch code needs, so that no vendor's headers have to be found.
+#define __global__ __attribute__((global))
+struct dim3 {
+  unsigned x, y, z;
+  dim3(unsigned x) : x(x), y(1), z(1) {}
+};
+extern "C" {
+int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+int cudaLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+int __hipPushCallConfiguration(dim3, dim3, unsigned long = 0, void * = 0);
+unsigned __cudaPushCallConfiguration(dim3, dim3, unsigned long = 0, void * = 0);
+}
+#endif
+
+#ifdef __global__
+extern "C" __global__ void probe() {}
+
+int main() { probe<<<2, 48>>>(); }
+#else
+extern "C" void probe() {}
+
+int main() {
+  for (int i = 0; i < 96; i++)
+    probe();
+}
+#endif

@@ -1,0 +1,3 @@
+#!/bin/sh
+# Written by `lanecount wrap`. Its settings hash to @KEY@.
+exec @COMMAND@ "$@"
