@@ -49,7 +49,13 @@ impl DebugInfo {
                     info.locations.insert(name, LocationNode { position, scope, inlined_at });
                 }
                 "!DISubprogram" | "!DILexicalBlock" | "!DILexicalBlockFile" => {
-                    info.file_of_scope.insert(name, field("file:").into());
+                    info.file_of_scope.insert(name.clone(), field("file:").into());
+                    // A function's own node stands for the line that declares it.
+                    if kind == "!DISubprogram" {
+                        let position = Position { line: number("line:"), column: 0 };
+                        let node = LocationNode { position, scope: name.clone(), inlined_at: None };
+                        info.locations.insert(name, node);
+                    }
                 }
                 "!DIFile" => {
                     let path = Path::new(&text("directory:")).join(text("filename:"));
@@ -61,7 +67,8 @@ impl DebugInfo {
         info
     }
 
-    /// The instruction's own location, then those of the calls that it was inlined through.
+    /// The location of an instruction or a function's header, then those of the calls that it was
+    /// inlined through.
     pub fn locations(&self, instruction: &Statement) -> impl Iterator<Item = Location<'_>> {
         let own = instruction.after("!dbg").and_then(|name| self.locations.get(name));
         let chain =

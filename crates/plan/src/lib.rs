@@ -1,12 +1,14 @@
 //! From a control-flow graph: which counts follow from others, which counters live in which
 //! registers, and when those are added to memory. Nothing here knows an instruction set.
 
+mod alternatives;
 mod fingerprint;
 mod flow;
 mod graph;
 mod loops;
 mod placement;
 
+pub use alternatives::Forward;
 pub use fingerprint::{Fingerprint, Fingerprints};
 pub use flow::{Arithmetic, Flow};
 pub use graph::{Edge, Graph};

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use lanecount_lowering::{Expressions, map_blocks};
-use lanecount_plan::{Flow, Graph};
+use lanecount_plan::{Flow, Forward, Graph};
 use lanecount_profile::device::{Count, Detail, LineUse, Shape, Term};
 
 use super::{Mapped, Mapper, Sites};
 use crate::increments::Increment;
-use crate::syntax::{Callee, Function, Statement};
+use crate::syntax::{Callee, Function, Place, Statement};
 use crate::{FileRole, Result};
 
 impl Mapper<'_> {
@@ -18,13 +18,14 @@ impl Mapper<'_> {
         function: &Function,
         increments: &[Increment],
     ) -> Result<Mapped> {
-        let Some((lines, branch_lines)) = self.lines(function) else { return Ok(None) };
+        let Some((mut lines, mut branch_lines)) = self.lines(function) else { return Ok(None) };
         let mut successors = function.targets()?;
         for targets in &mut successors {
             let mut seen = std::collections::HashSet::new();
             targets.retain(|&target| seen.insert(target));
         }
         let graph = Graph::new(&successors, |_| false);
+        separate_copies(&graph, &mut lines, &mut branch_lines);
         let mut sites = Sites::new(function, increments);
         let mut expressions = Expressions::default();
         let flow = self.solve(&graph, &mut sites, &mut expressions);
@@ -75,9 +76,9 @@ impl Mapper<'_> {
         let mut index_of = BTreeMap::new();
         let mut branch_lines = vec![None; function.blocks.len()];
         let mut any_ignored = false;
-        for (place, instruction) in
-            function.places().filter(|(_, instruction)| does_work(instruction))
-        {
+        let work = function.places().filter(|(_, instruction)| does_work(instruction));
+        let declaration = (Place { block: 0, index: usize::MAX }, &function.header);
+        for (place, instruction) in std::iter::once(declaration).chain(work) {
             let is_last = place == function.terminator_place(place.block);
             for location in self.debug_info.locations(instruction) {
                 let role = self.files.role(location.path);
@@ -100,6 +101,24 @@ impl Mapper<'_> {
             }
         }
         (!lines.is_empty() || !any_ignored).then_some((lines, branch_lines))
+    }
+}
+
+/// The optimiser may have copied a line into several arms of a branch, whose counts add up.
+fn separate_copies(graph: &Graph, lines: &mut Vec<LineUse>, branch_lines: &mut [Option<u32>]) {
+    let forward = Forward::of(graph);
+    for index in 0..lines.len() {
+        let blocks: Vec<usize> = lines[index].blocks.iter().map(|&block| block as usize).collect();
+        for copy in forward.alternatives(&blocks).into_iter().skip(1) {
+            for &block in &copy {
+                if branch_lines[block] == Some(index as u32) {
+                    branch_lines[block] = Some(lines.len() as u32);
+                }
+            }
+            let is_moved = |block: &mut u32| copy.binary_search(&(*block as usize)).is_ok();
+            let blocks = lines[index].blocks.extract_if(.., is_moved).collect();
+            lines.push(LineUse { blocks, ..lines[index] });
+        }
     }
 }
 
