@@ -1,0 +1,57 @@
+//! Exact counts, whatever the control flow.
+
+use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64};
+use crate::scene::Scene;
+use crate::{Case, Outcome};
+
+pub fn cases() -> Vec<Case> {
+    vec![
+        Case::new("counts", counts, ALL),
+        Case::new("counts", counts, CUDA_AND_WAVE_32).with("", "-O0"),
+        Case::new("counts", counts, CUDA_AND_WAVE_32).with("--detail lanes", "-O3"),
+        Case::new("counts", counts, CUDA_AND_WAVE_64).with("--detail hits", "-O1"),
+        Case::new("counts", counts, CUDA_AND_WAVE_64).with("--mode profile", "-O2"),
+        Case::new("counts", counts, CUDA).with("--mode profile --detail lanes", "-O3"),
+        Case::new("counts", counts, CUDA_AND_WAVE_32).with("--mode profile --detail hits", "-O2"),
+        Case::new("counts", counts, CUDA_AND_WAVE_64)
+            .with("--detail lanes --lowering plain", "-O2"),
+        Case::new("calls", calls, CUDA_AND_WAVE_64),
+        Case::new("calls", calls, CUDA_AND_WAVE_32).with("--detail lanes", "-O0"),
+        Case::new("calls", calls, CUDA).with("--detail hits", "-O3"),
+        Case::new("calls", calls, CUDA_AND_WAVE_32).with("--mode profile", "-O2"),
+        Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
+        Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
+    ]
+}
+
+fn counts(scene: &Scene) -> Outcome {
+    let launch = scene.start(&scene.build("counts.cu"))?;
+    let report =
+        scene.verify(if scene.has_option("profile") { launch.arg("optimised") } else { launch });
+    // Optimised code has no branch for a choice between two constants.
+    if !scene.has_option("profile") && !scene.has_option("hits") {
+        let arms = &report.at("choice", "branches")["arms"];
+        assert_eq!([&arms[0]["lanes"], &arms[1]["lanes"]], [32, 32]);
+    }
+    let mut functions = report.in_file("counts.cu", "functions");
+    let template = functions.find(|function| function["name"] == "instance").unwrap();
+    assert_eq!(template["instances"].as_array().unwrap().len(), 2);
+    Ok(())
+}
+
+fn calls(scene: &Scene) -> Outcome {
+    let report = scene.verify(scene.start(&scene.build("calls.cu"))?);
+    if !scene.has_option("profile") {
+        for kind in ["external", "static", "inline", "method"] {
+            assert_eq!(report.line(&format!("uncalled_{kind}"))["covered"], false, "{kind}");
+        }
+    }
+    Ok(())
+}
+
+fn past_32_bits(scene: &Scene) -> Outcome {
+    let launch = scene.start(&scene.build("wrap.cu"))?;
+    // A vote in each of 2^32 rounds would take minutes.
+    scene.verify(if scene.has_option("lanes") { launch.arg("one thread too") } else { launch });
+    Ok(())
+}

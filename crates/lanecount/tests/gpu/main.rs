@@ -1,0 +1,58 @@
+//! Builds the programs of `tests/programs`, runs them, and compares the report with the counts that
+//! they work out on the host. HIP runs on the emulator, and CUDA where there is an NVIDIA GPU.
+//!
+//! For a GPU machine without compilers, `LANECOUNT_TEST_BUILD_INTO` names a folder to build the
+//! CUDA programs into, and there `LANECOUNT_TEST_PREBUILT` names its copy.
+
+mod counting;
+mod report;
+mod route;
+mod scene;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+
+use route::Route;
+use scene::{Scene, Skipped};
+
+pub type Outcome = Result<(), Skipped>;
+
+/// A test, with the options of `lanecount cc` and the compiler's flags that it builds with.
+pub struct Case {
+    name: &'static str,
+    check: fn(&Scene) -> Outcome,
+    options: &'static str,
+    flags: &'static str,
+    routes: &'static [Route],
+}
+
+impl Case {
+    pub fn new(name: &'static str, check: fn(&Scene) -> Outcome, routes: &'static [Route]) -> Self {
+        Self { name, check, options: "", flags: "-O2", routes }
+    }
+
+    pub fn with(self, options: &'static str, flags: &'static str) -> Self {
+        Self { options, flags, ..self }
+    }
+
+    fn trial(&self, route: Route) -> Trial {
+        let words = self.options.split_whitespace().filter(|word| !word.starts_with("--"));
+        let words: Vec<&str> = [self.name].into_iter().chain(words).collect();
+        let name = format!("{}::{}{}", route.name(), words.join("-"), self.flags.replace(' ', ""));
+        let (check, options, flags) = (self.check, self.options, self.flags);
+        Trial::ignorable_test(name.clone(), move || {
+            Ok(match Scene::new(&name, route, options, flags).and_then(|scene| check(&scene)) {
+                Ok(()) => Completion::Completed,
+                Err(Skipped(reason)) => Completion::ignored_with(format!("skipped: {reason}")),
+            })
+        })
+    }
+}
+
+fn main() {
+    let cases = [counting::cases()].into_iter().flatten();
+    let trials = cases.flat_map(|case| {
+        let routes = case.routes.iter().filter(|route| route.is_cuda() || !scene::is_for_bundle());
+        routes.map(|&route| case.trial(route)).collect::<Vec<_>>()
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}

@@ -1,0 +1,39 @@
+//! The ways from source to a device.
+
+use lanecount_testkit::{Compiler, cuda_clang, hip_clang};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    ClangCuda,
+    /// On the emulator, for this architecture.
+    Hip(&'static str),
+}
+
+const WAVE_64: Route = Route::Hip("gfx90a");
+const WAVE_32: Route = Route::Hip("gfx1030");
+
+pub const CUDA: &[Route] = &[Route::ClangCuda];
+/// The emulator's routes take CI's time, so most cases use one of the two.
+pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, WAVE_64];
+pub const CUDA_AND_WAVE_32: &[Route] = &[Route::ClangCuda, WAVE_32];
+pub const ALL: &[Route] = &[Route::ClangCuda, WAVE_64, WAVE_32, Route::Hip("gfx942")];
+
+impl Route {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClangCuda => "clang",
+            Self::Hip(arch) => arch,
+        }
+    }
+
+    pub fn is_cuda(self) -> bool {
+        !matches!(self, Self::Hip(_))
+    }
+
+    pub fn compiler(self) -> Option<Compiler> {
+        match self {
+            Self::ClangCuda => Some(cuda_clang()),
+            Self::Hip(arch) => hip_clang(arch),
+        }
+    }
+}

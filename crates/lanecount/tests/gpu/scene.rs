@@ -1,0 +1,171 @@
+//! One test's folder, in which it builds and runs programs.
+
+use std::cell::Cell;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use lanecount_testkit::{Compiler, stdout_of, succeed};
+use tempfile::TempDir;
+
+use crate::report::Report;
+use crate::route::Route;
+
+/// Seconds. A program that hangs fails its test instead of holding the GPU.
+const TIME_LIMIT: &str = "60";
+
+pub struct Skipped(pub String);
+
+fn build_into() -> Option<PathBuf> {
+    env::var_os("LANECOUNT_TEST_BUILD_INTO").map(PathBuf::from)
+}
+
+fn prebuilt() -> Option<PathBuf> {
+    env::var_os("LANECOUNT_TEST_PREBUILT").map(PathBuf::from)
+}
+
+pub fn is_for_bundle() -> bool {
+    build_into().or_else(prebuilt).is_some()
+}
+
+pub fn lanecount_path() -> &'static str {
+    if is_for_bundle() { "lanecount" } else { env!("CARGO_BIN_EXE_lanecount") }
+}
+
+pub fn lanecount() -> Command {
+    Command::new(lanecount_path())
+}
+
+/// The folder of the test programs' sources.
+pub fn programs() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
+        if let Some(bundle) = build_into() {
+            succeed(Command::new("cp").arg("-R").arg(&own).arg(bundle));
+        }
+        build_into().or_else(prebuilt).map_or(own, |bundle| bundle.join("programs"))
+    });
+    &FOLDER
+}
+
+pub struct Scene {
+    pub route: Route,
+    pub options: &'static str,
+    pub flags: &'static str,
+    pub compiler: Compiler,
+    /// Holds what is built.
+    pub folder: PathBuf,
+    scratch: TempDir,
+    runs: Cell<u32>,
+}
+
+impl Scene {
+    pub fn new(
+        name: &str,
+        route: Route,
+        options: &'static str,
+        flags: &'static str,
+    ) -> Result<Self, Skipped> {
+        if route.is_cuda() && !is_for_bundle() && !Path::new("/dev/nvidiactl").exists() {
+            return Err(Skipped("there is no NVIDIA GPU".into()));
+        }
+        let compiler = route.compiler().ok_or(Skipped("its compiler is not installed".into()))?;
+        let scratch = tempfile::tempdir().unwrap();
+        let base = build_into().or_else(prebuilt).unwrap_or_else(|| scratch.path().into());
+        let folder = base.join(name.replace("::", "."));
+        std::fs::create_dir_all(&folder).unwrap();
+        Ok(Self { route, options, flags, compiler, folder, scratch, runs: Cell::new(0) })
+    }
+
+    pub fn has_option(&self, value: &str) -> bool {
+        self.options.split_whitespace().any(|word| word == value)
+    }
+
+    /// `lanecount cc` with this case's options, before a compiler.
+    pub fn cc(&self) -> Command {
+        let mut command = lanecount();
+        command.arg("cc").args(self.options.split_whitespace());
+        command
+    }
+
+    /// The whole command that compiles device code, without its inputs.
+    pub fn compile(&self) -> Command {
+        let mut command = self.cc();
+        command.arg(&self.compiler.program).args(&self.compiler.compile);
+        command.args(self.flags.split_whitespace()).arg("-I").arg(programs());
+        command
+    }
+
+    /// Runs `command` to make the file `name`, unless a bundle brought it.
+    pub fn make(&self, name: &str, command: &mut Command) -> PathBuf {
+        let output = self.folder.join(name);
+        if prebuilt().is_none() || !output.exists() {
+            let messages = succeed(command.current_dir(&self.folder).args(["-o", name])).stderr;
+            let messages = String::from_utf8_lossy(&messages);
+            assert!(!messages.contains("lanecount:"), "{messages}");
+        }
+        output
+    }
+
+    /// Builds a program of one source.
+    pub fn build(&self, source: &str) -> PathBuf {
+        self.make("program", self.compile().arg(programs().join(source)).args(&self.compiler.link))
+    }
+
+    /// Ends the test here if it is only to build.
+    pub fn start(&self, program: &Path) -> Result<Launch, Skipped> {
+        if build_into().is_some() {
+            return Err(Skipped("built for another machine".into()));
+        }
+        let profiles = self.scratch.path().join(format!("run {}", self.runs.get()));
+        self.runs.set(self.runs.get() + 1);
+        let mut command = Command::new("timeout");
+        command.args(["--signal=KILL", TIME_LIMIT]).current_dir(self.scratch.path());
+        command.env("LLVM_PROFILE_FILE", profiles.join("host.profraw"));
+        if !self.route.is_cuda() {
+            let emulator = stdout_of(lanecount().args(["print", "emulator-dir"]));
+            command.env("LD_LIBRARY_PATH", emulator.trim_end());
+        }
+        Ok(Launch { command, words: vec![program.to_string_lossy().into()], profiles })
+    }
+
+    /// Runs a program that must succeed in silence and leave the counts that it expects.
+    pub fn verify(&self, launch: Launch) -> Report {
+        let run = launch.finish();
+        assert!(run.output.status.success() && run.output.stderr.is_empty(), "{:?}", run.output);
+        let report = Report::of(&run.profiles);
+        report.assert_expected(&run.stdout(), self);
+        assert_eq!(report.missing(), Vec::<String>::new());
+        report
+    }
+}
+
+/// A program that is about to run by itself, with no launcher.
+pub struct Launch {
+    command: Command,
+    words: Vec<String>,
+    pub profiles: PathBuf,
+}
+
+impl Launch {
+    pub fn arg(mut self, argument: impl ToString) -> Self {
+        self.words.push(argument.to_string());
+        self
+    }
+
+    pub fn finish(mut self) -> Run {
+        Run { output: self.command.args(&self.words).output().unwrap(), profiles: self.profiles }
+    }
+}
+
+pub struct Run {
+    pub output: Output,
+    pub profiles: PathBuf,
+}
+
+impl Run {
+    pub fn stdout(&self) -> String {
+        String::from_utf8_lossy(&self.output.stdout).into()
+    }
+}

@@ -1,0 +1,22 @@
+// Counts past 32 bits, in one thread and in the sum over a wave.
+#include "gpu.h"
+
+__global__ void spin(Out out, Count rounds) {
+  unsigned state = threadIdx.x;
+#pragma unroll 16
+  for (Count round = 0; round < rounds; ++round)
+    asm volatile("" : "+r"(state)); // [spin]
+  out[0] = state;
+}
+
+int main(int argc, char **) {
+  int *out = zeroed();
+  const Count for_wave = (1ull << 27) + 3, for_thread = (1ull << 32) + 5;
+  spin<<<1, 32>>>(out, for_wave);
+  expect_lanes("spin", 32 * for_wave);
+  if (argc > 1) {
+    spin<<<1, 1>>>(out, for_thread);
+    expect_lanes("spin", for_thread);
+  }
+  finish();
+}
