@@ -6,19 +6,25 @@ use std::io::Write;
 use std::path::{self, Path, PathBuf};
 use std::process;
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use crate::system;
 
 /// The file, and the process that writes the totals: a child of a fork would repeat its parent's.
 static TRACE: OnceLock<(PathBuf, u32)> = OnceLock::new();
-static TOTALS: Mutex<Totals> =
-    Mutex::new(Totals { instructions: 0, atomic_instructions: 0, atomic_lanes: 0 });
+static TOTALS: Mutex<Totals> = Mutex::new(Totals {
+    instructions: 0,
+    atomic_instructions: 0,
+    atomic_lanes: 0,
+    cpu_time: Duration::ZERO,
+});
 
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub instructions: u64,
     pub atomic_instructions: u64,
     pub atomic_lanes: u64,
+    pub cpu_time: Duration,
 }
 
 pub fn start(path: &Path) {
@@ -42,15 +48,17 @@ pub fn count(launch: Totals) {
     totals.instructions += launch.instructions;
     totals.atomic_instructions += launch.atomic_instructions;
     totals.atomic_lanes += launch.atomic_lanes;
+    totals.cpu_time += launch.cpu_time;
 }
 
 extern "C" fn write_totals() {
     if TRACE.get().is_some_and(|&(_, owner)| owner == process::id()) {
-        let Totals { instructions, atomic_instructions, atomic_lanes } =
+        let Totals { instructions, atomic_instructions, atomic_lanes, cpu_time } =
             *TOTALS.lock().unwrap_or_else(PoisonError::into_inner);
         record(format_args!(
             "total instructions={instructions} atomic_instructions={atomic_instructions} \
-             atomic_lanes={atomic_lanes}"
+             atomic_lanes={atomic_lanes} cpu_microseconds={}",
+            cpu_time.as_micros()
         ));
     }
 }

@@ -5,23 +5,29 @@ use crate::memory::Pointer;
 use crate::runtime::{Error, Handle, Result, Rows, Runtime, Work};
 
 /// `hipMemcpyDefault`, the last value of `hipMemcpyKind`.
-const ANY_KIND: u32 = 4;
+pub(super) const ANY_KIND: u32 = 4;
 
 /// Submits to the null stream, for a call that waits.
-fn blocking(runtime: &mut Runtime, work: Work) -> Result<Vec<(usize, Work)>> {
+pub(super) fn blocking(runtime: &mut Runtime, work: Work) -> Result<Vec<(usize, Work)>> {
     runtime.check_outside_capture()?;
     runtime.submit(Handle::default(), work)
 }
 
-fn rows(first: Pointer, pitch: usize) -> Rows {
+pub(super) fn rows(first: Pointer, pitch: usize) -> Rows {
     Rows { first, pitch }
 }
 
-fn copy(to: Pointer, from: Pointer, size: usize, kind: u32) -> Result<Work> {
+pub(super) fn copy(to: Pointer, from: Pointer, size: usize, kind: u32) -> Result<Work> {
     copy_rows(rows(to, size), rows(from, size), size, 1, kind)
 }
 
-fn copy_rows(to: Rows, from: Rows, width: usize, height: usize, kind: u32) -> Result<Work> {
+pub(super) fn copy_rows(
+    to: Rows,
+    from: Rows,
+    width: usize,
+    height: usize,
+    kind: u32,
+) -> Result<Work> {
     if kind > ANY_KIND {
         return Err(Error::InvalidMemcpyDirection);
     }
@@ -36,7 +42,7 @@ fn fill(to: Pointer, pattern: &[u8], count: usize) -> Work {
     Work::Fill { to: rows(to, width), pattern: pattern.into(), width, height: 1 }
 }
 
-fn fill_rows(to: Rows, value: i32, width: usize, height: usize) -> Work {
+pub(super) fn fill_rows(to: Rows, value: i32, width: usize, height: usize) -> Work {
     Work::Fill { to, pattern: vec![value as u8], width, height }
 }
 
@@ -58,12 +64,12 @@ extern "C" fn hipGetSymbolSize(size: Out<usize>, symbol: u64) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpy(to: Pointer, from: Pointer, size: usize, kind: u32) -> Status {
+pub(super) extern "C" fn hipMemcpy(to: Pointer, from: Pointer, size: usize, kind: u32) -> Status {
     submit("hipMemcpy", |runtime| blocking(runtime, copy(to, from, size, kind)?))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpyAsync(
+pub(super) extern "C" fn hipMemcpyAsync(
     to: Pointer,
     from: Pointer,
     size: usize,
@@ -153,7 +159,7 @@ extern "C" fn hipMemcpyPeerAsync(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpy2D(
+pub(super) extern "C" fn hipMemcpy2D(
     to: Pointer,
     to_pitch: usize,
     from: Pointer,
@@ -190,7 +196,7 @@ extern "C" fn hipMemcpy2DAsync(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpyToSymbol(
+pub(super) extern "C" fn hipMemcpyToSymbol(
     symbol: u64,
     from: Pointer,
     size: usize,
@@ -219,7 +225,7 @@ extern "C" fn hipMemcpyToSymbolAsync(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpyFromSymbol(
+pub(super) extern "C" fn hipMemcpyFromSymbol(
     to: Pointer,
     symbol: u64,
     size: usize,
@@ -248,7 +254,7 @@ extern "C" fn hipMemcpyFromSymbolAsync(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemset(to: Pointer, value: i32, size: usize) -> Status {
+pub(super) extern "C" fn hipMemset(to: Pointer, value: i32, size: usize) -> Status {
     submit("hipMemset", |runtime| blocking(runtime, fill(to, &[value as u8], size)))
 }
 
@@ -294,7 +300,7 @@ extern "C" fn hipMemsetD32Async(to: Pointer, value: u32, count: usize, stream: H
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemset2D(
+pub(super) extern "C" fn hipMemset2D(
     to: Pointer,
     pitch: usize,
     value: i32,

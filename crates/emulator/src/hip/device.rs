@@ -96,3 +96,13 @@ extern "C" fn hipDeviceEnablePeerAccess(peer: i32, _flags: u32) -> Status {
 extern "C" fn hipDeviceDisablePeerAccess(peer: i32) -> Status {
     call("hipDeviceDisablePeerAccess", |runtime| runtime.set_peer_access(peer, false))
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn hipProfilerStart() -> Status {
+    call("hipProfilerStart", |_| Ok(()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipProfilerStop() -> Status {
+    call("hipProfilerStop", |_| Ok(()))
+}

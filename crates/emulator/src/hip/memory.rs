@@ -21,6 +21,16 @@ fn on_device(runtime: &mut Runtime, size: usize) -> Result<u64> {
     runtime.allocate(size, Owner::Device(runtime.current_device()))
 }
 
+/// Returns the address and the pitch.
+pub(super) fn allocate_rows(
+    runtime: &mut Runtime,
+    width: usize,
+    height: usize,
+) -> Result<(u64, usize)> {
+    let pitch = width.checked_next_multiple_of(PITCH_ALIGNMENT).ok_or(Error::OutOfMemory)?;
+    Ok((on_device(runtime, pitch.saturating_mul(height))?, pitch))
+}
+
 fn is_allocated(owner: Owner) -> bool {
     matches!(owner, Owner::Device(_) | Owner::Managed | Owner::Host)
 }
@@ -58,9 +68,8 @@ extern "C" fn hipMallocPitch(
     height: usize,
 ) -> Status {
     call("hipMallocPitch", |runtime| {
-        let row = width.checked_next_multiple_of(PITCH_ALIGNMENT).ok_or(Error::OutOfMemory)?;
-        pitch.set(row)?;
-        pointer.set(on_device(runtime, row.saturating_mul(height))?)
+        let (start, row) = allocate_rows(runtime, width, height)?;
+        pitch.set(row).and(pointer.set(start))
     })
 }
 
@@ -192,5 +201,13 @@ extern "C" fn hipMemPrefetchAsync(
 extern "C" fn hipMemAdvise(address: u64, _size: usize, _advice: i32, _device: i32) -> Status {
     call("hipMemAdvise", |runtime| {
         runtime.memory.find(address).map(drop).ok_or(Error::InvalidValue)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipStreamAttachMemAsync(stream: Handle, address: u64) -> Status {
+    call("hipStreamAttachMemAsync", |runtime| {
+        runtime.memory.find(address).ok_or(Error::InvalidValue)?;
+        runtime.stream(stream).map(drop)
     })
 }

@@ -3,11 +3,15 @@
 
 mod copy;
 mod device;
+mod function;
+mod graph;
 mod launch;
 mod memory;
 mod module;
+mod per_thread;
 mod properties;
 mod stream;
+mod volume;
 
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -67,6 +71,20 @@ fn status(result: Result) -> Status {
     let Err(error) = result else { return 0 };
     LAST_ERROR.set(error as Status);
     error as Status
+}
+
+/// Fills a caller's buffer of `size` bytes with as much of `text` as fits.
+///
+/// # Safety
+/// `buffer` must be null or have that many bytes.
+unsafe fn put_text(text: &str, buffer: *mut c_char, size: i32) -> Result {
+    if buffer.is_null() || size <= 0 {
+        return Err(Error::InvalidValue);
+    }
+    let bytes: Vec<u8> = text.bytes().take(size as usize - 1).chain([0]).collect();
+    // SAFETY: the buffer has `size` bytes, and these are no more.
+    unsafe { buffer.copy_from(bytes.as_ptr().cast(), bytes.len()) };
+    Ok(())
 }
 
 fn text(pointer: &Pointer) -> Result<&str> {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::{Out, Status, call};
+use super::{Out, Status, call, put_text};
 use crate::arch::Arch;
 use crate::machine::{COMPUTE_UNITS, MAX_GROUP_SIZE, SHARED_MEMORY, WAVES_PER_UNIT};
 use crate::memory::CAPACITY;
@@ -186,14 +186,17 @@ extern "C" fn hipDeviceTotalMem(bytes: Out<usize>, device: i32) -> Status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipDeviceGetName(buffer: *mut c_char, size: i32, device: i32) -> Status {
     call("hipDeviceGetName", |runtime| {
-        if buffer.is_null() || size <= 0 {
-            return Err(Error::InvalidValue);
-        }
-        let mut name = name(runtime.arch(runtime.device(device)?)).into_bytes();
-        name.truncate(size as usize - 1);
-        name.push(0);
-        // SAFETY: the caller's buffer has `size` bytes, and the name has no more.
-        unsafe { buffer.copy_from(name.as_ptr().cast(), name.len()) };
-        Ok(())
+        let name = name(runtime.arch(runtime.device(device)?));
+        // SAFETY: the caller's buffer has `size` bytes.
+        unsafe { put_text(&name, buffer, size) }
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hipDeviceGetPCIBusId(buffer: *mut c_char, size: i32, device: i32) -> Status {
+    call("hipDeviceGetPCIBusId", |runtime| {
+        let id = format!("0000:{:02x}:00.0", Properties::of(runtime, device)?.pci_bus);
+        // SAFETY: the caller's buffer has `size` bytes.
+        unsafe { put_text(&id, buffer, size) }
     })
 }

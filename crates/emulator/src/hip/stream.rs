@@ -1,4 +1,4 @@
-//! Streams, events and graphs.
+//! Streams, events and capture.
 
 use std::sync::Arc;
 
@@ -41,27 +41,27 @@ extern "C" fn hipStreamDestroy(stream: Handle) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipStreamSynchronize(stream: Handle) -> Status {
+pub(super) extern "C" fn hipStreamSynchronize(stream: Handle) -> Status {
     call("hipStreamSynchronize", |runtime| runtime.synchronize_stream(stream))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipStreamQuery(stream: Handle) -> Status {
+pub(super) extern "C" fn hipStreamQuery(stream: Handle) -> Status {
     call("hipStreamQuery", |runtime| runtime.synchronize_stream(stream))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipStreamWaitEvent(stream: Handle, event: Handle, _flags: u32) -> Status {
+pub(super) extern "C" fn hipStreamWaitEvent(stream: Handle, event: Handle, _flags: u32) -> Status {
     call("hipStreamWaitEvent", |runtime| runtime.wait_for_event(stream, event))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipStreamGetFlags(stream: Handle, flags: Out<u32>) -> Status {
+pub(super) extern "C" fn hipStreamGetFlags(stream: Handle, flags: Out<u32>) -> Status {
     call("hipStreamGetFlags", |runtime| flags.set(runtime.stream(stream)?.flags))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipStreamGetPriority(stream: Handle, priority: Out<i32>) -> Status {
+pub(super) extern "C" fn hipStreamGetPriority(stream: Handle, priority: Out<i32>) -> Status {
     call("hipStreamGetPriority", |runtime| priority.set(runtime.stream(stream)?.priority))
 }
 
@@ -161,41 +161,4 @@ extern "C" fn hipStreamEndCapture(stream: Handle, graph: Out<Handle>) -> Status 
 #[unsafe(no_mangle)]
 extern "C" fn hipStreamIsCapturing(stream: Handle, status: Out<i32>) -> Status {
     call("hipStreamIsCapturing", |runtime| status.set(runtime.capture_status(stream)?))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hipGraphInstantiate(
-    executable: Out<Handle>,
-    graph: Handle,
-    _failed_node: usize,
-    _log: usize,
-    _log_size: usize,
-) -> Status {
-    call("hipGraphInstantiate", |runtime| executable.set(runtime.instantiate_graph(graph)?))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hipGraphInstantiateWithFlags(
-    executable: Out<Handle>,
-    graph: Handle,
-    _flags: u64,
-) -> Status {
-    call("hipGraphInstantiateWithFlags", |runtime| {
-        executable.set(runtime.instantiate_graph(graph)?)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hipGraphLaunch(executable: Handle, stream: Handle) -> Status {
-    submit("hipGraphLaunch", |runtime| runtime.submit_graph(executable, stream))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hipGraphDestroy(graph: Handle) -> Status {
-    call("hipGraphDestroy", |runtime| runtime.destroy_graph(graph))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hipGraphExecDestroy(executable: Handle) -> Status {
-    call("hipGraphExecDestroy", |runtime| runtime.destroy_graph(executable))
 }

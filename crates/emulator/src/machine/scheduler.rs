@@ -5,6 +5,7 @@ use std::mem;
 use super::{Bus, COMPUTE_UNITS, Dispatch, Fault, Hostcall, Stop, Wave};
 use crate::isa::Program;
 use crate::memory::{Memory, Owner};
+use crate::system;
 use crate::trace::Totals;
 
 // Waves are large, and move between lists all the time.
@@ -59,6 +60,7 @@ impl Machine {
         memory: &mut Memory,
         hostcall: &mut Hostcall,
     ) -> Result<Totals, Crash> {
+        let start = system::thread_cpu_time();
         let description = memory.allocate_own(dispatch.description_size(), Owner::Runtime);
         dispatch.describe(description, memory, hostcall);
         let slots = match dispatch.cooperative {
@@ -91,7 +93,7 @@ impl Machine {
         scheduler.run()?;
         let totals = scheduler.bus.totals;
         memory.free(description, |owner| owner == Owner::Runtime);
-        Ok(totals)
+        Ok(Totals { cpu_time: system::thread_cpu_time() - start, ..totals })
     }
 }
 

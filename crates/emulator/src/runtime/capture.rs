@@ -1,4 +1,4 @@
-//! Stream capture. A graph is its work in the order of submission, which keeps every dependency.
+//! Stream capture. It records work in the order of submission, which keeps every dependency.
 
 use std::cell::Cell;
 use std::ptr;
@@ -62,7 +62,7 @@ impl Runtime {
         if capture.is_invalid {
             return Err(Error::StreamCaptureInvalidated);
         }
-        Ok(self.add_graph(capture.work))
+        Ok(self.create_graph(capture.work))
     }
 
     /// Ends the capture that the stream began, if there is one.
@@ -124,27 +124,5 @@ impl Runtime {
             }
         }
         outcome
-    }
-
-    fn add_graph(&mut self, work: Vec<(usize, Work)>) -> Handle {
-        let handle = self.new_handle();
-        self.graphs.insert(handle, work);
-        handle
-    }
-
-    fn graph(&self, handle: Handle) -> Result<Vec<(usize, Work)>> {
-        self.graphs.get(&handle).cloned().ok_or(Error::InvalidValue)
-    }
-
-    pub fn instantiate_graph(&mut self, handle: Handle) -> Result<Handle> {
-        Ok(self.add_graph(self.graph(handle)?))
-    }
-
-    pub fn submit_graph(&mut self, graph: Handle, stream: Handle) -> Result<Vec<(usize, Work)>> {
-        self.capture_or_release(stream, self.graph(graph)?)
-    }
-
-    pub fn destroy_graph(&mut self, handle: Handle) -> Result {
-        self.graphs.remove(&handle).map(drop).ok_or(Error::InvalidValue)
     }
 }

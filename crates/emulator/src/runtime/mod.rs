@@ -3,6 +3,7 @@
 mod binaries;
 mod capture;
 pub mod error;
+mod graphs;
 mod launch;
 mod streams;
 
@@ -18,7 +19,7 @@ pub use streams::{Rows, Work};
 
 use crate::arch::Arch;
 use crate::machine::{Hostcall, Machine};
-use crate::memory::{CAPACITY, Memory, Owner};
+use crate::memory::{CAPACITY, Memory, Owner, Pointer};
 use crate::settings::{DeviceSetting, Failure, Settings};
 use crate::{system, trace};
 
@@ -26,6 +27,12 @@ use crate::{system, trace};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Handle(usize);
+
+impl From<Pointer> for Handle {
+    fn from(pointer: Pointer) -> Self {
+        Self(pointer.address() as usize)
+    }
+}
 
 pub struct Runtime {
     pub memory: Memory,
@@ -36,8 +43,7 @@ pub struct Runtime {
     streams: BTreeMap<Handle, streams::Stream>,
     events: BTreeMap<Handle, streams::Event>,
     captures: BTreeMap<Handle, capture::Capture>,
-    /// Graphs, and also their executable forms.
-    graphs: BTreeMap<Handle, Vec<(usize, Work)>>,
+    graphs: BTreeMap<Handle, graphs::Graph>,
     last_handle: usize,
 }
 

@@ -26,6 +26,8 @@ pub enum Work {
         width: usize,
         height: usize,
     },
+    /// The copies or the fills that make up one in three dimensions.
+    Slices(Vec<Work>),
     /// The program's own function, which must run without the lock.
     Host(Arc<dyn Fn() + Send + Sync>),
 }
@@ -111,6 +113,9 @@ impl Runtime {
     pub fn perform(&mut self, device: usize, work: &Work) -> Result {
         let done = match *work {
             Work::Launch(ref launch) => return self.launch(launch, device),
+            Work::Slices(ref all) => {
+                return all.iter().try_for_each(|one| self.perform(device, one));
+            }
             Work::Copy { width: 0, .. } | Work::Fill { width: 0, .. } | Work::Host(_) => Some(()),
             Work::Copy { to, from, width, height } => {
                 (0..height).try_for_each(|row| self.memory.copy(to.row(row), from.row(row), width))

@@ -1,5 +1,7 @@
 //! Atomic operations, from the old value and the operands to the new value.
 
+use std::array;
+
 use super::Table;
 use super::address::{Addresses, Window};
 use super::bits::join;
@@ -59,6 +61,9 @@ const FLOATS: Table = table! { Memory, atomic;
         let sum = |shift| Half(half(old, shift) + half(a, shift)).to_bits();
         join(sum(0), sum(16))
     },
+    "atomic_pk_add_bf16" | "ds_pk_add_bf16" => |old: u32, a: u32| {
+        join(add_brain_floats(old << 16, a << 16), add_brain_floats(old & !0xffff, a & !0xffff))
+    },
 };
 
 /// Lower than for loads: in a compare-and-swap loop, each switch of waves costs a retry.
@@ -66,6 +71,12 @@ const YIELD_PERIOD: usize = 32;
 
 fn swap_if_equal<T: PartialEq>(old: T, new: T, expected: T) -> T {
     if old == expected { new } else { old }
+}
+
+/// Adds two numbers of single precision, and rounds to the upper half of one.
+fn add_brain_floats(a: u32, b: u32) -> u16 {
+    let sum = (f32::from_bits(a) + f32::from_bits(b)).to_bits();
+    ((sum + 0x7fff + (sum >> 16 & 1)) >> 16) as u16
 }
 
 fn atomic<S, F: Operation<S>>(
@@ -94,16 +105,28 @@ fn update(
     };
     let addresses = Addresses::of(wave, instruction, instruction.access.offsets[0], size);
     let (file, olds) = (&wave.vector, &mut wave.result);
+    let updated = |lane: usize, old| {
+        let operand = |row: usize| [file[row][lane], file[row + 1][lane]];
+        operation([old, operand(first), operand(second)])
+    };
     addresses.visit(size, &mut wave.scratch, wave.slot, bus, |window, offsets, lanes| {
-        // The hardware has no atomics on private memory either.
-        let Window::Bytes(bytes) = window else { return Err(Fault::Unsupported.into()) };
-        for lane in each_lane(lanes) {
-            let (words, _) = bytes[offsets[lane] as usize..][..size].as_chunks_mut();
-            let old = [0, words.len() - 1].map(|index| u32::from_le_bytes(words[index]));
-            let operand = |row: usize| [file[row][lane], file[row + 1][lane]];
-            let new = operation([old, operand(first), operand(second)]);
-            words.iter_mut().zip(new).for_each(|(word, new)| *word = new.to_le_bytes());
-            [olds[0][lane], olds[1][lane]] = old;
+        match window {
+            Window::Bytes(bytes) => {
+                for lane in each_lane(lanes) {
+                    let (words, _) = bytes[offsets[lane] as usize..][..size].as_chunks_mut();
+                    let old = [0, words.len() - 1].map(|index| u32::from_le_bytes(words[index]));
+                    let new = updated(lane, old);
+                    words.iter_mut().zip(new).for_each(|(word, new)| *word = new.to_le_bytes());
+                    [olds[0][lane], olds[1][lane]] = old;
+                }
+            }
+            // The compiler steers wide atomics away from private memory.
+            Window::Private(_) if wide => return Err(Fault::Unsupported.into()),
+            Window::Private(scratch) => {
+                scratch.load(offsets, lanes, size, &mut olds[..1]);
+                let new = array::from_fn(|lane| updated(lane, [olds[0][lane], 0])[0]);
+                scratch.store(offsets, lanes, size, &[new]);
+            }
         }
         Ok(())
     })?;

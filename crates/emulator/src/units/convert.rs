@@ -37,6 +37,9 @@ const PACKING: Table = table! { Integer, lanewise;
         join(Half(low.into()).to_bits_toward_zero(), Half(high.into()).to_bits_toward_zero())
     },
     "v_cvt_pk_u16_u32" => |low: u32, high: u32| join(low.min(0xffff) as u16, high.min(0xffff) as u16),
+    "v_sat_pk_u8_i16" => |pair: u32| {
+        u16::from_le_bytes([pair, pair >> 16].map(|half| (half as i16).clamp(0, 0xff) as u8))
+    },
     "v_cvt_pk_i16_i32" => |low: i32, high: i32| {
         join(low.clamp(-0x8000, 0x7fff) as u16, high.clamp(-0x8000, 0x7fff) as u16)
     },
