@@ -1,6 +1,7 @@
 //! The project's own chores, run as `cargo xtask`.
 
 mod bundle;
+mod demo;
 mod install;
 mod process;
 mod test;
@@ -9,6 +10,8 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    /// Installs what is missing, then builds, runs and reports on an example. Needs no GPU.
+    Demo,
     /// Installs what is missing, then runs every test that needs no GPU.
     Test,
     /// Runs rustfmt, clippy, ruff and mypy.
@@ -20,6 +23,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     std::env::set_current_dir(lanecount_testkit::workspace())?;
     match Task::parse() {
+        Task::Demo => demo::demo(),
         Task::Test => test::test(),
         Task::Lint => test::lint(),
         Task::GpuBundle(options) => bundle::bundle(options),
