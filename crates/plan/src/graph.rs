@@ -79,6 +79,25 @@ impl Graph {
         self.incoming[node].iter().map(|&edge| self.edges[edge].from)
     }
 
+    /// The nodes that can be reached, each before its successors except around a loop.
+    pub fn reverse_postorder(&self) -> Vec<usize> {
+        let mut order = Vec::with_capacity(self.outside());
+        let mut seen = vec![false; self.outside()];
+        seen[0] = true;
+        let mut path = vec![(0, self.successors(0))];
+        while let Some((node, successors)) = path.last_mut() {
+            if let Some(next) = successors.find(|&next| !seen[next]) {
+                seen[next] = true;
+                path.push((next, self.successors(next)));
+            } else {
+                order.push(*node);
+                path.pop();
+            }
+        }
+        order.reverse();
+        order
+    }
+
     /// The successors within the function.
     pub(crate) fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
         self.edges[self.outgoing(node)]

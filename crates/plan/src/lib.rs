@@ -2,16 +2,20 @@
 //! registers, and when those are added to memory. Nothing here knows an instruction set.
 
 mod alternatives;
+mod dominance;
 mod fingerprint;
 mod flow;
 mod graph;
 mod loops;
 mod placement;
+mod spanning;
 
 pub use alternatives::Forward;
+pub use dominance::Dominance;
 pub use fingerprint::{Fingerprint, Fingerprints};
 pub use flow::{Arithmetic, Flow};
 pub use graph::{Edge, Graph};
 pub use placement::{
     Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, WIDE_SUM_LIMIT,
 };
+pub use spanning::{Costs, Probes};

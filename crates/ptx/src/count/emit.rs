@@ -1,0 +1,102 @@
+//! Writes a placement into a function.
+
+use std::collections::HashSet;
+
+use lanecount_lowering::{BankPlace, fill};
+use lanecount_plan::{Field, Guard, Packing, Placement, Register};
+use lanecount_profile::device::Detail;
+
+use super::Counter;
+use super::tallies::Tallies;
+use crate::blocks::{Block, Blocks};
+use crate::syntax::{Edits, Statement, Wanted};
+
+pub struct Emitter<'a> {
+    pub counter: &'a Counter<'a>,
+    pub placement: &'a Placement,
+    pub bank: BankPlace,
+}
+
+impl Emitter<'_> {
+    pub fn edit(&self, body: &[Statement], blocks: &Blocks, tallies: &Tallies, edits: &mut Edits) {
+        let placement = self.placement;
+        let mut insert =
+            |index: usize, code: String| edits.insert(index, Statement::verbatim(code));
+        for register in (0..placement.registers.len()).map(Register) {
+            insert(0, format!(".reg .b{} {};", self.bits(register), name(register)));
+            insert(blocks.list[0].start, self.clear(register));
+        }
+        insert(0, ".reg .b32 %lanecount_earlier;".into());
+        insert(blocks.list[0].start, "mov.u32 %lanecount_earlier, %lanemask_lt;".into());
+
+        let reachable: HashSet<usize> = blocks.graph.reverse_postorder().into_iter().collect();
+        for &(node, flush) in &placement.after_loops {
+            insert(blocks.list[node].start, self.flush(flush));
+        }
+        for guard in &placement.guards {
+            insert(blocks.list[guard.node].start, self.guard(guard));
+        }
+        let mut fields = placement.fields.iter();
+        let mut count = || self.count(*fields.next().expect("each measure has a field"));
+        for group in &tallies.0 {
+            let code = if group.wanted == Wanted::Waves {
+                let values: [(_, &dyn std::fmt::Display); 2] =
+                    [("full", &count()), ("first", &count())];
+                fill(include_str!("../../templates/wave.ptx"), &values)
+            } else {
+                format!("{} {}", body[group.index].text.trim(), count())
+            };
+            insert(group.index, code);
+        }
+        for (node, block) in blocks.list.iter().enumerate() {
+            if let Some(departure) = block.departure.filter(|_| reachable.contains(&node)) {
+                insert(departure, self.depart(body, block, &placement.on_leaving[node]));
+            }
+        }
+    }
+
+    pub(super) fn bits(&self, register: Register) -> u32 {
+        if self.placement.registers[register.0] == Packing::Wide { 64 } else { 32 }
+    }
+
+    pub(super) fn clear(&self, register: Register) -> String {
+        format!("mov.b{} {}, 0;", self.bits(register), name(register))
+    }
+
+    fn count(&self, Field { register, bit, .. }: Field) -> String {
+        let operation = if self.counter.options.detail == Detail::Hits { "or.b" } else { "add.u" };
+        format!("{operation}{} {1}, {1}, {2};", self.bits(register), name(register), 1_u32 << bit)
+    }
+
+    fn guard(&self, guard: &Guard) -> String {
+        fill(
+            include_str!("../../templates/guard.ptx"),
+            &[
+                ("clock", &name(guard.clock.register)),
+                ("full_bit", &(1_u32 << guard.full_bit())),
+                ("step", &(guard.step << guard.clock.bit)),
+                ("flush", &self.flush(guard.flush)),
+            ],
+        )
+    }
+
+    /// Only the lanes that leave flush, if the instruction that they leave by has a guard.
+    fn depart(&self, body: &[Statement], block: &Block, flushes: &[usize]) -> String {
+        let flushes: String = flushes.iter().map(|&flush| self.flush(flush)).collect();
+        let leaving = block.end.filter(|&end| block.departure == Some(end)).map(|end| &body[end]);
+        match leaving
+            .filter(|it| it.callee().is_none())
+            .and_then(|it| Some((it.guard()?, it.opcode())))
+        {
+            Some((guard, leave)) => fill(
+                include_str!("../../templates/leave.ptx"),
+                &[("stays", &guard.opposite()), ("flushes", &flushes), ("leave", &leave)],
+            ),
+            None => flushes,
+        }
+    }
+}
+
+pub fn name(register: Register) -> String {
+    format!("%lanecount_r{}", register.0)
+}

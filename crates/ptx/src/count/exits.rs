@@ -1,0 +1,74 @@
+//! Lets threads that return early leave at once.
+//!
+//! A barrier or a shuffle waits only for threads that have not exited. A flush in a kernel's shared
+//! last block would make early leavers wait there for the rest of their warp, while that waits at
+//! the barrier for them. So each way into that block gets a copy of it.
+
+use crate::Result;
+use crate::blocks::{Block, Blocks};
+use crate::calls::{Calls, may_synchronise};
+use crate::syntax::{Edits, Function, Kind, Statement};
+
+/// Ends an empty endless loop, and keeps the search linear.
+const LONGEST_ENDING: usize = 64;
+
+pub fn separate(kernel: &mut Function, calls: &Calls) -> Result<()> {
+    let body = &kernel.body;
+    if !kernel.is_kernel || !body.iter().any(may_synchronise) {
+        return Ok(());
+    }
+    let blocks = Blocks::of(body, calls)?.list;
+    let is_idle: Vec<bool> = blocks.iter().map(|block| is_idle(body, block)).collect();
+    let endings: Vec<_> = (0..blocks.len()).map(|block| ending(&blocks, &is_idle, block)).collect();
+
+    let mut edits = Edits::default();
+    let copy = |edits: &mut Edits<'_>, at: usize, ending: &[usize]| {
+        let statements = ending.iter().flat_map(|&block| &body[blocks[block].statements.clone()]);
+        for marker in statements.filter(|statement| matches!(statement.kind, Kind::Marker(_))) {
+            edits.insert(at, Statement::new(marker.kind, ""));
+        }
+        edits.insert(at, Statement::new(Kind::Instruction, "ret;"));
+    };
+    for (number, block) in
+        blocks.iter().enumerate().filter(|&(number, _)| endings[number].is_none())
+    {
+        if let Some(branch) = block.end.filter(|&end| body[end].operation() == "bra")
+            && let Some(ending) = block.successors.last().and_then(|&to| endings[to].as_ref())
+        {
+            let stays = body[branch].guard().map(|guard| guard.opposite());
+            let label = format!("$lanecount_stay{number}");
+            if let Some(stays) = stays {
+                edits.insert(
+                    branch,
+                    Statement::new(Kind::Instruction, format!("{stays} bra {label};")),
+                );
+            }
+            copy(&mut edits, branch, ending);
+            if stays.is_some() {
+                edits.insert(branch, Statement::new(Kind::Label, format!("{label}:")));
+            }
+            edits.remove(branch);
+        }
+        if let Some(Some(ending)) = endings.get(number + 1).filter(|_| block.falls_through) {
+            copy(&mut edits, block.statements.end, ending);
+        }
+    }
+    edits.apply(kernel);
+    Ok(())
+}
+
+/// Whether it does nothing that outlasts its thread, and has one way on.
+fn is_idle(body: &[Statement], block: &Block) -> bool {
+    body[block.statements.clone()].iter().all(|statement| {
+        statement.guard().is_none()
+            && matches!(statement.operation(), "" | "mov" | "bra" | "ret" | "exit")
+    })
+}
+
+/// The blocks from `first` to the return, if they are all idle.
+fn ending(blocks: &[Block], is_idle: &[bool], first: usize) -> Option<Vec<usize>> {
+    let path =
+        std::iter::successors(Some(first), |&block| blocks[block].successors.first().copied());
+    let path: Vec<usize> = path.take(LONGEST_ENDING).take_while(|&block| is_idle[block]).collect();
+    blocks[*path.last()?].successors.is_empty().then_some(path)
+}

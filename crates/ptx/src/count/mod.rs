@@ -1,0 +1,92 @@
+//! Turns a function's markers into counters.
+
+mod emit;
+mod exits;
+mod flush;
+mod naive;
+mod tallies;
+
+use lanecount_lowering::{Banks, fill, place};
+use lanecount_profile::device::Measure;
+
+use crate::blocks::Blocks;
+use crate::calls::Calls;
+use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
+use crate::target::Target;
+use crate::{Options, Result};
+use emit::Emitter;
+use tallies::Tallies;
+
+pub struct Counter<'a> {
+    pub options: &'a Options<'a>,
+    pub target: &'a Target,
+    pub calls: &'a Calls<'a>,
+    /// The array that holds the banks.
+    pub symbol: &'a str,
+    pub banks: Banks,
+}
+
+impl Counter<'_> {
+    pub fn lower(&mut self, function: &mut Function) -> Result<()> {
+        exits::separate(function, self.calls)?;
+        let mut edits = Edits::default();
+        for (index, marker) in markers(&function.body) {
+            edits.remove(index);
+            if marker.wanted == Wanted::Launch {
+                edits.insert(index, self.count_launch(marker.site));
+            }
+        }
+        if self.options.naive {
+            self.count_naively(&function.body, &mut edits);
+        } else {
+            self.count_in_registers(&function.body, &mut edits)?;
+        }
+        edits.apply(function);
+        Ok(())
+    }
+
+    fn count_in_registers(&mut self, body: &[Statement], edits: &mut Edits) -> Result<()> {
+        let blocks = Blocks::of(body, self.calls)?;
+        let tallies = Tallies::of(body, &blocks);
+        let counted = tallies.counted();
+        if !counted.is_empty() {
+            let placement = place(&blocks.graph, &counted, self.options.detail);
+            let bank = self.banks.add(&counted, &placement, self.options.detail);
+            Emitter { counter: self, placement: &placement, bank }
+                .edit(body, &blocks, &tallies, edits);
+        }
+        Ok(())
+    }
+
+    fn count_launch(&mut self, site: u32) -> Statement<'static> {
+        let measures = [Measure::Lanes, Measure::FullLanes, Measure::Waves];
+        let bank = self.banks.add_single(measures.map(|measure| (site, measure)));
+        let slots = self.address(bank.first_word);
+        Statement::verbatim(fill(include_str!("../../templates/launch.ptx"), &[("slots", &slots)]))
+    }
+
+    fn address(&self, word: u32) -> String {
+        format!("{}+{}", self.symbol, 8 * word)
+    }
+
+    /// The bits of its x index that are 0 in a workgroup that is counted.
+    fn sample_mask(&self) -> u64 {
+        (1 << self.options.sample_bits.min(32)) - 1
+    }
+}
+
+pub fn markers<'a>(body: &'a [Statement]) -> impl Iterator<Item = (usize, Marker)> + 'a {
+    body.iter().enumerate().filter_map(|(index, statement)| match statement.kind {
+        Kind::Marker(marker) => Some((index, marker)),
+        _ => None,
+    })
+}
+
+/// What a marker adds to, unless it is a launch's.
+fn measures(wanted: Wanted) -> &'static [Measure] {
+    match wanted {
+        Wanted::Lanes => &[Measure::Lanes],
+        Wanted::Waves => &[Measure::FullLanes, Measure::Waves],
+        Wanted::Launch => &[],
+    }
+}

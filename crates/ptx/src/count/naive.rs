@@ -1,0 +1,28 @@
+//! The reference: each lane adds 1 to memory at every marker.
+
+use lanecount_lowering::fill;
+
+use super::{Counter, markers, measures};
+use crate::syntax::{Edits, Statement, Wanted};
+
+impl Counter<'_> {
+    pub(super) fn count_naively(&mut self, body: &[Statement], edits: &mut Edits) {
+        for (index, marker) in markers(body) {
+            let wanted = measures(marker.wanted).iter().map(|&measure| (marker.site, measure));
+            let bank = self.banks.add_single(wanted);
+            let template = match marker.wanted {
+                Wanted::Waves => include_str!("../../templates/naive_waves.ptx"),
+                Wanted::Lanes | Wanted::Launch => include_str!("../../templates/naive_lanes.ptx"),
+            };
+            let code = fill(
+                template,
+                &[
+                    ("guard", &body[index].text.trim()),
+                    ("slots", &self.address(bank.first_word)),
+                    ("sample_mask", &self.sample_mask()),
+                ],
+            );
+            edits.insert(index, Statement::verbatim(code));
+        }
+    }
+}

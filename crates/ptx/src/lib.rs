@@ -1,0 +1,19 @@
+//! Reads PTX losslessly, and adds counters to it.
+//!
+//! [`instrument`] works in two steps. `map` cuts each function into blocks, chooses the places to
+//! count and leaves a marker at each. `count` then turns the markers into counters in registers.
+
+mod blocks;
+mod calls;
+mod count;
+mod descriptor;
+mod error;
+mod map;
+mod syntax;
+mod target;
+mod unit;
+
+pub use error::{Error, Result};
+pub use lanecount_lowering::{FileRole, descriptor_symbol};
+pub use syntax::Module;
+pub use unit::{Instrumented, Options, instrument, not_measured};

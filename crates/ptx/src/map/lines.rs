@@ -1,0 +1,105 @@
+//! The source lines of a function's blocks.
+
+use std::collections::HashMap;
+
+use lanecount_lowering::FileRole;
+use lanecount_plan::Dominance;
+use lanecount_profile::device::{LineUse, Mode};
+
+use super::Sources;
+use super::locations::{Location, Locations};
+use crate::blocks::Blocks;
+use crate::syntax::{Kind, Statement};
+
+pub struct Lines {
+    /// The first is the line on which the function is declared.
+    pub uses: Vec<LineUse>,
+    /// For each block, the use that its last instruction is on.
+    pub of_branches: Vec<Option<u32>>,
+    /// Whether it has lines in a file that is not measured.
+    pub any_ignored: bool,
+    index_of: HashMap<(u32, u32, Option<usize>), usize>,
+    /// Only for unoptimised code.
+    dominance: Option<Dominance>,
+    first_blocks: HashMap<Location, usize>,
+}
+
+impl Lines {
+    pub fn of(body: &[Statement], blocks: &Blocks, sources: &mut Sources, mode: Mode) -> Self {
+        let mut lines = Self {
+            uses: Vec::new(),
+            of_branches: vec![None; blocks.list.len()],
+            any_ignored: false,
+            index_of: HashMap::new(),
+            dominance: (mode == Mode::Coverage).then(|| Dominance::of(&blocks.graph)),
+            first_blocks: HashMap::new(),
+        };
+        let mut locations = Locations::default();
+        let mut current = None;
+        for (number, block) in blocks.list.iter().enumerate() {
+            let mut credited = None;
+            for index in block.statements.clone() {
+                let statement = &body[index];
+                let is_last = block.end == Some(index);
+                let counts = match statement.kind {
+                    Kind::Location => {
+                        std::mem::replace(&mut current, locations.read(statement)).is_none()
+                    }
+                    Kind::Instruction if is_last || credited != current => {
+                        mode == Mode::Coverage || does_work(statement)
+                    }
+                    _ => false,
+                };
+                if counts {
+                    credited = current;
+                    for location in locations.chain(current) {
+                        lines.credit(location, number, is_last, sources);
+                    }
+                }
+            }
+        }
+        lines
+    }
+
+    fn credit(&mut self, location: Location, block: usize, is_last: bool, sources: &mut Sources) {
+        let Location { position, copy } = location;
+        let role = sources.role(position.file);
+        if role == FileRole::Ignored {
+            self.any_ignored = true;
+            return;
+        }
+        let index =
+            *self.index_of.entry((position.file, position.line, copy)).or_insert_with(|| {
+                let file = sources.index(position.file);
+                self.uses.push(LineUse { file, line: position.line, blocks: Vec::new() });
+                self.uses.len() - 1
+            });
+        if self.uses[index].blocks.last() != Some(&(block as u32)) && self.belongs(location, block)
+        {
+            self.uses[index].blocks.push(block as u32);
+        }
+        if is_last && role == FileRole::Measured {
+            self.of_branches[block].get_or_insert(index as u32);
+        }
+    }
+
+    /// nvcc gives a block in which paths join, such as a shared return, the location of the
+    /// statement above it. A statement's own blocks can be reached only through its first.
+    fn belongs(&mut self, location: Location, block: usize) -> bool {
+        self.dominance.as_ref().is_none_or(|dominance| {
+            let first = *self.first_blocks.entry(location).or_insert(block);
+            first == block || dominance.dominates(first, block)
+        })
+    }
+}
+
+/// The optimiser shares jumps and copies between paths, so their lines say nothing.
+fn does_work(instruction: &Statement) -> bool {
+    match instruction.operation() {
+        "bra" | "ret" => instruction.guard().is_some(),
+        "mov" => {
+            instruction.operands().any(|operand| operand.starts_with('%') && operand.contains('.'))
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,156 @@
+//! Chooses where a function is counted, marks those places, and describes it for reports.
+//!
+//! A function's sites are its blocks, under their own numbers, and then the edges that are counted.
+
+mod lines;
+mod locations;
+mod sources;
+
+use lanecount_lowering::{Expressions, map_blocks};
+use lanecount_plan::{Costs, Flow, Probes};
+use lanecount_profile::device::{
+    Count, Detail, FunctionMap, Mode, RecordLayout, Shape, Site, Term,
+};
+use lanecount_profile::name_hash;
+
+use crate::Options;
+use crate::blocks::Blocks;
+use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
+use lines::Lines;
+pub use sources::Sources;
+
+pub struct Mapper<'a> {
+    pub options: &'a Options<'a>,
+    pub function: &'a Function<'a>,
+    pub blocks: &'a Blocks,
+    pub first_site: u32,
+    /// Whether every thread of a launch is certain to enter its kernel, and to be counted.
+    pub whole_launches: bool,
+}
+
+pub struct Mapped {
+    pub map: FunctionMap,
+    pub record: RecordLayout,
+    pub markers: Edits<'static>,
+}
+
+impl Mapper<'_> {
+    /// `None` for a function that nobody asked to measure.
+    pub fn map(&self, sources: &mut Sources) -> Option<Mapped> {
+        let Options { mode, detail, .. } = *self.options;
+        let (body, graph) = (&self.function.body, &self.blocks.graph);
+        let lines = Lines::of(body, self.blocks, sources, mode);
+        if lines.uses.is_empty() && (lines.any_ignored || mode == Mode::Coverage) {
+            return None;
+        }
+
+        let probes = self.probes();
+        let mut flow = Flow::unknown(graph);
+        for &node in &probes.nodes {
+            flow.nodes[node] = Some(Term::Site(Site(node as u32)));
+        }
+        for (&edge, site) in probes.edges.iter().zip(graph.outside() as u32..) {
+            flow.edges[edge] = Some(Term::Site(Site(site)));
+        }
+        let mut expressions = Expressions::default();
+        if detail != Detail::Hits {
+            flow.solve(graph, &mut expressions);
+        }
+
+        let mut has_waves = vec![false; graph.outside()];
+        if detail == Detail::Waves {
+            let reported = lines.uses.iter().flat_map(|line| &line.blocks);
+            reported.chain(&[0]).for_each(|&block| has_waves[block as usize] = true);
+        }
+        let count = |block: usize| Count {
+            lanes: flow.nodes[block].expect("the probes determine every block"),
+            waves: has_waves[block].then_some(Site(block as u32)),
+        };
+        let counts: Vec<Count> = (0..graph.outside()).map(count).collect();
+
+        let (name, hash) = (self.function.name, self.blocks.hash(body));
+        let record = RecordLayout {
+            name: name.into(),
+            // Records add up by this hash, which they may only if the same places were counted.
+            hash: hash ^ name_hash(format!("{probes:?}").as_bytes()),
+            detail,
+            has_uniform: false,
+            first_site: self.first_site,
+            counters: (graph.outside() + probes.edges.len()) as u32,
+        };
+        let blocks = map_blocks(graph, &counts, &flow.edges, &lines.of_branches);
+        let map = FunctionMap {
+            name: name.into(),
+            hash,
+            kernel: self.function.is_kernel,
+            detail,
+            first_site: self.first_site,
+            expressions: expressions.0,
+            entry: counts[0],
+            shape: Shape::Blocks { blocks, lines: lines.uses },
+        };
+        Some(Mapped { map, record, markers: self.markers(&probes, &has_waves) })
+    }
+
+    fn probes(&self) -> Probes {
+        let graph = &self.blocks.graph;
+        if self.options.detail != Detail::Hits && !self.options.naive {
+            return Probes::choose(graph, self);
+        }
+        // Hits cannot be subtracted, so an arm without a block of its own needs a mark too.
+        let has_arms = self.options.detail == Detail::Hits && self.options.mode == Mode::Coverage;
+        let branches = (0..graph.outside()).filter(|&node| has_arms && self.can_count_edges(node));
+        let arms = branches.flat_map(|node| graph.outgoing(node).take(2));
+        Probes {
+            nodes: (0..graph.outside()).collect(),
+            edges: arms.filter(|&edge| graph.incoming(graph.edges()[edge].to).len() > 1).collect(),
+        }
+    }
+
+    fn markers(&self, probes: &Probes, has_waves: &[bool]) -> Edits<'static> {
+        let Blocks { list, graph } = self.blocks;
+        let mut edits = Edits::default();
+        let mut mark = |index: usize, site: usize, wanted: Wanted, guard: String| {
+            let marker = Marker { site: self.first_site + site as u32, wanted };
+            edits.insert(index, Statement::new(Kind::Marker(marker), guard));
+        };
+        let first_counted = usize::from(self.entry_is_free());
+        if self.entry_is_free() {
+            mark(list[0].start, 0, Wanted::Launch, String::new());
+        }
+        for &node in probes.nodes.iter().filter(|&&node| node >= first_counted) {
+            mark(list[node].start, node, Wanted::Lanes, String::new());
+        }
+        for node in (first_counted..list.len()).filter(|&node| has_waves[node]) {
+            mark(list[node].start, node, Wanted::Waves, String::new());
+        }
+        for (&edge, site) in probes.edges.iter().zip(list.len()..) {
+            let from = graph.edges()[edge].from;
+            let branch = list[from].end.expect("it has a branch");
+            let taken = self.function.body[branch].guard().expect("its branch is conditional");
+            let guard = if edge == graph.outgoing(from).start { taken.opposite() } else { taken };
+            mark(branch, site, Wanted::Lanes, guard.to_string());
+        }
+        edits
+    }
+}
+
+impl Costs for Mapper<'_> {
+    /// Not for coverage, which would show what a running kernel has yet to reach as run.
+    fn entry_is_free(&self) -> bool {
+        let Options { mode, detail, naive, .. } = *self.options;
+        let is_derived = mode == Mode::Profile && detail != Detail::Hits && !naive;
+        is_derived && self.function.is_kernel && self.whole_launches
+    }
+
+    fn can_count_edges(&self, node: usize) -> bool {
+        let block = &self.blocks.list[node];
+        let is_branch = |end: usize| self.function.body[end].operation() == "bra";
+        block.falls_through && block.successors.len() == 2 && block.end.is_some_and(is_branch)
+    }
+
+    fn only_returns(&self, node: usize) -> bool {
+        let block = &self.blocks.list[node];
+        block.successors.is_empty() && block.end == Some(block.start)
+    }
+}

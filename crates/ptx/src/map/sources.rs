@@ -1,0 +1,39 @@
+//! A module's `.file` table.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use lanecount_lowering::{FileRole, Files};
+
+use crate::syntax::{Module, unescape};
+
+pub struct Sources<'a> {
+    pub files: Files<'a>,
+    by_number: HashMap<u32, (String, FileRole)>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn of(module: &Module, role_of: &'a dyn Fn(&Path) -> FileRole) -> Self {
+        let mut files = Files::new(role_of);
+        let mut by_number = HashMap::new();
+        for directive in module.directives().filter(|directive| directive.first_word() == ".file") {
+            let mut arguments = directive.operands();
+            let Some(Ok(number)) = arguments.next().map(str::parse) else { continue };
+            // LLVM may give the folder and the name apart.
+            let path: PathBuf = arguments.filter(|it| it.starts_with('"')).map(unescape).collect();
+            let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+            let role = files.role(&path);
+            by_number.insert(number, (path, role));
+        }
+        Self { files, by_number }
+    }
+
+    pub fn role(&self, number: u32) -> FileRole {
+        self.by_number.get(&number).map_or(FileRole::Ignored, |&(_, role)| role)
+    }
+
+    /// The index in the source map of a file that is not ignored.
+    pub fn index(&mut self, number: u32) -> u32 {
+        self.files.index(&self.by_number[&number].0)
+    }
+}

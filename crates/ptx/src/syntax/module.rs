@@ -1,0 +1,74 @@
+//! A module and its functions. Printing one that was not changed gives the bytes that were read.
+
+use std::fmt;
+
+use super::Statement;
+
+#[derive(Debug)]
+pub struct Module<'a> {
+    pub(crate) items: Vec<Item<'a>>,
+    /// The comments and spaces at the end.
+    pub(super) tail: &'a str,
+}
+
+#[derive(Debug)]
+pub enum Item<'a> {
+    Directive(Statement<'a>),
+    Function(Function<'a>),
+}
+
+#[derive(Debug)]
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub is_kernel: bool,
+    /// Up to and with the brace that opens the body.
+    pub header: &'a str,
+    pub body: Vec<Statement<'a>>,
+    pub(super) footer: &'a str,
+}
+
+impl<'a> Module<'a> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function<'a>> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Function(function) => Some(function),
+            Item::Directive(_) => None,
+        })
+    }
+
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function<'a>> {
+        self.items.iter_mut().filter_map(|item| match item {
+            Item::Function(function) => Some(function),
+            Item::Directive(_) => None,
+        })
+    }
+
+    /// What stands outside functions.
+    pub(crate) fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
+        self.items.iter().filter_map(Item::directive)
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn directive(&self) -> Option<&Statement<'a>> {
+        match self {
+            Self::Directive(directive) => Some(directive),
+            Self::Function(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Module<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for item in &self.items {
+            match item {
+                Item::Directive(directive) => f.write_str(&directive.text)?,
+                Item::Function(function) => {
+                    f.write_str(function.header)?;
+                    function.body.iter().try_for_each(|statement| f.write_str(&statement.text))?;
+                    f.write_str(function.footer)?;
+                }
+            }
+        }
+        f.write_str(self.tail)
+    }
+}

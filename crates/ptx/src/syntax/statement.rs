@@ -1,0 +1,126 @@
+//! One statement, with the comments and spaces before it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::Tokens;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The braces of a nested scope.
+    Open,
+    Close,
+    Label,
+    /// A `.loc`.
+    Location,
+    Directive,
+    Instruction,
+    /// A place to count, which is never printed. Its text is its guard, if it has one.
+    Marker(Marker),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marker {
+    /// Among all the unit's sites.
+    pub site: u32,
+    pub wanted: Wanted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Lanes,
+    /// Visits of waves, and of full ones.
+    Waves,
+    /// A kernel's entry, whose lanes and waves follow from the launch's size.
+    Launch,
+}
+
+/// The `@p` or `@!p` before an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Guard<'a> {
+    predicate: &'a str,
+    negated: bool,
+}
+
+impl Guard<'_> {
+    pub fn opposite(self) -> Self {
+        Self { negated: !self.negated, ..self }
+    }
+}
+
+impl fmt::Display for Guard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "@{}{}", if self.negated { "!" } else { "" }, self.predicate)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement<'a> {
+    pub kind: Kind,
+    pub text: Cow<'a, str>,
+}
+
+impl Statement<'_> {
+    pub fn new(kind: Kind, code: impl fmt::Display) -> Self {
+        Self { kind, text: format!("\n\t{code}").into() }
+    }
+
+    /// Finished code of any length, which is only printed.
+    pub fn verbatim(code: impl fmt::Display) -> Self {
+        Self::new(Kind::Directive, code)
+    }
+
+    pub fn tokens(&self) -> Tokens<'_> {
+        Tokens::new(&self.text)
+    }
+
+    /// A label's or a directive's name.
+    pub fn first_word(&self) -> &str {
+        self.tokens().next().unwrap_or_default()
+    }
+
+    pub fn guard(&self) -> Option<Guard<'_>> {
+        self.after_guard().0
+    }
+
+    /// With its modifiers, as in `ld.param.u32`. Empty unless this is an instruction.
+    pub fn opcode(&self) -> &str {
+        if self.kind != Kind::Instruction {
+            return "";
+        }
+        self.after_guard().1.next().unwrap_or_default()
+    }
+
+    /// The opcode without its modifiers.
+    pub fn operation(&self) -> &str {
+        self.opcode().split('.').next().unwrap_or_default()
+    }
+
+    /// The tokens after the opcode.
+    pub fn operands(&self) -> Tokens<'_> {
+        let mut tokens = self.after_guard().1;
+        tokens.next();
+        tokens
+    }
+
+    /// The function or the register that a `call` names.
+    pub fn callee(&self) -> Option<&str> {
+        let mut operands = (self.operation() == "call").then(|| self.operands())?;
+        if operands.peek() == Some("(") {
+            operands.find(|&token| token == ")");
+            operands.next();
+        }
+        operands.next()
+    }
+
+    fn after_guard(&self) -> (Option<Guard<'_>>, Tokens<'_>) {
+        let mut tokens = self.tokens();
+        if tokens.next() != Some("@") {
+            return (None, self.tokens());
+        }
+        let first = tokens.next();
+        let negated = first == Some("!");
+        let predicate = if negated { tokens.next() } else { first };
+        (predicate.map(|predicate| Guard { predicate, negated }), tokens)
+    }
+}
