@@ -17,6 +17,7 @@ Never run
 Worst divergence
   Where   Lost slots          Lanes a wave  Full waves  Cause
   k.cu:2          48  100.0%     8.0 of 32        0.0%  branch  if (threadIdx.x % 4 == 0)
+  A lane is a thread, and a wave a warp. Each lane that idles on a line is one lost slot.
 ";
     assert_eq!(sample::project().text("k.profraw"), expected);
 }

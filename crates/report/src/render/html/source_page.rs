@@ -40,6 +40,8 @@ struct Code<'a> {
     lines: Vec<SourceLine<'a>>,
     /// The highest count of each side, which gets the longest heat bar.
     hottest: [u64; 2],
+    /// A site that costs less gets no note: below 1% of the file's loss, it would only distract.
+    notable_loss: u64,
     /// The functions with several instances, by their last line.
     shared: BTreeMap<u32, Vec<(Side, &'a Function)>>,
 }
@@ -66,7 +68,8 @@ pub fn render(report: &Report, file: &File) -> String {
     for (side, function) in listing::shared_functions(file) {
         shared.entry(function.last_line).or_default().push((side, function));
     }
-    let code = Code { file, lines, hottest, shared };
+    let notable_loss = file.device.sites.iter().map(|site| site.lost / 100).sum();
+    let code = Code { file, lines, hottest, notable_loss, shared };
     let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
     Page { notes: &report.notes, file, listing }.to_string()
 }
@@ -93,8 +96,9 @@ impl<'a> Listing<'a> {
         1 + usize::from(self.has_device) + usize::from(self.has_waves) + usize::from(self.has_host)
     }
 
-    fn sites(&self, row: &Row) -> &'a [DivergenceSite] {
-        if self.is_whole_file { self.code.file.device.sites_on(row.number) } else { &[] }
+    fn sites(&self, row: &Row) -> Vec<&'a DivergenceSite> {
+        let sites = self.code.file.device.sites_on(row.number).iter();
+        sites.filter(|site| self.is_whole_file && site.lost >= self.code.notable_loss).collect()
     }
 
     fn functions_ending(&self, row: &Row) -> &'a [(Side, &'a Function)] {

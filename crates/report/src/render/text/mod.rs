@@ -17,6 +17,9 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const MIDDLING: Style = AnsiColor::Yellow.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
 
+const LEGEND: &str =
+    "A lane is a thread, and a wave a warp. Each lane that idles on a line is one lost slot.";
+
 /// How many entries a list may have.
 struct Limits {
     files: usize,
@@ -63,7 +66,11 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
         *out += &format!("{FAINT}{}{FAINT:#}\n", words::OPTIMISED_NOTE);
     }
     write_section(out, "Never run", &never_run_table(report, limits.never_run));
-    write_section(out, "Worst divergence", &divergence_table(report, limits.sites));
+    let divergence = divergence_table(report, limits.sites);
+    write_section(out, "Worst divergence", &divergence);
+    if !divergence.is_empty() {
+        *out += &format!("  {FAINT}{LEGEND}{FAINT:#}\n");
+    }
     let mut gaps = Table::new(&[("", Left)]);
     report.notes.gaps().iter().for_each(|gap| gaps.push([Cell::plain(gap)]));
     write_section(out, "Not measured", &gaps);
