@@ -2,9 +2,11 @@
 
 mod browser;
 mod device;
+mod emulated;
 mod formats;
 mod gates;
 mod host;
+mod kept;
 mod llvm_cov;
 mod project;
 mod sample;

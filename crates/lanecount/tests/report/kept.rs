@@ -1,0 +1,60 @@
+//! Files with the extension block's first version, which every later release must read alike.
+//!
+//! Real compilers and the emulator made them from `sample.hip`: 4 workgroups of 100 threads, of
+//! which the first 70 run line 13. Never regenerate them.
+
+use lanecount_testkit::{stdout_of, workspace};
+use serde_json::{Value, json};
+
+use crate::project::{Project, assert_holds, file, line};
+
+fn samples() -> Project {
+    let project = Project::new();
+    for entry in std::fs::read_dir(workspace().join("crates/profile/tests/samples/1")).unwrap() {
+        let entry = entry.unwrap();
+        project.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+    }
+    project
+}
+
+fn report(project: &Project, name: &str) -> Value {
+    project.json(&format!("--side device --path-map /tmp/sample=. {name}"))
+}
+
+#[test]
+fn lines_keep_their_lanes_waves_and_full_waves() {
+    let project = samples();
+    for (name, expected, one_in) in [
+        // Waves of 64: in each workgroup a full one, and 6 lanes of another.
+        ("coverage.v10.profraw", [280, 8, 4], None),
+        ("profile.v11.profraw", [280, 8, 4], None),
+        // Waves of 32, in every other workgroup.
+        ("sampled.v10.profraw", [140, 6, 4], Some(2)),
+        ("all.v13.profdata", [700, 22, 12], Some(2)),
+        ("all.v14.profdata", [700, 22, 12], Some(2)),
+    ] {
+        let report = report(&project, name);
+        let sample = file(&report, "sample.hip");
+        let taken = line(sample, "device", 13);
+        let found = json!([taken["lanes"], taken["waves"], taken["full_waves"]]);
+        assert_eq!(found, json!(expected), "{name}");
+        assert_eq!(report["sampled_one_in"], json!(one_in), "{name}");
+        assert_eq!(sample["source"], "current", "{name}");
+    }
+}
+
+/// Full waves brought 256 of the 400 lanes that entered, and 256 of the 280 that took the branch.
+#[test]
+fn records_keep_their_uniformity() {
+    let project = samples();
+    for (name, expected) in [
+        ("coverage.v10.profraw", "Block counts: [280]\n    Block uniformity: [U]"),
+        ("profile.v11.profraw", "Block counts: [400, 280]\n    Block uniformity: [D, U]"),
+        // With the sampled run's 192 of 200, and 128 of 140.
+        ("all.v13.profdata", "Block counts: [600, 420]\n    Block uniformity: [D, U]"),
+        ("all.v14.profdata", "Block counts: [600, 420]\n    Block uniformity: [D, U]"),
+    ] {
+        let show = ["show", "--all-functions", "--counts", name];
+        assert_holds(&stdout_of(project.lanecount().args(show)), expected);
+    }
+}
