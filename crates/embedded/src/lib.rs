@@ -16,11 +16,12 @@ const HIP_NAMES: [&str; 4] =
 /// Writes the runtime into `folder`, and returns the linker's arguments for it. They go after the
 /// program's own objects and libraries.
 pub fn unpack_runtime(folder: &Path) -> io::Result<Vec<String>> {
-    let archive = folder.join("liblanecount_rt.a");
-    unpack(&archive, RUNTIME)?;
+    unpack(&folder.join("liblanecount_rt.a"), RUNTIME)?;
     let wraps = WRAPS.lines().map(String::from);
-    // The C library held these two apart before glibc 2.34.
-    Ok(wraps.chain([archive.to_string_lossy().into(), "-ldl".into(), "-lpthread".into()]).collect())
+    // Not by its path, which hipcc would take for a source. The C library held the other two apart
+    // before glibc 2.34.
+    let libraries = ["-llanecount_rt", "-ldl", "-lpthread"].map(String::from);
+    Ok(wraps.chain([format!("-L{}", folder.display())]).chain(libraries).collect())
 }
 
 /// A folder that holds the runtime, and `link.args` with the linker's arguments for it.
