@@ -61,6 +61,7 @@ impl Instruction {
         Self {
             run,
             operands: Default::default(),
+            is_plain: false,
             destination: None,
             clamp: false,
             scale: None,
@@ -258,6 +259,10 @@ impl Decoder<'_> {
     fn finish(mut self) -> Option<Instruction> {
         let operands = self.instruction.operands.get_mut(..self.operands.len())?;
         operands.copy_from_slice(&self.operands);
+        let Instruction { destination, clamp, scale, dpp, halves, .. } = &self.instruction;
+        self.instruction.is_plain =
+            matches!((destination, clamp, scale, dpp, halves), (None, false, None, None, None))
+                && !self.operands.iter().any(Operand::is_modified);
         self.modifiers.0.is_empty().then_some(self.instruction)
     }
 }

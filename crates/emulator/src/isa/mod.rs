@@ -20,6 +20,8 @@ pub struct Instruction {
     pub run: Handler,
     /// The destination comes first. Memory instructions have the order of [`Access`].
     pub operands: [Operand; 5],
+    /// Nothing modifies a source or the result.
+    pub is_plain: bool,
     /// The part of the destination that is written, if the instruction names one.
     pub destination: Option<(Part, Rest)>,
     pub clamp: bool,

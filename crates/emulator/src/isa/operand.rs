@@ -79,6 +79,7 @@ impl Part {
 }
 
 impl Constant {
+    #[inline(always)]
     pub fn bits(&self, kind: Kind) -> u64 {
         match kind {
             Kind::Short | Kind::Word | Kind::Single => self.word.into(),

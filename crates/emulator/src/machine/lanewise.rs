@@ -20,7 +20,10 @@ impl Wave {
         sources: [&Operand; 3],
         operation: F,
     ) {
-        let rows = self.stage_all(instruction, sources, F::SOURCES);
+        let mut rows = [0; 3];
+        for (slot, &kind) in F::SOURCES.iter().enumerate() {
+            rows[slot] = self.source_row(instruction, sources[slot], kind, slot);
+        }
         vectorised(
             &self.vector,
             &mut self.result,
@@ -45,23 +48,40 @@ impl Wave {
         );
     }
 
-    #[inline(never)]
-    fn stage_all(
+    /// Like [`Self::stage`], with the two common cases first.
+    #[inline(always)]
+    fn source_row(
         &mut self,
         instruction: &Instruction,
-        sources: [&Operand; 3],
-        kinds: &[Kind],
-    ) -> [usize; 3] {
-        let mut rows = [0; 3];
-        for (slot, &kind) in kinds.iter().enumerate().take(3) {
-            let dpp = instruction.dpp.as_deref().filter(|_| slot == 0);
-            rows[slot] = self.stage(sources[slot], kind, slot, dpp);
+        operand: &Operand,
+        kind: Kind,
+        slot: usize,
+    ) -> usize {
+        match operand.place {
+            _ if !instruction.is_plain || self.flushes(kind) => {
+                self.stage(operand, kind, slot, instruction.dpp.as_deref().filter(|_| slot == 0))
+            }
+            Place::Vector(row) => row,
+            _ => self.broadcast(self.uniform(operand, kind), kind, slot),
         }
-        rows
+    }
+
+    /// Gives each lane `value`, or its bit of it, in the slot's spare rows.
+    #[inline(always)]
+    fn broadcast(&mut self, value: u64, kind: Kind, slot: usize) -> usize {
+        let spare = STAGING + 2 * slot;
+        match kind {
+            Kind::Flag => lanes::spread(value, &mut self.vector[spare]),
+            _ => lanes::splat(value as u32, &mut self.vector[spare]),
+        }
+        if kind.is_wide() {
+            lanes::splat((value >> 32) as u32, &mut self.vector[spare + 1]);
+        }
+        spare
     }
 
     /// The row that holds the operand's value for each lane.
-    #[inline]
+    #[inline(never)]
     pub fn stage(
         &mut self,
         operand: &Operand,
@@ -69,22 +89,16 @@ impl Wave {
         slot: usize,
         dpp: Option<&Dpp>,
     ) -> usize {
-        let modified = operand.is_modified() | (kind == Kind::Single && self.flushes_denormals());
+        let modified = operand.is_modified() | self.flushes(kind);
         let spare = STAGING + 2 * slot;
         let words = 1 + usize::from(kind.is_wide());
         match (operand.place, dpp) {
             (Place::Vector(row), None) if !modified => return row,
             (Place::Vector(row), None) => self.vector.copy_within(row..row + words, spare),
             (Place::Vector(row), Some(dpp)) => self.permute(row, spare, words, dpp),
-            _ if kind == Kind::Flag => {
-                lanes::spread(self.uniform(operand, kind), &mut self.vector[spare]);
-            }
             _ => {
                 let value = self.uniform(operand, if operand.widen { Kind::Half } else { kind });
-                lanes::splat(value as u32, &mut self.vector[spare]);
-                if kind.is_wide() {
-                    lanes::splat((value >> 32) as u32, &mut self.vector[spare + 1]);
-                }
+                self.broadcast(value, kind, slot);
             }
         }
         if modified {
@@ -106,7 +120,7 @@ impl Wave {
     /// Applies a source's modifiers to the row that holds its sign.
     #[inline(never)]
     fn modify(&mut self, operand: &Operand, kind: Kind, row: usize) {
-        let flush = kind == Kind::Single && self.flushes_denormals();
+        let flush = self.flushes(kind);
         let row = &mut self.vector[row];
         if let Some(part) = operand.part {
             update(row, |word| part.extract(word, operand.sign_extend));
@@ -129,7 +143,7 @@ impl Wave {
         if instruction.clamp || instruction.scale.is_some() {
             self.scale_and_clamp(instruction, kind);
         }
-        if kind == Kind::Single && self.flushes_denormals() {
+        if self.flushes(kind) {
             update(&mut self.result[0], flush_denormal);
         }
     }
@@ -165,8 +179,18 @@ impl Wave {
     }
 
     /// Writes `self.result` to the instruction's destination.
-    #[inline(never)]
+    #[inline(always)]
     pub fn write_value(&mut self, instruction: &Instruction, kind: Kind) {
+        if instruction.is_plain && !matches!(kind, Kind::Short | Kind::Half) && !self.flushes(kind)
+        {
+            self.write_rows(instruction.operands[0].row(), kind.is_wide(), self.exec());
+        } else {
+            self.write_modified(instruction, kind);
+        }
+    }
+
+    #[inline(never)]
+    fn write_modified(&mut self, instruction: &Instruction, kind: Kind) {
         self.adjust_result(instruction, kind);
         let row = instruction.operands[0].row();
         // RDNA keeps the other half of the register, where CDNA clears it.
@@ -188,6 +212,7 @@ impl Wave {
         }
     }
 
+    #[inline(always)]
     pub fn write_rows(&mut self, row: usize, wide: bool, mask: u64) {
         // The unused half of a wave of 32 may be overwritten, which allows a plain copy.
         let mask = if self.size == 32 { mask | u64::MAX << 32 } else { mask };
@@ -209,7 +234,12 @@ impl Wave {
 }
 
 fn update(row: &mut Lanes, change: impl Fn(u32) -> u32) {
-    row.iter_mut().for_each(|word| *word = change(*word));
+    vectorised(
+        &change,
+        row,
+        #[inline(always)]
+        |change, row| row.iter_mut().for_each(|word| *word = change(*word)),
+    );
 }
 
 pub fn flush_denormal(single: u32) -> u32 {

@@ -65,8 +65,9 @@ impl Wave {
         self.set_scalar(place, mask, self.size == 64);
     }
 
-    pub fn flushes_denormals(&self) -> bool {
-        self.mode & SINGLE_DENORMALS == 0
+    /// Whether subnormal numbers of this kind become zero.
+    pub fn flushes(&self, kind: Kind) -> bool {
+        kind == Kind::Single && self.mode & SINGLE_DENORMALS == 0
     }
 
     fn pair(&self, register: usize) -> u64 {
@@ -74,7 +75,7 @@ impl Wave {
     }
 
     /// An operand that is the same for all lanes. Above the width of `kind`, the bits mean nothing.
-    #[inline]
+    #[inline(always)]
     pub fn uniform(&self, operand: &Operand, kind: Kind) -> u64 {
         match &operand.place {
             Place::Scalar(register) => self.pair(*register),

@@ -5,9 +5,10 @@
 //! correctly rounded quotient. Here that instruction divides, so no earlier step needs to scale.
 
 use std::f64::consts::TAU;
+use std::ops::Neg;
 
 use super::{Table, accumulating, lanewise, with_carry};
-use crate::machine::{Half, flush_denormal};
+use crate::machine::{Half, Value, flush_denormal};
 use crate::system::ldexp;
 
 pub(super) const TABLES: &[Table] = &[SINGLE, DOUBLE, HALF, ACCUMULATING, SCALING];
@@ -21,10 +22,10 @@ const SINGLE: Table = table! { Float, lanewise;
     "v_fma_f32" | "v_fmaak_f32" | "v_fmamk_f32" | "v_div_fmas_f32" => f32::mul_add,
     "v_mad_f32" | "v_madak_f32" | "v_madmk_f32" => unfused,
     "v_div_fixup_f32" => |_: f32, divisor: f32, dividend: f32| dividend / divisor,
-    "v_min_f32" => |a: f32, b: f32| min(a.into(), b.into()) as f32,
-    "v_max_f32" => |a: f32, b: f32| max(a.into(), b.into()) as f32,
-    "v_min3_f32" => |a: f32, b: f32, c: f32| min(min(a.into(), b.into()), c.into()) as f32,
-    "v_max3_f32" => |a: f32, b: f32, c: f32| max(max(a.into(), b.into()), c.into()) as f32,
+    "v_min_f32" => min::<f32>,
+    "v_max_f32" => max::<f32>,
+    "v_min3_f32" => |a: f32, b: f32, c: f32| min(min(a, b), c),
+    "v_max3_f32" => |a: f32, b: f32, c: f32| max(max(a, b), c),
     "v_med3_f32" => |a: f32, b: f32, c: f32| median(a.into(), b.into(), c.into()) as f32,
     "v_floor_f32" => f32::floor,
     "v_ceil_f32" => f32::ceil,
@@ -48,8 +49,8 @@ const DOUBLE: Table = table! { Float, lanewise;
     "v_mul_f64" => |a: f64, b: f64| a * b,
     "v_fma_f64" | "v_div_fmas_f64" => f64::mul_add,
     "v_div_fixup_f64" => |_: f64, divisor: f64, dividend: f64| dividend / divisor,
-    "v_min_f64" => min,
-    "v_max_f64" => max,
+    "v_min_f64" => min::<f64>,
+    "v_max_f64" => max::<f64>,
     "v_floor_f64" => f64::floor,
     "v_ceil_f64" => f64::ceil,
     "v_trunc_f64" => f64::trunc,
@@ -139,11 +140,14 @@ fn unfused(a: f32, b: f32, c: f32) -> f32 {
 }
 
 /// Prefers a number to a NaN, and puts -0 below +0.
-pub(super) fn min(a: f64, b: f64) -> f64 {
-    if (a < b) | b.is_nan() | (a == b) & a.is_sign_negative() { a } else { b }
+#[inline(always)]
+pub(super) fn min<T: Value + PartialOrd>(a: T, b: T) -> T {
+    let is_negative = a.to_words()[usize::from(T::KIND.is_wide())] >> 31 == 1;
+    if (a < b) | b.partial_cmp(&b).is_none() | (a == b) & is_negative { a } else { b }
 }
 
-pub(super) fn max(a: f64, b: f64) -> f64 {
+#[inline(always)]
+pub(super) fn max<T: Value + PartialOrd + Neg<Output = T>>(a: T, b: T) -> T {
     -min(-a, -b)
 }
 

@@ -3,7 +3,7 @@
 use super::Table;
 use super::address::{Addresses, Window};
 use crate::isa::{Access, Instruction, Part, Place, Rest};
-use crate::machine::lanes::{Lanes, each_lane};
+use crate::machine::lanes::{Lanes, each_lane, for_each_lane};
 use crate::machine::{Bus, Fault, Kind, Step, Wave};
 
 pub(super) const TABLES: &[Table] = &[SCALAR, LOADS, SHORT_LOADS, STORES, HIGH_STORES, PAIRS];
@@ -170,13 +170,12 @@ fn read(wave: &mut Wave, bus: &mut Bus, addresses: &Addresses, size: usize, row:
     addresses.visit(size, &mut wave.scratch, wave.slot, bus, |window, offsets, lanes| {
         match window {
             Window::Private(scratch) => scratch.load(offsets, lanes, size, rows),
-            Window::Bytes(bytes) if size == 1 => gather::<1>(bytes, offsets, lanes, &mut rows[0]),
-            Window::Bytes(bytes) if size == 2 => gather::<2>(bytes, offsets, lanes, &mut rows[0]),
-            Window::Bytes(bytes) => {
-                for (index, row) in rows.iter_mut().enumerate() {
-                    gather::<4>(&bytes[4 * index..], offsets, lanes, row);
-                }
-            }
+            Window::Bytes(bytes) if size == 1 => gather::<1>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 2 => gather::<2>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 4 => gather::<4>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 8 => gather::<8>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 12 => gather::<12>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) => gather::<16>(bytes, offsets, lanes, rows),
         }
         Ok(())
     })
@@ -187,30 +186,33 @@ fn write(wave: &mut Wave, bus: &mut Bus, addresses: &Addresses, size: usize, row
     addresses.visit(size, &mut wave.scratch, wave.slot, bus, |window, offsets, lanes| {
         match window {
             Window::Private(scratch) => scratch.store(offsets, lanes, size, rows),
-            Window::Bytes(bytes) if size == 1 => scatter::<1>(bytes, offsets, lanes, &rows[0]),
-            Window::Bytes(bytes) if size == 2 => scatter::<2>(bytes, offsets, lanes, &rows[0]),
-            Window::Bytes(bytes) => {
-                for (index, row) in rows.iter().enumerate() {
-                    scatter::<4>(&mut bytes[4 * index..], offsets, lanes, row);
-                }
-            }
+            Window::Bytes(bytes) if size == 1 => scatter::<1>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 2 => scatter::<2>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 4 => scatter::<4>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 8 => scatter::<8>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) if size == 12 => scatter::<12>(bytes, offsets, lanes, rows),
+            Window::Bytes(bytes) => scatter::<16>(bytes, offsets, lanes, rows),
         }
         Ok(())
     })
 }
 
-fn gather<const SIZE: usize>(bytes: &[u8], offsets: &Lanes, lanes: u64, row: &mut Lanes) {
-    for lane in each_lane(lanes) {
+fn gather<const SIZE: usize>(bytes: &[u8], offsets: &Lanes, lanes: u64, rows: &mut [Lanes]) {
+    let rows = &mut rows[..SIZE.div_ceil(4)];
+    for_each_lane(lanes, |lane| {
+        let mut words = [[0; 4]; 4];
         let at = offsets[lane] as usize;
-        let mut word = [0; 4];
-        word[..SIZE].copy_from_slice(&bytes[at..at + SIZE]);
-        row[lane] = u32::from_le_bytes(word);
-    }
+        words.as_flattened_mut()[..SIZE].copy_from_slice(&bytes[at..at + SIZE]);
+        (0..SIZE.div_ceil(4)).for_each(|word| rows[word][lane] = u32::from_le_bytes(words[word]));
+    });
 }
 
-fn scatter<const SIZE: usize>(bytes: &mut [u8], offsets: &Lanes, lanes: u64, row: &Lanes) {
-    for lane in each_lane(lanes) {
+fn scatter<const SIZE: usize>(bytes: &mut [u8], offsets: &Lanes, lanes: u64, rows: &[Lanes]) {
+    let rows = &rows[..SIZE.div_ceil(4)];
+    for_each_lane(lanes, |lane| {
+        let mut words = [[0; 4]; 4];
         let at = offsets[lane] as usize;
-        bytes[at..at + SIZE].copy_from_slice(&row[lane].to_le_bytes()[..SIZE]);
-    }
+        (0..SIZE.div_ceil(4)).for_each(|word| words[word] = rows[word][lane].to_le_bytes());
+        bytes[at..at + SIZE].copy_from_slice(&words.as_flattened()[..SIZE]);
+    });
 }
