@@ -6,6 +6,7 @@ use std::path::Path;
 pub enum Compiler {
     /// Also `hipcc`, which hands all its arguments to a clang.
     Clang,
+    Nvcc,
     /// It builds no device code, but may link some.
     Gcc,
 }
@@ -24,6 +25,7 @@ impl Compiler {
             name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
         match unversioned.rsplit('-').next()? {
             "clang" | "clang++" | "amdclang" | "amdclang++" | "hipcc" => Some(Self::Clang),
+            "nvcc" => Some(Self::Nvcc),
             "gcc" | "g++" => Some(Self::Gcc),
             _ => None,
         }

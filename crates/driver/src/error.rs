@@ -19,6 +19,8 @@ pub enum Failure {
     Job { program: String, status: ExitStatus, message: String },
     #[error("the compiler's IR is not as expected: {0}")]
     Ir(#[from] lanecount_ir::Error),
+    #[error("the compiler's PTX is not as expected: {0}")]
+    Ptx(#[from] lanecount_ptx::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("{0}")]

@@ -9,6 +9,7 @@ mod error;
 mod host_unit;
 mod job;
 mod link;
+mod nvcc;
 mod options;
 mod registers;
 mod transcript;
@@ -54,6 +55,7 @@ pub fn compile(
         scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
             match compiler {
                 Compiler::Clang => clang::build(options, &job, scratch.path()),
+                Compiler::Nvcc => nvcc::build(options, &job, scratch.path()),
                 Compiler::Gcc => link::with_gcc(&job, scratch.path()),
             }
         });

@@ -15,10 +15,13 @@ pub struct Transcript {
 impl Transcript {
     /// Runs a job whose messages the user would have seen.
     pub fn run(&mut self, job: &Job) -> Result<(), Failure> {
-        let output = run_quietly(job)?;
+        self.keep(run_quietly(job)?);
+        Ok(())
+    }
+
+    pub fn keep(&mut self, output: Output) {
         self.stdout.extend(output.stdout);
         self.stderr.extend(output.stderr);
-        Ok(())
     }
 
     pub fn warn(&mut self, message: &str) {

@@ -9,10 +9,12 @@ struct __lanecount_entry {
   unsigned long length;
 };
 
+#ifndef LANECOUNT_DESCRIPTOR
 #define LANECOUNT_DESCRIPTOR(name) \
   extern "C" {                     \
   __attribute__((device, visibility("hidden"))) unsigned long long name[5]; \
   }
+#endif
 
 #define LANECOUNT_ENTRY(name, shadow, manifest)                                \
   __attribute__((used, retain, aligned(8), section("lanecount_host_units")))  \

@@ -9,11 +9,13 @@ mod count;
 mod descriptor;
 mod error;
 mod map;
+mod optimise;
 mod syntax;
 mod target;
 mod unit;
 
 pub use error::{Error, Result};
 pub use lanecount_lowering::{FileRole, descriptor_symbol};
-pub use syntax::Module;
+pub use map::Definition;
+pub use syntax::{Module, unescape};
 pub use unit::{Instrumented, Options, instrument, not_measured};

@@ -1,5 +1,6 @@
 //! One module: which functions are measured, and where their counts go.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use lanecount_lowering::{Banks, FileRole};
@@ -8,7 +9,8 @@ use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, PackedMap, 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::count::{self, Counter};
-use crate::map::{Mapper, Sources};
+use crate::map::{Definition, Mapper, Sources, never_compiled};
+use crate::optimise::optimise;
 use crate::syntax::Module;
 use crate::target::Target;
 use crate::{Result, descriptor};
@@ -31,6 +33,11 @@ pub struct Options<'a> {
     pub relocatable: bool,
     /// No host object will carry the manifest, so the module does, behind `__lanecount_units`.
     pub stands_alone: bool,
+    /// Inline calls and keep variables in registers, for PTX that was compiled without either.
+    /// Debug information is dropped, except for lines.
+    pub optimise: bool,
+    /// Those of them that the module lacks are listed as never compiled.
+    pub definitions: &'a [Definition],
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
 }
 
@@ -45,6 +52,8 @@ impl Default for Options<'_> {
             naive: false,
             relocatable: false,
             stands_alone: true,
+            optimise: false,
+            definitions: &[],
             role_of: &|_| FileRole::Measured,
         }
     }
@@ -67,12 +76,14 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let mut sources = Sources::of(&module, options.role_of);
     // A workgroup can cancel another's launch with this instruction.
     let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");
+    let mut opaque = HashSet::new();
     for function in module.functions_mut() {
         let blocks = match Blocks::of(&function.body, &calls) {
             Ok(blocks) => blocks,
             Err(error) => {
                 let (what, reason) = (function.name.into(), error.to_string());
                 map.not_measured.push(NotMeasured { what, reason });
+                opaque.insert(function.name);
                 continue;
             }
         };
@@ -85,9 +96,15 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
             map.functions.push(mapped.map);
         }
     }
+    let unused =
+        never_compiled(options.definitions, &map.functions, &mut sources.files, options.detail);
+    map.functions.extend(unused);
     map.files = sources.files.into_list();
     manifest.map = PackedMap::pack(&map);
 
+    if options.optimise {
+        optimise(&mut module, &opaque, options.relocatable);
+    }
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
     let symbol = &descriptor::counters_symbol(options.unit_id);

@@ -122,7 +122,7 @@ fn read_block(
         is_code(index) && !is_result
     });
     let is_preparation = |statement: &&Statement| {
-        matches!(statement.kind, Kind::Directive | Kind::Location)
+        matches!(statement.kind, Kind::Directive | Kind::Location | Kind::Label)
             || statement.opcode().starts_with("st.param")
     };
     let departure = match end.operation() {

@@ -5,6 +5,7 @@
 mod lines;
 mod locations;
 mod sources;
+mod unused;
 
 use lanecount_lowering::{Expressions, map_blocks};
 use lanecount_plan::{Costs, Flow, Probes};
@@ -18,6 +19,7 @@ use crate::blocks::Blocks;
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
 use lines::Lines;
 pub use sources::Sources;
+pub use unused::{Definition, never_compiled};
 
 pub struct Mapper<'a> {
     pub options: &'a Options<'a>,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Statement;
+use super::{Statement, Tokens};
 
 #[derive(Debug)]
 pub struct Module<'a> {
@@ -45,6 +45,13 @@ impl<'a> Module<'a> {
     /// What stands outside functions.
     pub(crate) fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
         self.items.iter().filter_map(Item::directive)
+    }
+}
+
+impl Function<'_> {
+    /// Whether other units can call it.
+    pub fn is_exported(&self) -> bool {
+        Tokens::new(self.header).any(|token| token == ".visible" || token == ".weak")
     }
 }
 

@@ -113,6 +113,23 @@ impl Statement<'_> {
         operands.next()
     }
 
+    /// A copy with other text for the tokens that `new_text` picks.
+    pub fn rewritten(&self, mut new_text: impl FnMut(&str) -> Option<String>) -> Self {
+        let (mut text, mut copied) = (String::new(), 0);
+        let mut tokens = self.tokens();
+        while let Some(token) = tokens.next() {
+            if let Some(new) = new_text(token) {
+                text.extend([&self.text[copied..tokens.offset() - token.len()], &new]);
+                copied = tokens.offset();
+            }
+        }
+        if copied == 0 {
+            self.clone()
+        } else {
+            Self { kind: self.kind, text: (text + &self.text[copied..]).into() }
+        }
+    }
+
     fn after_guard(&self) -> (Option<Guard<'_>>, Tokens<'_>) {
         let mut tokens = self.tokens();
         if tokens.next() != Some("@") {

@@ -1,0 +1,66 @@
+//! Builds with nvcc: asks it for its steps, and runs them with ours put in.
+
+mod arguments;
+mod definitions;
+mod dependencies;
+mod device;
+mod host;
+mod preprocessed;
+mod replay;
+mod script;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lanecount_profile::device::Mode;
+
+use crate::error::Failure;
+use crate::job::Job;
+use crate::{Options, Outcome};
+use arguments::Arguments;
+use device::Attempt;
+use replay::{Replay, Setback};
+use script::{Script, Stage};
+
+pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Failure> {
+    let arguments = Arguments::of(job);
+    if arguments.has(["-dryrun", "--dryrun"]) || arguments.has(["-clean", "--clean-targets"]) {
+        return Ok(Outcome::NotOurs);
+    }
+    let Some(script) = Script::of(job, scratch)? else { return Ok(Outcome::NotOurs) };
+    let has = |stage: Stage| script.in_stage(stage).next().is_some();
+    let covers_host = options.mode == Mode::Coverage && has(Stage::Host);
+    if !has(Stage::Device) && !has(Stage::FinalLink) && !covers_host {
+        return Ok(Outcome::NotOurs);
+    }
+    if arguments.has(["-run", "--run"]) {
+        return Err(Failure::Ours("it also runs the program; use `lanecount run` for that".into()));
+    }
+    if job.has("-") {
+        return Err(Failure::Ours("its source is standard input".into()));
+    }
+
+    let mut attempts = BTreeMap::new();
+    for cicc in script.in_stage(Stage::Device) {
+        let attempt = attempts.entry(cicc.unit()).or_default();
+        if ["-olto", "-lto", "--emit-optix-ir"].iter().any(|flag| cicc.job.has(flag)) {
+            let reason = "it is compiled to NVIDIA's IR for link-time optimisation or OptiX";
+            *attempt = Attempt::NotMeasured(reason.into());
+        }
+    }
+    loop {
+        let replay = Replay::new(options, job, &arguments, &script, &attempts, scratch);
+        let (unit, failure) = match replay.run() {
+            Ok(transcript) => return Ok(Outcome::Built(transcript)),
+            Err(Setback::Whole(failure)) => return Err(failure),
+            Err(Setback::Unit(unit, failure)) => (unit, failure),
+        };
+        let is_debug = arguments.has(["-G", "--device-debug"]);
+        let next = match attempts[unit] {
+            Attempt::First if options.mode == Mode::Coverage && !is_debug => Attempt::Inlined,
+            Attempt::First | Attempt::Inlined => Attempt::NotMeasured(failure.to_string()),
+            Attempt::NotMeasured(_) => return Err(failure),
+        };
+        attempts.insert(unit, next);
+    }
+}

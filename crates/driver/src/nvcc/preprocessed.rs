@@ -1,0 +1,66 @@
+//! The line markers of preprocessed source.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use lanecount_profile::coverage::remove_dots;
+use lanecount_ptx::unescape;
+
+/// A line such as `# 12 "vector.h" 1 3`.
+pub struct Marker {
+    pub line: u32,
+    pub file: String,
+    /// Whether a system header starts here.
+    pub enters_system: bool,
+}
+
+impl Marker {
+    pub fn read(line: &str) -> Option<Self> {
+        let (number, rest) = line.strip_prefix("# ")?.split_once(' ')?;
+        let (file, flags) = rest.split_at(rest.rfind('"')? + 1);
+        let enters_system = flags.starts_with(" 1 3");
+        Some(Self { line: number.parse().ok()?, file: unescape(file), enters_system })
+    }
+
+    /// The markers that name real files.
+    pub fn all(text: &str) -> impl Iterator<Item = Self> {
+        let is_real = |marker: &Self| !marker.file.starts_with('<') && !marker.file.ends_with("//");
+        text.lines().filter_map(Self::read).filter(is_real)
+    }
+}
+
+pub fn read(path: &str) -> std::io::Result<String> {
+    let bytes = fs_err::read(path)?;
+    Ok(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
+}
+
+/// As source maps spell it.
+pub fn full_path(file: &str) -> PathBuf {
+    remove_dots(&std::path::absolute(file).unwrap_or_else(|_| file.into()))
+}
+
+/// The system's and the toolkit's headers.
+pub struct SystemFiles {
+    files: HashSet<PathBuf>,
+    /// nvcc names it with `-I`, as if it were the user's.
+    toolkit: Option<PathBuf>,
+}
+
+impl SystemFiles {
+    pub fn of(text: &str) -> Self {
+        let mut system = Self { files: HashSet::new(), toolkit: None };
+        for marker in Marker::all(text) {
+            if system.toolkit.is_none() && marker.file.ends_with("/cuda_runtime.h") {
+                system.toolkit = full_path(&marker.file).parent().map(Into::into);
+            }
+            if marker.enters_system {
+                system.files.insert(full_path(&marker.file));
+            }
+        }
+        system
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        self.files.contains(path) || self.toolkit.as_ref().is_some_and(|it| path.starts_with(it))
+    }
+}

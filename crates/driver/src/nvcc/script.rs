@@ -1,0 +1,144 @@
+//! The steps that `nvcc --dryrun` lists. nvcc hands each to the shell, and so do we.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use crate::error::Failure;
+use crate::job::Job;
+use crate::transcript::succeed;
+
+const DEPENDENCIES: &str = "-- Filter Dependencies --";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Preprocess,
+    /// nvcc does this itself, so the line is no command.
+    Dependencies,
+    /// `cudafe++`, which writes the host's half of a unit.
+    Split,
+    /// `cicc`, which writes PTX.
+    Device,
+    /// `ptxas`
+    Assemble,
+    /// The host compiler, on a unit's host half or on a plain source.
+    Host,
+    FinalLink,
+    /// Of a temporary file, which may not exist.
+    Removal,
+    Other,
+}
+
+pub struct Step {
+    pub stage: Stage,
+    pub line: String,
+    /// The line's words, without the shell's expansions.
+    pub job: Job,
+}
+
+#[derive(Default)]
+pub struct Script {
+    variables: Vec<(String, String)>,
+    pub steps: Vec<Step>,
+    /// nvcc's own warnings, and with `listing` what it prints when it is verbose.
+    pub messages: String,
+    pub listing: String,
+    /// Whether `--threads` lets steps run at once.
+    pub is_parallel: bool,
+}
+
+impl Script {
+    /// `None` if nvcc refuses the command, which it then should say itself.
+    pub fn of(job: &Job, scratch: &Path) -> Result<Option<Self>, Failure> {
+        let mut command = Command::new(&job.program);
+        command.arg("--dryrun").args(&job.arguments).env("TMPDIR", scratch);
+        let Ok(output) = succeed(job.name(), &mut command) else { return Ok(None) };
+        let mut script = Self::default();
+        for line in String::from_utf8_lossy(&output.stderr).split_inclusive('\n') {
+            match line.strip_prefix("#$ ") {
+                Some(step) => {
+                    script.listing += line;
+                    script.read(step.trim_end_matches('\n'))?;
+                }
+                None => script.messages += line,
+            }
+        }
+        Ok(Some(script))
+    }
+
+    fn read(&mut self, line: &str) -> Result<(), Failure> {
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if let Some((name, value)) = line.split_once('=').filter(|(name, _)| is_name(name)) {
+            self.variables.push((name.into(), value.into()));
+            return Ok(());
+        }
+        // With threads, nvcc holds each step's messages in files.
+        let held = line.rsplit_once(" > ").filter(|(_, files)| files.ends_with("_stderr"));
+        self.is_parallel |= held.is_some();
+        let line = held.map_or(line, |(command, _)| command);
+        let words = if line.starts_with(DEPENDENCIES) {
+            Some(line.splitn(2, " > ").map(String::from).collect())
+        } else {
+            shlex::split(line)
+        };
+        let job = words
+            .and_then(Job::from_words)
+            .ok_or_else(|| Failure::Ours(format!("nvcc listed an unknown step: {line}")))?;
+        self.steps.push(Step { stage: stage(&job), line: line.into(), job });
+        Ok(())
+    }
+
+    /// Runs a step with more arguments at its end.
+    pub fn run(&self, step: &Step, extra: &[impl AsRef<str>]) -> Result<Output, Failure> {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!("{} \"$@\"", step.line)).arg("sh");
+        command.args(extra.iter().map(AsRef::as_ref)).envs(self.variables.iter().cloned());
+        succeed(step.job.name(), &mut command)
+    }
+
+    /// The path of a program that nvcc would find.
+    pub fn find(&self, program: &str) -> Result<String, Failure> {
+        let path = self.variables.iter().rfind(|(name, _)| name == "PATH");
+        let path = path.map(|(_, path)| path.into()).or(std::env::var_os("PATH"));
+        let found = which::which_in(program, path, ".");
+        Ok(found
+            .map_err(|error| Failure::Ours(format!("{program}: {error}")))?
+            .display()
+            .to_string())
+    }
+
+    pub fn in_stage(&self, stage: Stage) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(move |step| step.stage == stage)
+    }
+}
+
+impl Step {
+    pub fn input(&self) -> &str {
+        let words = &self.job.arguments;
+        let end = words.iter().rposition(|word| word == "-o").unwrap_or(words.len());
+        words[..end].last().map_or("", String::as_str)
+    }
+
+    pub fn output(&self) -> &str {
+        self.job.value("-o").unwrap_or_default()
+    }
+
+    /// The source of the unit that `cudafe++` or `cicc` works on.
+    pub fn unit(&self) -> &str {
+        self.job.value("--orig_src_path_name").unwrap_or_default()
+    }
+}
+
+fn stage(job: &Job) -> Stage {
+    match job.name() {
+        DEPENDENCIES => Stage::Dependencies,
+        "cudafe++" => Stage::Split,
+        "cicc" => Stage::Device,
+        "ptxas" => Stage::Assemble,
+        "rm" => Stage::Removal,
+        "nvlink" | "fatbinary" => Stage::Other,
+        _ if job.has("-E") => Stage::Preprocess,
+        _ if job.has("-c") && job.joined("-DFATBINFILE=").is_none() => Stage::Host,
+        _ if job.has("-Wl,--start-group") && !job.has("-r") => Stage::FinalLink,
+        _ => Stage::Other,
+    }
+}
