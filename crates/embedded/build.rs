@@ -20,13 +20,20 @@ fn main() {
     // OUT_DIR is PROFILE/build/PACKAGE/out. Beside PROFILE, all profiles share one inner build.
     let inner = out.ancestors().nth(4).expect("OUT_DIR is deep enough").join("inner");
 
-    // After LTO the runtime is one object, in which all but the C interface is local.
+    // After LTO the runtime is one object. With all but its C interface made local, it links beside
+    // other Rust libraries.
     let object = inner.join("runtime.o");
     let mut runtime = cargo(&inner, "lanecount-runtime");
     run(runtime
         .args(["--crate-type", "staticlib", "--"])
         .arg(format!("--emit=obj={}", object.display())));
-    let wraps = build_archive(&out, &object);
+    let sealed = out.join("runtime.o");
+    let interface = ["lanecount_*", "__lanecount_*", "__llvm_profile_*"];
+    run(Command::new("objcopy")
+        .args(["--remove-section=.group", "--wildcard"])
+        .args(interface.map(|names| format!("--keep-global-symbol={names}")))
+        .args([&object, &sealed]));
+    let wraps = build_archive(&out, &sealed);
     fs::write(out.join("wraps.txt"), wraps).expect("OUT_DIR is writable");
 
     run(&mut cargo(&inner, "lanecount-emulator"));
@@ -34,6 +41,7 @@ fn main() {
     fs::copy(emulator, out.join("libamdhip64.so")).expect("the emulator was built");
 
     let mut hasher = DefaultHasher::new();
+    hasher.write(include_bytes!("../runtime/include/lanecount.h"));
     for name in ["liblanecount_rt.a", "libamdhip64.so"] {
         hasher.write(&fs::read(out.join(name)).expect("it was just written"));
     }
@@ -59,7 +67,13 @@ fn run(command: &mut Command) {
 /// Returns the linker's arguments that route calls through the hooks, one a line.
 fn build_archive(out: &Path, runtime: &Path) -> String {
     let mut archive = cc::Build::new();
-    archive.include("../runtime/hooks").opt_level(2).debug(false).pic(true).cargo_metadata(false);
+    archive
+        .include("../runtime/hooks")
+        .opt_level(2)
+        .debug(false)
+        .pic(true)
+        .cargo_metadata(false)
+        .warnings(false);
     let mut wraps = String::new();
     let list = fs::read_to_string("../runtime/hooks/list.txt").expect("the list is in the tree");
     for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
@@ -68,6 +82,7 @@ fn build_archive(out: &Path, runtime: &Path) -> String {
         };
         let mut source = format!("#define WRAP __wrap_{name}\n#define REAL __real_{name}\n");
         let _ = writeln!(source, "#define IS_HIP {}", u8::from(vendor == "hip"));
+        let _ = writeln!(source, "#define IS_OPTIONAL {}", u8::from(vendor == "llvm"));
         let _ = writeln!(source, "#define RETURNS_NOTHING {}", u8::from(name.contains("Register")));
         for (when, handler) in
             [("BEFORE", before), ("AFTER", after)].into_iter().filter(|(_, h)| *h != "-")

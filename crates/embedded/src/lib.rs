@@ -6,6 +6,7 @@ use std::{env, io};
 use lanecount_profile::write_atomically;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_rt.a"));
+const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
 const WRAPS: &str = include_str!(concat!(env!("OUT_DIR"), "/wraps.txt"));
 const EMULATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
 
@@ -24,9 +25,10 @@ pub fn unpack_runtime(folder: &Path) -> io::Result<Vec<String>> {
     Ok(wraps.chain([format!("-L{}", folder.display())]).chain(libraries).collect())
 }
 
-/// A folder that holds the runtime, and `link.args` with the linker's arguments for it.
+/// A folder that holds the runtime, its header, and `link.args` with the linker's arguments for it.
 pub fn runtime_dir() -> io::Result<PathBuf> {
     let folder = cache_dir("runtime")?;
+    unpack(&folder.join("lanecount.h"), HEADER)?;
     let quoted = unpack_runtime(&folder)?.into_iter().map(|argument| format!("{argument:?}\n"));
     unpack(&folder.join("link.args"), quoted.collect::<String>().as_bytes())?;
     Ok(folder)

@@ -11,6 +11,10 @@
   uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, \
   uintptr_t g, uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
 
+#if IS_OPTIONAL
+// LLVM's own runtime is there only if the host's code is instrumented.
+__attribute__((weak))
+#endif
 int REAL(PARAMETERS);
 
 __attribute__((visibility("hidden"))) int WRAP(PARAMETERS) {
@@ -19,7 +23,7 @@ __attribute__((visibility("hidden"))) int WRAP(PARAMETERS) {
   void BEFORE(int is_hip, const uintptr_t *arguments);
   BEFORE(IS_HIP, arguments);
 #endif
-  const int status = REAL(WORDS);
+  const int status = IS_OPTIONAL && !REAL ? 0 : REAL(WORDS);
 #ifdef AFTER
   void AFTER(int is_hip, const uintptr_t *arguments);
   if (RETURNS_NOTHING || status == 0) AFTER(IS_HIP, arguments);

@@ -4,10 +4,13 @@
 //! any time. When their memory is about to go, the last reading is retired and stays as it is.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use crate::gpu::{Error, Place, Result, Session, Vendor};
+use crate::marks::Boards;
 use crate::messages;
-use crate::reading::{Reading, descriptors_in};
+use crate::reading::Reading;
+use crate::resident::Resident;
 use crate::units::Units;
 
 /// Where units are found: by a registered descriptor, or in a module that the program loaded.
@@ -40,13 +43,6 @@ pub enum Afterwards {
     Goes,
 }
 
-#[derive(Default)]
-struct Resident {
-    launches: BTreeSet<Launch>,
-    sources: BTreeMap<Source, Vec<Reading>>,
-    launched_since_read: bool,
-}
-
 /// What is known so far.
 #[derive(Default)]
 pub struct Findings {
@@ -54,58 +50,102 @@ pub struct Findings {
     retired: BTreeMap<u64, Reading>,
     /// The linked units that may have run.
     pub ran: BTreeSet<usize>,
-    pub missing: BTreeSet<String>,
+    /// Why counts are gone for good.
+    lost: BTreeSet<String>,
+    /// Why the last collect got less than a later one may.
+    unread: BTreeSet<String>,
 }
+
+type Open = fn(Place) -> Result<Box<dyn Session>>;
 
 pub struct Collector {
     pub units: Units,
     pub findings: Findings,
+    pub boards: Boards,
     residents: BTreeMap<Place, Resident>,
-    open: fn(Place) -> Result<Box<dyn Session>>,
+    open: Open,
+    /// How long to wait for running kernels.
+    patience: Duration,
+    /// How many streams are being captured. A wait or a copy would spoil their graphs.
+    captures: usize,
 }
 
 impl Collector {
-    pub fn new(units: Units, open: fn(Place) -> Result<Box<dyn Session>>) -> Self {
-        Self { units, findings: Findings::default(), residents: BTreeMap::new(), open }
+    pub fn new(units: Units, open: Open, patience: Duration) -> Self {
+        let (findings, boards, residents) = Default::default();
+        Self { units, findings, boards, residents, open, patience, captures: 0 }
     }
 
     /// Returns whether the runtime's other copies should hear of this launch too.
     pub fn launched(&mut self, place: Place, launch: Launch) -> bool {
         let resident = self.residents.entry(place).or_default();
         resident.launched_since_read = true;
-        if !resident.launches.insert(launch) {
-            return false;
+        let mut is_news = false;
+        if resident.launches.insert(launch) {
+            let shadows;
+            (shadows, is_news) = match launch {
+                Launch::Kernel(kernel) => match self.units.shadows_beside(kernel) {
+                    Some(shadows) => (shadows, false),
+                    // CUDA also launches linked kernels by handles that it made.
+                    None if place.vendor == Vendor::Cuda => (self.units.all_shadows(), true),
+                    None => (BTreeSet::new(), true),
+                },
+                Launch::Anything => (self.units.all_shadows(), true),
+                Launch::FromModule => (BTreeSet::new(), false),
+            };
+            shadows.iter().for_each(|&shadow| resident.add(Source::Linked { shadow }, &self.units));
+            self.findings.ran.extend(shadows);
         }
-        let (shadows, is_ours) = match launch {
-            Launch::Kernel(kernel) => match self.units.shadows_beside(kernel) {
-                Some(shadows) => (shadows, true),
-                // CUDA also launches linked kernels by handles that it made.
-                None if place.vendor == Vendor::Cuda => (self.units.all_shadows(), false),
-                None => (BTreeSet::new(), false),
-            },
-            Launch::Anything => (self.units.all_shadows(), false),
-            Launch::FromModule => (BTreeSet::new(), true),
-        };
-        for &shadow in &shadows {
-            resident.sources.entry(Source::Linked { shadow }).or_default();
+        if !resident.unattached.is_empty() {
+            self.attach(place);
         }
-        self.findings.ran.extend(shadows);
-        !is_ours
+        is_news
     }
 
     /// For a launch whose place is unknown.
     pub fn lost_launch(&mut self) {
         self.findings.ran.extend(self.units.all_shadows());
-        self.findings
-            .lose("a launch's counts may be missing: its device could not be found out".into());
+        let loss = "a launch's counts may be missing: its device could not be found out";
+        messages::warn(loss);
+        self.findings.lost.insert(loss.into());
     }
 
     pub fn loaded(&mut self, place: Place, handle: usize) {
-        self.residents
-            .entry(place)
-            .or_default()
-            .sources
-            .insert(Source::Module { handle }, Vec::new());
+        let resident = self.residents.entry(place).or_default();
+        resident.sources.remove(&Source::Module { handle });
+        resident.add(Source::Module { handle }, &self.units);
+        self.attach(place);
+    }
+
+    fn attach(&mut self, place: Place) {
+        let Some(resident) = self.residents.get_mut(&place).filter(|_| self.captures == 0) else {
+            return;
+        };
+        let attach = |session: Box<_>| resident.attach(&*session, &self.units, &mut self.boards);
+        if let Err(error) = (self.open)(place).and_then(attach) {
+            messages::warn(format_args!(
+                "a crash would lose what device {} ran: {error}",
+                place.device
+            ));
+            resident.unattached.clear();
+        }
+    }
+
+    pub fn capturing(&mut self, begins: bool) {
+        self.captures = self.captures.saturating_add_signed(if begins { 1 } else { -1 });
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        self.captures > 0
+    }
+
+    /// No graph that is still being captured will be launched now.
+    pub fn ending(&mut self, patience: Duration) {
+        (self.patience, self.captures) = (patience, 0);
+    }
+
+    pub fn may_have_counts(&self) -> bool {
+        self.residents.values().any(|resident| !resident.sources.is_empty())
     }
 
     /// Reads the sources that `wanted` picks. Returns whether it got them all.
@@ -114,29 +154,52 @@ impl Collector {
         wanted: impl Fn(Place, Source) -> bool,
         afterwards: Afterwards,
     ) -> bool {
-        let mut complete = true;
+        let mut losses = BTreeSet::new();
         for (&place, resident) in &mut self.residents {
             let sources: Vec<Source> =
                 resident.sources.keys().copied().filter(|&s| wanted(place, s)).collect();
             if sources.is_empty() {
                 continue;
             }
-            let outcome = (self.open)(place)
-                .and_then(|session| resident.read(&*session, &sources, &self.units, afterwards));
-            match outcome {
+            let session =
+                if self.captures > 0 { Err(Error::Capturing) } else { (self.open)(place) };
+            let how = (afterwards, self.patience);
+            match session.and_then(|session| resident.read(&*session, &sources, &self.units, how)) {
                 Ok(()) => resident.launched_since_read &= sources.len() < resident.sources.len(),
-                Err(Error::Gone) if !resident.launched_since_read => {}
+                Err(Error::Gone | Error::Capturing) if !resident.launched_since_read => {}
                 Err(error) => {
-                    complete = false;
-                    self.findings
-                        .lose(format!("counts from device {} are missing: {error}", place.device));
+                    losses.insert(format!(
+                        "counts from device {} are missing: {error}",
+                        place.device
+                    ));
                 }
             }
             if afterwards != Afterwards::Stays {
                 self.findings.retire(resident.release(&sources, afterwards));
             }
         }
-        complete
+        losses.iter().for_each(messages::warn);
+        let is_complete = losses.is_empty();
+        match afterwards {
+            Afterwards::Stays => self.findings.unread = losses,
+            Afterwards::MayGo | Afterwards::Goes => self.findings.lost.extend(losses),
+        }
+        is_complete
+    }
+
+    /// Zeroes every counter, and forgets what was read.
+    pub fn discard(&mut self) -> bool {
+        if self.is_capturing() || !self.collect(|_, _| true, Afterwards::MayGo) {
+            return false;
+        }
+        self.findings = Findings::default();
+        self.boards.clear();
+        for resident in self.residents.values_mut() {
+            resident.launches.clear();
+            resident.sources.retain(|source, _| matches!(source, Source::Module { .. }));
+            resident.unattached = resident.sources.keys().copied().collect();
+        }
+        true
     }
 
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
@@ -144,73 +207,21 @@ impl Collector {
         self.findings.retired.values().chain(live)
     }
 
-    /// For the child of a fork: the counts so far are its parent's.
     pub fn forget_runs(&mut self) {
-        self.residents.clear();
-        self.findings = Findings::default();
-    }
-}
-
-impl Resident {
-    /// A failure in one source leaves its last reading, and does not stop the others.
-    fn read(
-        &mut self,
-        session: &dyn Session,
-        sources: &[Source],
-        units: &Units,
-        afterwards: Afterwards,
-    ) -> Result<()> {
-        let mut waited = None;
-        let mut read = |source: Source| -> Result<Vec<Reading>> {
-            let (descriptors, known) = match source {
-                Source::Linked { shadow } => {
-                    (vec![session.variable(shadow)?], units.manifests(shadow))
-                }
-                Source::Module { handle } => (descriptors_in(session, handle)?, &[][..]),
-            };
-            if !descriptors.is_empty() {
-                waited.get_or_insert_with(|| session.wait());
-            }
-            descriptors
-                .into_iter()
-                .map(|descriptor| Reading::take(session, descriptor, known))
-                .collect()
-        };
-        let mut outcome = Ok(());
-        for &source in sources {
-            outcome = outcome.and(read(source).and_then(|readings| {
-                let readings = self.sources.entry(source).insert_entry(readings).into_mut();
-                let mut to_clear = readings.iter().filter(|_| afterwards != Afterwards::Stays);
-                to_clear.try_for_each(|reading| reading.clear(session))
-            }));
-        }
-        waited.unwrap_or(Ok(())).and(outcome)
-    }
-
-    fn release(&mut self, sources: &[Source], afterwards: Afterwards) -> Vec<Reading> {
-        let mut readings = Vec::new();
-        for source in sources {
-            readings.append(self.sources.entry(*source).or_default());
-            if afterwards == Afterwards::Goes {
-                self.sources.remove(source);
-                self.launches.clear();
-            }
-        }
-        readings
+        (self.findings, self.boards, self.residents) = Default::default();
     }
 }
 
 impl Findings {
-    fn lose(&mut self, loss: String) {
-        messages::warn(&loss);
-        self.missing.insert(loss);
+    pub fn missing(&self) -> impl Iterator<Item = &str> {
+        self.lost.union(&self.unread).map(String::as_str)
     }
 
     fn retire(&mut self, readings: Vec<Reading>) {
         for reading in readings {
-            match self.retired.get_mut(&reading.manifest_id) {
+            match self.retired.get_mut(&reading.unit.manifest_id) {
                 Some(earlier) => earlier.totals.add(&reading.totals),
-                None => self.retired.extend([(reading.manifest_id, reading)]),
+                None => self.retired.extend([(reading.unit.manifest_id, reading)]),
             }
         }
     }

@@ -1,6 +1,9 @@
 //! What the collector needs from CUDA and from HIP.
 
 use std::ffi::CStr;
+use std::time::Duration;
+
+use crate::ffi::Mapping;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
@@ -30,6 +33,10 @@ pub enum Error {
     Gone,
     #[error("a kernel was still running")]
     Busy,
+    #[error("a stream was being captured")]
+    Capturing,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("the device's profile version is {found}, not {expected}")]
     WrongVersion { found: u32, expected: u32 },
     #[error("the device holds code that this program was not built with")]
@@ -43,10 +50,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// The calling thread's access to one place. Dropping it restores the thread's device and error.
 pub trait Session {
     /// Waits for the kernels that were launched so far.
-    fn wait(&self) -> Result<()>;
+    fn wait(&self, patience: Duration) -> Result<()>;
     /// The device address of a variable that the host registered.
     fn variable(&self, shadow: usize) -> Result<u64>;
     fn module_variable(&self, module: usize, name: &CStr) -> Option<u64>;
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()>;
-    fn clear(&self, address: u64, words: usize) -> Result<()>;
+    fn write(&self, address: u64, words: &[u64]) -> Result<()>;
+    /// Lets kernels write to the host's memory, and returns their address for it.
+    fn share(&self, memory: &Mapping) -> Result<u64>;
 }

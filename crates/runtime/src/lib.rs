@@ -9,8 +9,11 @@ mod collector;
 #[allow(unsafe_code)]
 mod ffi;
 mod gpu;
+mod marks;
 mod messages;
 mod naming;
 mod output;
 mod reading;
+mod recorder;
+mod resident;
 mod units;

@@ -4,6 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
+use lanecount_profile::name_hash;
+
+/// What file systems allow.
+const LONGEST_NAME: usize = 255;
+
 /// What the `%` specifiers of `LLVM_PROFILE_FILE` stand for.
 pub struct Specifiers<'a> {
     pub process: u32,
@@ -51,6 +56,23 @@ pub struct FileNames {
     pub host_file: PathBuf,
     /// Keeps this writer's files apart from those of others with the same host file. 0 is left out.
     pub first_number: u64,
+    pub accumulates: bool,
+}
+
+/// A label is any text, and must not lead out of the folder.
+pub fn folder_for_label(label: &OsStr) -> OsString {
+    let mut name = Vec::new();
+    for (index, &byte) in label.as_bytes().iter().enumerate() {
+        match (index, byte) {
+            (_, b'/' | b'%') | (0, b'.') => name.extend(format!("%{byte:02X}").bytes()),
+            _ => name.push(byte),
+        }
+    }
+    if name.len() > LONGEST_NAME {
+        name.truncate(LONGEST_NAME - 17);
+        name.extend(format!("-{:016x}", name_hash(label.as_bytes())).bytes());
+    }
+    OsString::from_vec(name)
 }
 
 impl FileNames {
@@ -91,14 +113,22 @@ mod tests {
 
     #[test]
     fn the_target_goes_before_the_base_name() {
-        let names = FileNames { host_file: "out/x.profraw".into(), first_number: 0 };
+        let names =
+            FileNames { host_file: "out/x.profraw".into(), first_number: 0, accumulates: false };
         assert_eq!(names.device_file("sm_90", 0), Some("out/sm_90.x.profraw".into()));
         assert_eq!(names.device_file("sm_90", 1), Some("out/sm_90.1.x.profraw".into()));
     }
 
     #[test]
+    fn a_label_is_one_folder() {
+        assert_eq!(folder_for_label("../Suite/case.1".as_ref()), "%2E.%2FSuite%2Fcase.1");
+        assert_eq!(folder_for_label("x".repeat(999).as_ref()).len(), LONGEST_NAME);
+    }
+
+    #[test]
     fn nothing_is_written_beside_dev_null() {
-        let names = FileNames { host_file: "/dev/null".into(), first_number: 0 };
+        let names =
+            FileNames { host_file: "/dev/null".into(), first_number: 0, accumulates: false };
         assert_eq!(names.device_file("sm_90", 0), None);
     }
 }

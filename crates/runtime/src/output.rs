@@ -15,6 +15,15 @@ use crate::naming::FileNames;
 /// The target, and the version word.
 type Kind = (String, u64);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Kernels have been launched since the last collect.
+    Unfinished,
+    Collected,
+}
+
+const UNFINISHED: &str = "its last counts are missing: it crashed, was killed, or is still running";
+
 #[derive(Default)]
 pub struct Output {
     written: BTreeSet<PathBuf>,
@@ -22,11 +31,17 @@ pub struct Output {
 
 impl Output {
     /// Replaces what was written before. Returns whether that worked.
-    pub fn write(&mut self, collector: &Collector, names: &FileNames, program: &str) -> bool {
+    pub fn write(
+        &mut self,
+        collector: &Collector,
+        stage: Stage,
+        names: &FileNames,
+        program: &str,
+    ) -> bool {
         let mut complete = true;
         let mut paths = BTreeSet::new();
         let mut files_of_target = BTreeMap::<String, u64>::new();
-        for ((target, version_word), mut profile) in profiles(collector) {
+        for ((target, version_word), mut profile) in profiles(collector, stage) {
             let earlier = files_of_target.entry(target.clone()).or_default();
             let Some(path) = names.device_file(&target, *earlier) else { return true };
             *earlier += 1;
@@ -34,9 +49,12 @@ impl Output {
             profile.flags = Flags::from_version_word(version_word);
             profile.device.programs.insert(program.into());
             let in_process = |loss| format!("{program} (process {}): {loss}", std::process::id());
-            profile.device.missing = collector.findings.missing.iter().map(in_process).collect();
-            let version =
-                if version_word as u32 >= 11 { raw::Version::V11 } else { raw::Version::V10 };
+            let missing = collector
+                .findings
+                .missing()
+                .chain((stage == Stage::Unfinished).then_some(UNFINISHED));
+            profile.device.missing = missing.map(in_process).collect();
+            let version = raw::Version::of_word(version_word);
             match save(&path, &raw::write(&profile, version)) {
                 Ok(()) => messages::note(format_args!(
                     "wrote {} functions to {}",
@@ -71,12 +89,14 @@ fn kind(manifest: &Manifest) -> Kind {
     (manifest.target.clone(), manifest.version_word)
 }
 
-fn profiles(collector: &Collector) -> BTreeMap<Kind, Profile> {
+fn profiles(collector: &Collector, stage: Stage) -> BTreeMap<Kind, Profile> {
     let mut sums = BTreeMap::<u64, (&Manifest, Totals)>::new();
     for reading in collector.readings() {
-        match sums.entry(reading.manifest_id) {
+        match sums.entry(reading.unit.manifest_id) {
             Entry::Occupied(mut sum) => sum.get_mut().1.add(&reading.totals),
-            Entry::Vacant(empty) => drop(empty.insert((&reading.manifest, reading.totals.clone()))),
+            Entry::Vacant(empty) => {
+                drop(empty.insert((&reading.unit.manifest, reading.totals.clone())))
+            }
         }
     }
 
@@ -87,19 +107,29 @@ fn profiles(collector: &Collector) -> BTreeMap<Kind, Profile> {
         profile.device.units.push(manifest.unit(Some(totals)));
     }
     profiles.values_mut().for_each(|profile| fold_repeats(&mut profile.records));
-    add_units_without_readings(collector, &mut profiles);
+    // Marks tell at least what ran. While they are in a file, whoever finds that adds them.
+    if stage == Stage::Collected && collector.findings.missing().next().is_some() {
+        for (manifest, unit) in collector.boards.recover() {
+            profiles.entry(kind(&manifest)).or_default().device.units.push(unit);
+        }
+    }
+    add_units_without_readings(collector, stage, &mut profiles);
     profiles
 }
 
 /// A unit that never ran counts against the total. One whose counts were lost must not pass for
 /// that, and only makes sure of a file to say so in.
-fn add_units_without_readings(collector: &Collector, profiles: &mut BTreeMap<Kind, Profile>) {
+fn add_units_without_readings(
+    collector: &Collector,
+    stage: Stage,
+    profiles: &mut BTreeMap<Kind, Profile>,
+) {
     let findings = &collector.findings;
     let used: BTreeSet<String> = profiles.keys().map(|(target, _)| target.clone()).collect();
     // A unit's entries are neighbours, one for each of its targets.
     for entries in collector.units.entries.chunk_by(|a, b| a.shadow == b.shadow && a.shadow != 0) {
-        let has_run = findings.ran.contains(&entries[0].shadow);
-        if has_run && !profiles.is_empty() {
+        let is_idle = !findings.ran.contains(&entries[0].shadow) && stage == Stage::Collected;
+        if !is_idle && !profiles.is_empty() {
             continue;
         }
         let decoded = entries.iter().map(|entry| Manifest::decode(entry.manifest));
@@ -111,7 +141,7 @@ fn add_units_without_readings(collector: &Collector, profiles: &mut BTreeMap<Kin
             continue;
         };
         let profile = profiles.entry(kind(manifest)).or_default();
-        profile.device.units.extend((!has_run).then(|| manifest.unit(None)));
+        profile.device.units.extend(is_idle.then(|| manifest.unit(None)));
     }
 }
 

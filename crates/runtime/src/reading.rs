@@ -8,17 +8,23 @@ use crate::gpu::{Error, Result, Session};
 /// Far above what a unit or an image holds. Past it, the memory is not ours to trust.
 const MOST_WORDS: u64 = 1 << 25;
 
-pub struct Reading {
+/// A unit, as found in device memory.
+pub struct Located {
     pub manifest_id: u64,
     pub manifest: Manifest,
-    pub totals: Totals,
     /// The address and length of each array of counters.
     arrays: Vec<(u64, usize)>,
+    pub mailbox: Option<u64>,
 }
 
-impl Reading {
+pub struct Reading {
+    pub unit: Located,
+    pub totals: Totals,
+}
+
+impl Located {
     /// `known` are the manifests that the host holds for this unit, one for each target.
-    pub fn take(session: &dyn Session, descriptor: u64, known: &[&[u8]]) -> Result<Self> {
+    pub fn at(session: &dyn Session, descriptor: u64, known: &[&[u8]]) -> Result<Self> {
         let mut fields = [0; Descriptor::WORDS];
         session.read(descriptor, &mut fields)?;
         let descriptor = Descriptor::from_words(fields);
@@ -30,19 +36,27 @@ impl Reading {
             return Err(Error::WrongVersion { found, expected });
         }
 
-        let addresses = words(session, descriptor.arrays, manifest.arrays.len() as u64)?;
+        let listed = manifest.arrays.len() + usize::from(manifest.marks.is_some());
+        let addresses = words(session, descriptor.arrays, listed as u64)?;
+        let mailbox = addresses.get(manifest.arrays.len()).copied();
         let lengths = manifest.arrays.iter().map(|banks| Manifest::words(banks));
-        let arrays: Vec<(u64, usize)> = addresses.into_iter().zip(lengths).collect();
-        let contents =
-            arrays.iter().map(|&(address, length)| words(session, address, length as u64));
-        let totals = manifest.totals(&contents.collect::<Result<Vec<_>>>()?);
-        Ok(Self { manifest_id: descriptor.manifest_id, manifest, totals, arrays })
+        let arrays = addresses.into_iter().zip(lengths).collect();
+        Ok(Self { manifest_id: descriptor.manifest_id, manifest, arrays, mailbox })
     }
 
-    /// Zeroes what was read, so that it cannot be counted again.
+    /// Zeroes the counters, so that what was read cannot be counted again.
     pub fn clear(&self, session: &dyn Session) -> Result<()> {
         let mut arrays = self.arrays.iter().filter(|&&(_, length)| length > 0);
-        arrays.try_for_each(|&(address, length)| session.clear(address, length))
+        arrays.try_for_each(|&(address, length)| session.write(address, &vec![0; length]))
+    }
+}
+
+impl Reading {
+    pub fn take(session: &dyn Session, unit: Located) -> Result<Self> {
+        let contents =
+            unit.arrays.iter().map(|&(address, length)| words(session, address, length as u64));
+        let totals = unit.manifest.totals(&contents.collect::<Result<Vec<_>>>()?);
+        Ok(Self { unit, totals })
     }
 }
 

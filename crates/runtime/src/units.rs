@@ -2,6 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lanecount_profile::device::Manifest;
+
+use crate::collector::Source;
+
 /// One target of one unit, as its host object lists it.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -41,6 +45,15 @@ impl Units {
 
     pub fn manifests(&self, shadow: usize) -> &[&'static [u8]] {
         &self.manifests_of[&shadow]
+    }
+
+    pub fn may_have_marks(&self, source: Source) -> bool {
+        match source {
+            Source::Linked { shadow } => {
+                self.manifests(shadow).iter().any(|m| Manifest::has_marks(m))
+            }
+            Source::Module { .. } => true,
+        }
     }
 
     pub fn all_shadows(&self) -> BTreeSet<usize> {

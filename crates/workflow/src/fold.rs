@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use lanecount_profile::merge::{Input, merge};
-use lanecount_profile::{Flags, Profile, raw, write_atomically};
+use lanecount_profile::{Flags, Profile, name_hash, raw, write_atomically};
 
 const FOLDED: &str = ".folded.profraw";
 
@@ -18,28 +18,35 @@ struct Kind {
     binaries: BTreeSet<Vec<u8>>,
 }
 
-/// Folds the files with `token` in their names into those of earlier runs, and returns how many
-/// there were. Other files may still be rewritten by their processes, and are left alone.
-pub fn fold(folder: &Path, token: &str) -> io::Result<usize> {
+/// Folds the files whose names `is_final` picks into those that were folded before, and returns how
+/// many there were. Other files may still be rewritten by their processes, and are left alone.
+pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::Result<usize> {
     // Without the lock, as on some network file systems, each run folds only its own files.
     let lock = std::fs::File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
-    let mut groups = BTreeMap::<Kind, Vec<PathBuf>>::new();
-    let mut own = 0;
+    let (mut folded, mut fresh, mut in_labels) = (Vec::new(), Vec::new(), 0);
     for entry in fs_err::read_dir(folder)? {
-        let path = entry?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        own += usize::from(name.contains(token));
-        if name.contains(token) || (lock.is_ok() && name.ends_with(FOLDED)) {
-            // What cannot be read stays for `report` to name.
-            if let Some(kind) = kind_of(&name, &fs_err::read(&path)?) {
-                groups.entry(kind).or_default().push(path);
-            }
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type()?.is_dir() {
+            in_labels += fold(&entry.path(), token, is_final).unwrap_or(0);
+        } else if name.ends_with(FOLDED) {
+            folded.extend((lock.is_ok() || name.contains(token)).then_some(name));
+        } else if is_final(&name) {
+            fresh.push(name);
         }
     }
-    for (number, (kind, paths)) in groups.iter().enumerate() {
-        fold_group(kind, paths, &folder.join(format!("{}.{number}.{token}{FOLDED}", kind.side)))?;
+
+    // An earlier fold's file comes first in its group, and so keeps its name.
+    let mut groups = BTreeMap::<Kind, Vec<PathBuf>>::new();
+    for name in folded.iter().filter(|_| !fresh.is_empty()).chain(&fresh) {
+        let path = folder.join(name);
+        // What cannot be read stays for `report` to name.
+        if let Some(kind) = kind_of(name, &fs_err::read(&path)?) {
+            groups.entry(kind).or_default().push(path);
+        }
     }
-    Ok(own)
+    groups.iter().try_for_each(|(kind, paths)| fold_group(kind, paths, token))?;
+    Ok(fresh.len() + in_labels)
 }
 
 fn kind_of(name: &str, bytes: &[u8]) -> Option<Kind> {
@@ -48,7 +55,7 @@ fn kind_of(name: &str, bytes: &[u8]) -> Option<Kind> {
     Some(Kind { side, is_v11: bytes.get(8) == Some(&11), flags, binaries: binary_ids })
 }
 
-fn fold_group(kind: &Kind, paths: &[PathBuf], folded: &Path) -> io::Result<()> {
+fn fold_group(kind: &Kind, paths: &[PathBuf], token: &str) -> io::Result<()> {
     let (first, rest) = paths.split_first().expect("a group is made for a file");
     if !rest.is_empty() {
         let merged = merge(&paths.iter().map(Input::new).collect::<Vec<_>>(), None, || ());
@@ -59,5 +66,10 @@ fn fold_group(kind: &Kind, paths: &[PathBuf], folded: &Path) -> io::Result<()> {
         write_atomically(first, raw::write(&merged.profile, version))?;
         rest.iter().try_for_each(fs_err::remove_file)?;
     }
-    fs_err::rename(first, folded)
+    let name = first.file_name().unwrap_or_default().as_encoded_bytes();
+    if name.ends_with(FOLDED.as_bytes()) {
+        return Ok(());
+    }
+    let folded = format!("{}.{}.{token}{FOLDED}", kind.side, name_hash(name));
+    fs_err::rename(first, first.with_file_name(folded))
 }

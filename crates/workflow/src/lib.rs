@@ -2,7 +2,9 @@
 
 mod doctor;
 mod fold;
+mod marks;
 mod run;
+mod unix;
 mod wrap;
 
 pub use doctor::{Finding, doctor};

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, io};
 
+use lanecount_profile::device::Marks;
+
 use crate::fold::fold;
+use crate::{marks, unix};
 
 pub struct Run<'a> {
     pub folder: &'a Path,
@@ -40,18 +43,37 @@ impl Run<'_> {
         let folder = escape_percent(std::path::absolute(self.folder)?);
         command
             .args(self.arguments)
-            .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h-%p-%m.profraw")));
+            .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h@%p-%m.profraw")));
         if self.emulate {
             // Preloading also wins over a library that the program finds by its own search path.
             let emulator = lanecount_embedded::emulator_dir()?;
             prepend(&mut command, "LD_PRELOAD", OsStr::new("libamdhip64.so"));
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
-        let status = command
-            .status()
+        let marks = marks::folder();
+        command.envs(marks.iter().map(|folder| (Marks::FOLDER_VARIABLE, folder.path())));
+        let child = command
+            .spawn()
             .map_err(|source| RunError::Start { program: self.program.into(), source })?;
-        Ok(Finished { status, profiles: fold(self.folder, &token) })
+
+        let mut early = 0;
+        let has_ended =
+            |name: &str| writer(name, &token).is_some_and(|(at, id)| unix::has_ended(at, id));
+        // A failure here leaves the files for the last fold, which reports it.
+        let status =
+            unix::wait(child, || early += fold(self.folder, &token, &has_ended).unwrap_or(0))?;
+        let recovered =
+            marks.map_or(Ok(()), |marks| marks::recover(marks.path(), self.folder, &token));
+        let late =
+            recovered.and_then(|()| fold(self.folder, &token, &|name| name.contains(&token)));
+        Ok(Finished { status, profiles: late.map(|late| early + late) })
     }
+}
+
+/// The machine and the process that write the file of this name.
+fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
+    let (machine, rest) = name.split_once(token)?.1.strip_prefix('-')?.rsplit_once('@')?;
+    Some((machine, rest.split('-').next()?.parse().ok()?))
 }
 
 fn escape_percent(path: PathBuf) -> PathBuf {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Detail, PackedMap, SiteCounts, SourceMap, Unit};
+use super::{Detail, Marks, PackedMap, SiteCounts, SourceMap, Unit};
 use crate::Record;
 
 const VERSION: u8 = 1;
@@ -16,6 +16,8 @@ const HITS_HASH_SALT: u64 = u64::from_le_bytes(*b"hits\0\0\0\0");
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
+    /// First, for [`Manifest::has_marks`].
+    pub marks: Option<Marks>,
     pub target: String,
     pub wave_size: u32,
     /// The raw version that the unit's compiler reads, with the unit's layout flags.
@@ -106,6 +108,7 @@ impl Manifest {
     /// The manifest of a unit that has no counters.
     pub fn of_map(map: &SourceMap, raw_version: u32) -> Self {
         Self {
+            marks: None,
             target: map.target.clone(),
             wave_size: map.wave_size,
             version_word: raw_version.into(),
@@ -123,6 +126,11 @@ impl Manifest {
     pub fn decode(bytes: &[u8]) -> Result<Self, ManifestError> {
         let body = bytes.strip_prefix(&[VERSION]).ok_or(ManifestError)?;
         postcard::from_bytes(body).map_err(|_| ManifestError)
+    }
+
+    /// Asks an encoded manifest, without decoding it.
+    pub fn has_marks(bytes: &[u8]) -> bool {
+        bytes.starts_with(&[VERSION, 1])
     }
 
     /// How many counters the banks of one array take.

@@ -5,12 +5,14 @@
 
 mod counts;
 mod manifest;
+mod marks;
 mod source_map;
 
 pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
 pub use manifest::{
     Bank, Descriptor, Manifest, ManifestError, Measure, Reading, RecordLayout, SlotUse, Totals,
 };
+pub use marks::Marks;
 pub use source_map::{
     Block, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured, Position,
     Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,

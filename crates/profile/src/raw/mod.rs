@@ -18,6 +18,11 @@ pub enum Version {
 }
 
 impl Version {
+    /// The one that a version word names, whatever its flags.
+    pub fn of_word(version_word: u64) -> Self {
+        if version_word as u32 >= 11 { Self::V11 } else { Self::V10 }
+    }
+
     pub(crate) const fn record_size(self) -> usize {
         match self {
             Self::V10 => 64,

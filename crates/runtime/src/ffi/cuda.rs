@@ -1,20 +1,22 @@
 //! The CUDA side. Only registered variables need the CUDA runtime; the rest is the driver's.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char};
+use std::mem::transmute;
+use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use super::Mapping;
 use super::weak::{call, weak};
 use crate::gpu::{Error, Place, Result, Session, Vendor};
-
-/// A program may exit while a kernel that never ends is running.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 const NOT_READY: i32 = 600;
 const STREAM_NON_BLOCKING: u32 = 1;
 const EVENT_DISABLE_TIMING: u32 = 2;
+const PORTABLE_AND_MAPPED: u32 = 3;
 
 weak! {
+    cudaFree: unsafe extern "C" fn(usize) -> i32;
     cudaGetDevice: unsafe extern "C" fn(*mut i32) -> i32;
     cudaGetSymbolAddress: unsafe extern "C" fn(*mut u64, usize) -> i32;
     cudaPeekAtLastError: unsafe extern "C" fn() -> i32;
@@ -23,16 +25,35 @@ weak! {
 
 /// As `weak!`, for the driver, which the CUDA runtime loads privately.
 macro_rules! driver {
-    ($($symbol:ident($($parameter:ty),*);)*) => {$(
+    ($($symbol:ident($($parameter:ty),*);)*) => {
         #[allow(non_snake_case)]
-        fn $symbol() -> Option<unsafe extern "C" fn($($parameter),*) -> i32> {
-            static ADDRESS: OnceLock<usize> = OnceLock::new();
-            let library = driver_library()?;
-            let name = concat!(stringify!($symbol), "\0").as_ptr().cast();
-            // SAFETY: the name ends with a NUL, and the signature is the one that cuda.h declares.
-            unsafe { std::mem::transmute::<usize, Option<_>>(*ADDRESS.get_or_init(|| libc::dlsym(library, name) as usize)) }
+        struct Driver {
+            $($symbol: Option<unsafe extern "C" fn($($parameter),*) -> i32>,)*
         }
-    )*};
+
+        /// The driver, once the program has loaded it. We never load it ourselves. All functions
+        /// are looked up at the first launch, since the loader's lock must not be taken under ours.
+        fn driver() -> Option<&'static Driver> {
+            static DRIVER: OnceLock<Driver> = OnceLock::new();
+            // SAFETY: RTLD_NOLOAD runs no code, and the signatures are those that cuda.h declares.
+            DRIVER.get().or_else(|| unsafe {
+                let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+                let library = NonNull::new(libc::dlopen(c"libcuda.so.1".as_ptr(), flags))?.as_ptr();
+                let find = |name: &str| libc::dlsym(library, name.as_ptr().cast()) as usize;
+                let driver = Driver {$(
+                    $symbol: transmute::<usize, Option<_>>(find(concat!(stringify!($symbol), "\0"))),
+                )*};
+                Some(DRIVER.get_or_init(|| driver))
+            })
+        }
+
+        $(
+            #[allow(non_snake_case)]
+            fn $symbol() -> Option<unsafe extern "C" fn($($parameter),*) -> i32> {
+                driver()?.$symbol
+            }
+        )*
+    };
 }
 
 driver! {
@@ -52,20 +73,9 @@ driver! {
     cuStreamDestroy_v2(usize);
     cuModuleGetGlobal_v2(*mut u64, *mut usize, usize, *const c_char);
     cuMemcpyDtoHAsync_v2(*mut u64, u64, usize, usize);
-    cuMemsetD8Async(u64, u8, usize, usize);
-}
-
-/// The driver, once the program has loaded it. We never load it ourselves.
-fn driver_library() -> Option<*mut c_void> {
-    static HANDLE: OnceLock<usize> = OnceLock::new();
-    let handle = HANDLE.get().copied().or_else(|| {
-        // SAFETY: with RTLD_NOLOAD this runs no code.
-        let handle =
-            unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }
-                as usize;
-        (handle != 0).then(|| *HANDLE.get_or_init(|| handle))
-    });
-    handle.map(|handle| handle as *mut c_void)
+    cuMemcpyHtoDAsync_v2(u64, *const u64, usize, usize);
+    cuMemHostRegister_v2(usize, usize, u32);
+    cuMemHostGetDevicePointer_v2(*mut u64, usize, u32);
 }
 
 /// The runtime's and the driver's statuses agree in those that matter here.
@@ -97,9 +107,15 @@ pub fn current_place() -> Option<Place> {
     Some(Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) })
 }
 
+/// Does now what the thread's first launch would.
+pub fn make_context() {
+    // SAFETY: freeing null is the documented way to do just that.
+    let _ = unsafe { call!(cudaFree(0)) };
+}
+
 /// The device that `cudaDeviceReset` would act on.
 pub fn current_device() -> Option<i32> {
-    driver_library()?;
+    driver()?;
     let mut device = 0;
     // SAFETY: it writes only its argument.
     unsafe { call!(cudaGetDevice(&mut device)) }.ok().map(|()| device)
@@ -129,7 +145,7 @@ impl CudaSession {
 
     /// # Safety
     /// `event` is a live event of this context.
-    unsafe fn wait_with(&self, event: usize) -> Result<()> {
+    unsafe fn wait_with(&self, event: usize, patience: Duration) -> Result<()> {
         let query = cuEventQuery().ok_or(Error::NoFunction("cuEventQuery"))?;
         let start = Instant::now();
         // SAFETY: as the caller promised.
@@ -137,7 +153,7 @@ impl CudaSession {
             // Before CUDA 12.5, only the streams that the default stream waits for can be seen.
             call!(cuCtxRecordEvent(self.context, event))
                 .or_else(|_| call!(cuEventRecord(event, 0)))?;
-            while start.elapsed() < LONGEST_WAIT {
+            while start.elapsed() < patience {
                 match query(event) {
                     NOT_READY => std::thread::sleep(Duration::from_micros(50)),
                     status => return check("a kernel", status),
@@ -149,12 +165,12 @@ impl CudaSession {
 }
 
 impl Session for CudaSession {
-    fn wait(&self) -> Result<()> {
+    fn wait(&self, patience: Duration) -> Result<()> {
         let mut event = 0;
         // SAFETY: the event lives from the first call to the last.
         unsafe {
             call!(cuEventCreate(&mut event, EVENT_DISABLE_TIMING))?;
-            self.wait_with(event).and(call!(cuEventDestroy_v2(event)))
+            self.wait_with(event, patience).and(call!(cuEventDestroy_v2(event)))
         }
     }
 
@@ -185,12 +201,23 @@ impl Session for CudaSession {
         }
     }
 
-    fn clear(&self, address: u64, words: usize) -> Result<()> {
-        // SAFETY: it touches device memory alone.
+    fn write(&self, address: u64, words: &[u64]) -> Result<()> {
+        // SAFETY: it only reads `words`, and is over when the stream is.
         unsafe {
-            call!(cuMemsetD8Async(address, 0, words * 8, self.stream))?;
+            call!(cuMemcpyHtoDAsync_v2(address, words.as_ptr(), size_of_val(words), self.stream))?;
             call!(cuStreamSynchronize(self.stream))
         }
+    }
+
+    fn share(&self, memory: &Mapping) -> Result<u64> {
+        let ((start, length), mut address) = (memory.address_and_length(), 0);
+        // SAFETY: a mapping is never unmapped. It may be registered already, by another context.
+        unsafe {
+            let registered = call!(cuMemHostRegister_v2(start, length, PORTABLE_AND_MAPPED));
+            call!(cuMemHostGetDevicePointer_v2(&mut address, start, 0))
+                .or_else(|e| registered.and(Err(e)))?;
+        }
+        Ok(address)
     }
 }
 

@@ -1,11 +1,15 @@
 //! The HIP side.
 
 use std::ffi::{CStr, c_char};
+use std::time::Duration;
 
+use super::Mapping;
 use super::weak::{call, weak};
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 
+const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
+const PORTABLE_AND_MAPPED: u32 = 3;
 /// Handles up to this one name the current device's default streams.
 const STREAM_PER_THREAD: usize = 2;
 
@@ -16,8 +20,9 @@ weak! {
     hipDeviceSynchronize: unsafe extern "C" fn() -> i32;
     hipGetSymbolAddress: unsafe extern "C" fn(*mut u64, usize) -> i32;
     hipModuleGetGlobal: unsafe extern "C" fn(*mut u64, *mut usize, usize, *const c_char) -> i32;
-    hipMemcpy: unsafe extern "C" fn(*mut u64, u64, usize, i32) -> i32;
-    hipMemset: unsafe extern "C" fn(u64, i32, usize) -> i32;
+    hipMemcpy: unsafe extern "C" fn(u64, u64, usize, i32) -> i32;
+    hipHostRegister: unsafe extern "C" fn(usize, usize, u32) -> i32;
+    hipHostGetDevicePointer: unsafe extern "C" fn(*mut u64, usize, u32) -> i32;
     hipPeekAtLastError: unsafe extern "C" fn() -> i32;
     hipGetLastError: unsafe extern "C" fn() -> i32;
     hipGetErrorName: unsafe extern "C" fn(i32) -> *const c_char;
@@ -71,7 +76,7 @@ impl HipSession {
 
 impl Session for HipSession {
     /// Without a limit, since HIP itself waits for every stream at exit.
-    fn wait(&self) -> Result<()> {
+    fn wait(&self, _: Duration) -> Result<()> {
         // SAFETY: it takes no arguments.
         unsafe { call!(hipDeviceSynchronize()) }
     }
@@ -92,12 +97,27 @@ impl Session for HipSession {
 
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {
         // SAFETY: the copy fits `words`, and is over on return.
-        unsafe { call!(hipMemcpy(words.as_mut_ptr(), address, size_of_val(words), DEVICE_TO_HOST)) }
+        unsafe {
+            call!(hipMemcpy(words.as_mut_ptr() as u64, address, size_of_val(words), DEVICE_TO_HOST))
+        }
     }
 
-    fn clear(&self, address: u64, words: usize) -> Result<()> {
-        // SAFETY: it touches device memory alone.
-        unsafe { call!(hipMemset(address, 0, words * 8)) }.and_then(|()| self.wait())
+    fn write(&self, address: u64, words: &[u64]) -> Result<()> {
+        // SAFETY: it only reads `words`, and is over on return.
+        unsafe {
+            call!(hipMemcpy(address, words.as_ptr() as u64, size_of_val(words), HOST_TO_DEVICE))
+        }
+    }
+
+    fn share(&self, memory: &Mapping) -> Result<u64> {
+        let ((start, length), mut address) = (memory.address_and_length(), 0);
+        // SAFETY: a mapping is never unmapped. It may be registered already, for another device.
+        unsafe {
+            let registered = call!(hipHostRegister(start, length, PORTABLE_AND_MAPPED));
+            call!(hipHostGetDevicePointer(&mut address, start, 0))
+                .or_else(|e| registered.and(Err(e)))?;
+        }
+        Ok(address)
     }
 }
 

@@ -1,9 +1,12 @@
 //! The handlers that `hooks/list.txt` names. Each gets the words of the call that it is for.
 
 use std::ffi::c_int;
+use std::sync::LazyLock;
+
+use lanecount_profile::device::Manifest;
 
 use super::process::{Event, tell_all, with_state};
-use super::{cuda, hip, peers};
+use super::{cuda, hip, host, peers};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
@@ -28,11 +31,23 @@ macro_rules! handlers {
 
 handlers! {
     fn registered_kernel(_, &[image, kernel, ..]) {
-        with_state(|state| state.collector.units.add_kernel(image, kernel));
+        with_state(|state| state.recorder.collector.units.add_kernel(image, kernel));
     }
 
     fn registered_variable(_, &[image, shadow, ..]) {
-        with_state(|state| state.collector.units.add_variable(image, shadow));
+        with_state(|state| state.recorder.collector.units.add_variable(image, shadow));
+    }
+
+    fn launching(vendor, arguments) {
+        prepare(vendor, arguments[LAUNCH_STREAM], Launch::Kernel(arguments[0]));
+    }
+
+    fn launching_with_config(vendor, &[_, kernel, ..]) {
+        prepare(vendor, 0, Launch::Kernel(kernel));
+    }
+
+    fn launching_anything(vendor, _) {
+        prepare(vendor, 0, Launch::Anything);
     }
 
     fn launched(vendor, arguments) {
@@ -60,10 +75,7 @@ handlers! {
         // SAFETY: the call has succeeded, and so has stored the handle there.
         let handle = unsafe { *(module as *const usize) };
         if let Some(place) = place_of(vendor, 0) {
-            with_state(|state| {
-                state.arm();
-                state.collector.loaded(place, handle);
-            });
+            with_state(|state| state.arm().collector.loaded(place, handle));
         }
     }
 
@@ -92,6 +104,26 @@ handlers! {
     fn destroying_context(_, &[context, ..]) {
         tell_all(&Event::DestroyingContext(context));
     }
+
+    fn began_capture(_, _) {
+        tell_all(&Event::Capturing(true));
+    }
+
+    fn ending_capture(_, _) {
+        tell_all(&Event::Capturing(false));
+    }
+
+    fn dying(_, _) {
+        tell_all(&Event::Dying);
+    }
+
+    fn writing_profile(_, _) {
+        tell_all(&Event::Dump);
+    }
+
+    fn resetting_counters(_, _) {
+        tell_all(&Event::Reset);
+    }
 }
 
 fn place_of(vendor: Vendor, stream: usize) -> Option<Place> {
@@ -101,15 +133,27 @@ fn place_of(vendor: Vendor, stream: usize) -> Option<Place> {
     }
 }
 
+/// Units with marks have to know where to write them before their first kernel starts.
+fn prepare(vendor: Vendor, stream: usize, launch: Launch) {
+    static ANY_MARKS: LazyLock<bool> =
+        LazyLock::new(|| host::entries().iter().any(|entry| Manifest::has_marks(entry.manifest)));
+    if *ANY_MARKS {
+        let place = place_of(vendor, stream).or_else(|| {
+            (vendor == Vendor::Cuda).then(cuda::make_context).and_then(|()| cuda::current_place())
+        });
+        place.inspect(|&place| note_at(place, launch));
+    }
+}
+
+fn note_at(place: Place, launch: Launch) {
+    if with_state(|state| state.arm().launched(place, launch)) {
+        peers::tell_others(&Event::Launched(place, launch));
+    }
+}
+
 fn note_launch(vendor: Vendor, stream: usize, launch: Launch) {
     match place_of(vendor, stream) {
-        Some(place) if with_state(|state| state.launched(place, launch)) => {
-            peers::tell_others(&Event::Launched(place, launch));
-        }
-        Some(_) => {}
-        None => with_state(|state| {
-            state.arm();
-            state.collector.lost_launch();
-        }),
+        Some(place) => note_at(place, launch),
+        None => with_state(|state| state.arm().collector.lost_launch()),
     }
 }

@@ -10,7 +10,7 @@ use lanecount_profile::name_hash;
 
 use super::peers;
 use super::weak::weak;
-use crate::naming::{FileNames, Pattern, Specifiers};
+use crate::naming::{FileNames, Pattern, Specifiers, folder_for_label};
 use crate::units::Entry;
 
 /// What `lanecount cc` puts into the section `lanecount_host_units` of a host object.
@@ -55,7 +55,9 @@ pub struct Host {
     /// The same on each run, so that a run replaces the files of the last. 0 for the executable.
     steady_number: u64,
     unique_number: u64,
-    is_fork: bool,
+    /// The steady name is taken: by the parent of a fork, or by earlier counts.
+    needs_unique_name: bool,
+    pub label: Option<OsString>,
 }
 
 impl Host {
@@ -76,12 +78,13 @@ impl Host {
             path: path.to_string_lossy().into(),
             steady_number,
             unique_number: unique_number(),
-            is_fork: false,
+            needs_unique_name: false,
+            label: None,
         }
     }
 
-    pub fn forked(&mut self) {
-        (self.unique_number, self.is_fork) = (unique_number(), true);
+    pub fn take_new_number(&mut self) {
+        (self.unique_number, self.needs_unique_name) = (unique_number(), true);
     }
 
     pub fn file_names(&self) -> FileNames {
@@ -103,9 +106,15 @@ impl Host {
         // The host's own profile runtime knows the signature in `%m`, and of any later renaming.
         // SAFETY: it returns a string, which may be a constant and so is never freed.
         let from_host = __llvm_profile_get_filename().and_then(|get| unsafe { text(get()) });
+        let mut host_file = from_host.map_or(pattern.expanded, PathBuf::from);
+        if let Some((label, name)) = self.label.as_ref().zip(host_file.file_name()) {
+            host_file = host_file.with_file_name(folder_for_label(label)).join(name);
+        }
         FileNames {
-            host_file: from_host.map_or(pattern.expanded, PathBuf::from),
-            first_number: if pattern.accumulates || self.is_fork {
+            // The program may change its folder between two writes.
+            host_file: std::path::absolute(&host_file).unwrap_or(host_file),
+            accumulates: pattern.accumulates,
+            first_number: if pattern.accumulates || self.needs_unique_name {
                 self.unique_number
             } else {
                 self.steady_number
@@ -115,10 +124,10 @@ impl Host {
 }
 
 /// # Safety
-/// `string` ends with a NUL.
-unsafe fn text(string: *const c_char) -> Option<OsString> {
+/// `string` is null or ends with a NUL.
+pub unsafe fn text(string: *const c_char) -> Option<OsString> {
     // SAFETY: as the caller promised.
-    let bytes = unsafe { CStr::from_ptr(string) }.to_bytes();
+    let bytes = unsafe { CStr::from_ptr(NonNull::new(string.cast_mut())?.as_ptr()) }.to_bytes();
     (!bytes.is_empty()).then(|| OsStr::from_bytes(bytes).into())
 }
 

@@ -1,12 +1,18 @@
 //! Everything that touches C: the vendors' libraries, the linker's hooks and the process.
 
 mod cuda;
+mod exports;
 mod hip;
 mod hooks;
 mod host;
+mod mapping;
 mod peers;
 mod process;
+mod rescue;
 mod weak;
+
+pub use host::Host;
+pub use mapping::Mapping;
 
 use crate::gpu::{Place, Result, Session, Vendor};
 

@@ -32,7 +32,6 @@ pub struct Object {
     pub path: PathBuf,
     /// How many objects the process has loaded so far.
     pub loads: u64,
-    listener: Option<Listener>,
 }
 
 fn is_own(listener: Listener) -> bool {
@@ -40,26 +39,45 @@ fn is_own(listener: Listener) -> bool {
 }
 
 pub fn own_object() -> Object {
-    objects().into_iter().find(|object| object.listener.is_some_and(is_own)).unwrap_or_default()
+    let mut own = Object::default();
+    each_copy(&mut |info, listener| {
+        if is_own(listener) {
+            // SAFETY: the loader names every object.
+            let path = unsafe { CStr::from_ptr(info.dlpi_name) }.to_bytes();
+            own = Object { path: OsStr::from_bytes(path).into(), loads: info.dlpi_adds };
+        }
+    });
+    own
 }
 
-/// Returns whether all of them succeeded.
+/// Returns whether all of them succeeded. It allocates nothing, since a signal handler calls it,
+/// and no listener runs under the loader's lock.
 pub fn tell_others(event: &Event) -> bool {
-    let others = objects()
-        .into_iter()
-        .filter_map(|object| object.listener)
-        .filter(|&listener| !is_own(listener));
-    others.filter(|listener| !listener(event)).count() == 0
+    let mut succeeded = true;
+    let mut last_told = 0;
+    loop {
+        let mut next: Option<Listener> = None;
+        each_copy(&mut |_, listener| {
+            let is_sooner = next.is_none_or(|next| (listener as usize) < next as usize);
+            if listener as usize > last_told && is_sooner && !is_own(listener) {
+                next = Some(listener);
+            }
+        });
+        let Some(listener) = next else { return succeeded };
+        succeeded &= listener(event);
+        last_told = listener as usize;
+    }
 }
 
-/// The loaded objects that hold a copy.
-fn objects() -> Vec<Object> {
+type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info, Listener);
+
+fn each_copy(mut visitor: Visitor) {
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,
-        objects: *mut c_void,
+        visitor: *mut c_void,
     ) -> c_int {
-        // SAFETY: the loader describes a mapped object, and `objects` is the vector below.
+        // SAFETY: the loader describes a mapped object, and `visitor` is the one below.
         unsafe {
             let info = &*info;
             let segments = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
@@ -69,20 +87,15 @@ fn objects() -> Vec<Object> {
                 if let Some(offset) = find_note(notes) {
                     let address =
                         std::ptr::from_ref(offset).byte_offset(offset.cast_signed() as isize);
-                    (*objects.cast::<Vec<Object>>()).push(Object {
-                        path: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).into(),
-                        loads: info.dlpi_adds,
-                        listener: Some(std::mem::transmute::<*const u32, Listener>(address)),
-                    });
+                    let listener = std::mem::transmute::<*const u32, Listener>(address);
+                    (*visitor.cast::<Visitor>())(info, listener);
                 }
             }
         }
         0
     }
-    let mut objects = Vec::<Object>::new();
-    // SAFETY: `visit` gets the vector that it expects.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut objects).cast()) };
-    objects
+    // SAFETY: `visit` gets the visitor that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut visitor).cast()) };
 }
 
 /// The one word that our note holds. A note is the sizes of its name and its contents, its type,

@@ -1,36 +1,46 @@
-//! This copy's one collector, and its life in the process: forks, exit, and calls on demand.
+//! This copy's one state, and its life in the process: forks, exit, and what its peers tell it.
 
-use std::ffi::c_int;
+use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
 
 use super::host::{self, Host};
-use super::peers;
+use super::{peers, rescue};
 use crate::collector::{Afterwards, Collector, Launch, Source};
 use crate::gpu::{Place, Vendor};
 use crate::messages;
-use crate::output::Output;
+use crate::recorder::Recorder;
 use crate::units::Units;
+
+/// A program may exit while a kernel that never ends is running.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// What every copy of the runtime has to act on.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub enum Event {
     Launched(Place, Launch),
-    Unloading { module: usize },
+    Unloading {
+        module: usize,
+    },
     Resetting(Vendor, i32, Afterwards),
     DestroyingContext(usize),
+    Capturing(bool),
     Dump,
+    Reset,
+    /// Null, or a string that ends with a NUL.
+    Label(*const c_char),
+    /// May come from a signal handler.
+    Dying,
 }
 
 pub struct State {
-    pub collector: Collector,
-    output: Output,
-    host: Host,
+    pub recorder: Recorder,
     /// An exit handler is registered that runs before the vendor's own.
     is_armed: bool,
-    /// The exit handler has run, and the GPU's library may be shut down.
+    /// The counts have been written for the last time, and the GPU's library may be shut down.
     is_finished: bool,
 }
 
@@ -47,14 +57,9 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         libc::pthread_atfork(None, None, Some(in_child));
         libc::atexit(at_exit);
     }
-    let collector = Collector::new(Units::new(host::entries()), super::open);
-    Mutex::new(State {
-        collector,
-        output: Output::default(),
-        host: Host::find(),
-        is_armed: false,
-        is_finished: false,
-    })
+    let collector = Collector::new(Units::new(host::entries()), super::open, LONGEST_WAIT);
+    let recorder = Recorder::new(collector, Host::find());
+    Mutex::new(State { recorder, is_armed: false, is_finished: false })
 });
 
 /// Runs `action` on the state. A panic stops here, with the default result.
@@ -68,56 +73,63 @@ impl State {
     ///
     /// Exit handlers run in reverse, and the vendor registers its own on first use, so ours must
     /// come after that. A launch from a destructor that runs later still registers it again.
-    pub fn arm(&mut self) {
-        if INHERITED.swap(false, Relaxed) {
-            self.collector.forget_runs();
-            self.output = Output::default();
-            self.host.forked();
+    pub fn arm(&mut self) -> &mut Recorder {
+        if INHERITED.load(Relaxed) {
+            INHERITED.store(false, Relaxed);
+            self.recorder.forked();
+            self.is_armed = false;
         }
         self.is_finished = false;
         if !std::mem::replace(&mut self.is_armed, true) {
             // SAFETY: the C library runs the handler before this object is unloaded.
             unsafe { libc::atexit(at_exit) };
+            rescue::start();
+        }
+        &mut self.recorder
+    }
+
+    pub fn finish(&mut self, patience: Duration) {
+        if !std::mem::replace(&mut self.is_finished, true) {
+            self.recorder.finish(patience);
         }
     }
 
-    /// Returns whether the other copies should hear of it.
-    pub fn launched(&mut self, place: Place, launch: Launch) -> bool {
-        self.arm();
-        self.collector.launched(place, launch)
-    }
-
-    fn dump(&mut self) -> bool {
-        if self.is_finished {
-            return true;
+    fn act(&mut self, event: Event) -> bool {
+        let Self { recorder, is_finished, .. } = self;
+        let collector = &mut recorder.collector;
+        match event {
+            Event::Launched(place, launch) => drop(self.arm().launched(place, launch)),
+            Event::Capturing(begins) => collector.capturing(begins),
+            _ if *is_finished => {}
+            Event::Dump => return recorder.dump(),
+            Event::Reset => return recorder.reset(),
+            // SAFETY: the program's caller has promised a string.
+            Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
+            Event::Unloading { module: handle } => {
+                collector
+                    .collect(|_, source| source == Source::Module { handle }, Afterwards::Goes);
+            }
+            Event::Resetting(vendor, device, afterwards) => {
+                collector.collect(|at, _| (at.vendor, at.device) == (vendor, device), afterwards);
+            }
+            Event::DestroyingContext(context) => {
+                collector.collect(|place, _| place.context == context, Afterwards::Goes);
+            }
+            Event::Dying => {}
         }
-        let collected = self.collector.collect(|_, _| true, Afterwards::Stays);
-        self.output.write(&self.collector, &self.host.file_names(), &self.host.path) && collected
+        true
     }
 }
 
 pub extern "C" fn listen(event: &Event) -> bool {
-    // A fork can neither use its parent's GPU nor trust that the lock is free.
-    if INHERITED.load(Relaxed) && !matches!(event, Event::Launched(..)) {
-        return true;
+    match event {
+        Event::Dying => rescue::request(),
+        Event::Launched(..) => return with_state(|state| state.act(*event)),
+        // A fork can neither use its parent's GPU nor trust that the lock is free.
+        _ if INHERITED.load(Relaxed) => {}
+        _ => return with_state(|state| state.act(*event)),
     }
-    with_state(|state| match *event {
-        Event::Launched(place, launch) => {
-            state.launched(place, launch);
-            true
-        }
-        Event::Dump => state.dump(),
-        _ if state.is_finished => true,
-        Event::Unloading { module } => state
-            .collector
-            .collect(|_, source| source == Source::Module { handle: module }, Afterwards::Goes),
-        Event::Resetting(vendor, device, afterwards) => state
-            .collector
-            .collect(|place, _| (place.vendor, place.device) == (vendor, device), afterwards),
-        Event::DestroyingContext(context) => {
-            state.collector.collect(|place, _| place.context == context, Afterwards::Goes)
-        }
-    })
+    true
 }
 
 pub fn tell_all(event: &Event) -> bool {
@@ -127,20 +139,9 @@ pub fn tell_all(event: &Event) -> bool {
 extern "C" fn at_exit() {
     if !INHERITED.load(Relaxed) {
         with_state(|state| {
-            state.dump();
-            (state.is_armed, state.is_finished) = (false, true);
+            state.finish(LONGEST_WAIT);
+            state.is_armed = false;
         });
+        rescue::stop();
     }
-}
-
-/// Writes the device profiles now, with all counts so far. Returns 0, or -1 if some are missing.
-#[unsafe(no_mangle)]
-pub extern "C" fn lanecount_dump() -> c_int {
-    if tell_all(&Event::Dump) { 0 } else { -1 }
-}
-
-/// LLVM's name for [`lanecount_dump`].
-#[unsafe(no_mangle)]
-pub extern "C" fn __llvm_profile_hip_collect_device_data() -> c_int {
-    lanecount_dump()
 }
