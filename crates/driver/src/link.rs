@@ -23,7 +23,8 @@ pub fn is_final_link(job: &Job) -> bool {
         Some("ld" | "ld64" | "mold" | "collect2" | "clang-linker-wrapper")
     );
     let is_partial = ["-r", "--relocatable", "--emit-fatbin-only"].iter().any(|flag| job.has(flag));
-    is_linker && !is_partial && job.value("-m") != Some("elf64_amdgpu")
+    // No GPU's library can be loaded by a static program.
+    is_linker && !is_partial && !job.has("-static") && job.value("-m") != Some("elf64_amdgpu")
 }
 
 /// What to append to the compiler's command whose last job is `link`.

@@ -16,6 +16,7 @@ pub struct Options {
     pub mode: Mode,
     pub detail: Detail,
     pub sample_bits: Option<u32>,
+    pub survive_crash: bool,
     pub lowering: Lowering,
     pub filter: PathFilter,
 }

@@ -8,6 +8,8 @@ use crate::Options;
 use crate::syntax::{Module, escape};
 use crate::target::Family;
 
+pub const MAILBOX: &str = "@lanecount.mailbox";
+
 /// `arrays` are the symbols of [`Manifest::arrays`].
 pub fn define(
     module: &mut Module,
@@ -38,8 +40,8 @@ pub fn define(
         kept.extend(["@lanecount.listed".into(), "@__lanecount_units".into()]);
     }
 
-    // The list ends with a null, since PTX has no empty arrays.
-    let pointers = arrays.iter().map(String::as_str).chain(["null"]);
+    let mailbox = if manifest.marks.is_some() { MAILBOX } else { "null" };
+    let pointers = arrays.iter().map(String::as_str).chain([mailbox]);
     let pointers: Vec<String> = pointers.map(|array| format!("ptr addrspace(1) {array}")).collect();
     module.link(&fill(
         include_str!("../templates/descriptor.ll"),

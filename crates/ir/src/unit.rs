@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use lanecount_lowering::FileRole;
+use lanecount_lowering::{FileRole, MarkMap, fill};
 use lanecount_profile::device::{
     Bank, Detail, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
 };
@@ -29,6 +29,7 @@ pub struct Options<'a> {
     pub raw_version: u32,
     pub detail: Detail,
     pub sample_bits: u32,
+    pub survive_crash: bool,
     /// Calls may reach other units.
     pub relocatable: bool,
     /// No host object will carry the manifest.
@@ -50,6 +51,8 @@ pub(crate) struct Measured<'a> {
     pub increments: &'a [Increment],
     pub probes: &'a [Probe],
     pub first_site: u32,
+    /// What else is to change in the function.
+    pub edits: Edits,
     pub names: &'a Names,
 }
 
@@ -70,6 +73,7 @@ pub(crate) fn measure(
     let mut records = Vec::new();
     let mut unwanted = HashSet::new();
     let mut sites = 0;
+    let mut mark_map = options.survive_crash.then(MarkMap::default);
 
     for function in module.functions_mut() {
         let increments = increments::find(function)?;
@@ -104,12 +108,21 @@ pub(crate) fn measure(
             first_site: sites,
             counters: counters.length,
         });
+        let mut edits = Edits::default();
+        if let Some(mark_map) = &mut mark_map {
+            let (starts, lines) = mapper.stretches(function);
+            let first = mark_map.add(&map, starts.len() as u32, lines);
+            for (start, mark) in starts.into_iter().zip(first..) {
+                edits.insert(start, format!("call void @lanecount.reach(i64 {mark})"));
+            }
+        }
         functions.push(map);
         lower(Measured {
             function,
             increments: &increments,
             probes: &probes,
             first_site: sites,
+            edits,
             names: &names,
         })?;
         sites += counters.length + probes.len() as u32;
@@ -143,7 +156,16 @@ pub(crate) fn measure(
         functions,
         not_measured: Vec::new(),
     };
+    let marks = mark_map.map(|mark_map| mark_map.finish(&map));
+    if let Some(marks) = &marks {
+        module.link(&fill(
+            include_str!("../templates/marks.ll"),
+            &[("words", &marks.mailbox_words())],
+        ));
+        module.keep_variables([descriptor::MAILBOX.into()]);
+    }
     Ok(Manifest {
+        marks,
         version_word: Flags::from_version_word(version_word).version_word(options.raw_version),
         sites,
         records,
@@ -154,7 +176,7 @@ pub(crate) fn measure(
 impl Lowered {
     /// LLVM's lowering, described for our runtime. It measures lanes, whatever the detail asked for.
     pub fn plain(text: &str, options: &Options) -> Result<Self> {
-        let options = &Options { detail: Detail::Lanes, ..*options };
+        let options = &Options { detail: Detail::Lanes, survive_crash: false, ..*options };
         let mut module = Module::parse(text)?;
         let family = Family::of(&module)?;
         let suffix = format!("_{:x}", options.unit_id);

@@ -1,4 +1,5 @@
-; The n-th active lane adds the n-th slot's sum. With fewer lanes than slots, they go round again.
+; The n-th active lane adds the n-th slot's sum. With fewer lanes than slots, they go round again,
+; all of them, or the wave would split.
 define internal void ${name}(ptr addrspace(1) %copy, ${registers}) alwaysinline convergent nounwind {
 start:
   %active = call i64 @lanecount.active()
@@ -8,7 +9,8 @@ start:
   %lanes = call i32 @lanecount.population(i64 %active)
   br label %round
 round:
-  %index = phi i32 [ %rank, %start ], [ %next, %round ]
+  %first = phi i32 [ 0, %start ], [ %next, %round ]
+  %index = add i32 %first, %rank
   ${picks}
 
   ; A sum holds four counts of flags, two of bytes, or one wide count.
@@ -30,7 +32,7 @@ round:
   %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %slots, i32 %index)
   %amount = zext i32 %count to i64
   call void @lanecount.add_if(i1 %adds, ptr addrspace(1) %slot, i64 %amount)
-  %next = add i32 %index, %lanes
+  %next = add i32 %first, %lanes
   %more = icmp ult i32 %next, ${end}
   br i1 %more, label %round, label %done
 done:

@@ -6,12 +6,14 @@
 use std::collections::HashSet;
 
 use lanecount_plan::Placement;
-use lanecount_profile::device::{Bank, Detail, Measure, Reading, SlotUse};
+use lanecount_profile::device::{Bank, Detail, Measure, Reading, RecordLayout, SlotUse};
 
 use crate::Counted;
 
 const FUNCTION_WORDS: u32 = (16 << 10) / 8;
-const UNIT_WORDS: u32 = (16 << 20) / 8;
+/// A unit's room is one function's and this much for each of its counters, up to the most.
+const COUNTER_WORDS: u32 = 256 / 8;
+const MOST_UNIT_WORDS: u32 = (16 << 20) / 8;
 const MOST_COPIES: u32 = 128;
 /// A copy starts on a 32-byte sector, the unit in which the cache does atomics.
 const SECTOR_WORDS: u32 = 4;
@@ -30,8 +32,10 @@ pub struct Banks {
 }
 
 impl Banks {
-    pub fn new(functions: usize) -> Self {
-        let room_for_each = FUNCTION_WORDS.min(UNIT_WORDS / functions.max(1) as u32);
+    pub fn new(functions: usize, records: &[RecordLayout]) -> Self {
+        let counters: u32 = records.iter().map(|record| record.counters).sum();
+        let room = FUNCTION_WORDS.saturating_add(counters.saturating_mul(COUNTER_WORDS));
+        let room_for_each = FUNCTION_WORDS.min(room.min(MOST_UNIT_WORDS) / functions.max(1) as u32);
         Self { room_for_each, words: 0, list: Vec::new() }
     }
 

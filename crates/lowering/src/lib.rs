@@ -4,12 +4,14 @@ mod banks;
 mod blocks;
 mod counted;
 mod files;
+mod marks;
 mod template;
 
 pub use banks::{BankPlace, Banks};
 pub use blocks::{Expressions, map_blocks};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
+pub use marks::MarkMap;
 pub use template::fill;
 
 /// The name by which the host registers the descriptor of a unit.

@@ -108,7 +108,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
     let symbol = &descriptor::counters_symbol(options.unit_id);
-    let banks = Banks::new(marked.len());
+    let banks = Banks::new(marked.len(), &manifest.records);
     let mut counter = Counter { options, target: &target, calls: &calls, symbol, banks };
     marked.into_iter().try_for_each(|function| counter.lower(function))?;
     let words = counter.banks.words();

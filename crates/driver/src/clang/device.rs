@@ -12,6 +12,9 @@ use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Lowering, Options, registers};
 
+/// One pass, which LLVM's releases know by either name.
+const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
+
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,
     pub own: &'a OwnFlags,
@@ -64,12 +67,13 @@ impl DeviceBuild<'_> {
 
     /// Regions need positions only to be matched with blocks. Without regions, blocks need lines.
     fn adds_line_tables(&self) -> bool {
-        let needs_them =
-            !self.cc1.job.has("-fcoverage-mapping") || self.options.detail == Detail::Waves;
+        let needs_them = !self.cc1.job.has("-fcoverage-mapping")
+            || self.options.detail == Detail::Waves
+            || self.options.survive_crash;
         needs_them && self.cc1.job.joined("-debug-info-kind=").is_none()
     }
 
-    /// The module just before clang would lower its counters, so that the hashes are its own.
+    /// The module as soon as clang has placed its counters, so that the hashes are its own.
     fn front_end(&self, transcript: &mut Transcript) -> Result<String, Failure> {
         let output = self.scratch.join("front.ll");
         let mut job = Cc1::emitting_ir(self.cc1.job.clone(), &output)
@@ -94,12 +98,7 @@ impl DeviceBuild<'_> {
             "llvm" => {
                 let dumps = tempfile::tempdir_in(self.scratch)?;
                 let folder = format!("-ir-dump-directory={}", dumps.path().display());
-                transcript.run(&job.with([
-                    "-mllvm",
-                    "-print-before=instrprof",
-                    "-mllvm",
-                    &folder,
-                ]))?;
+                transcript.run(&job.with(["-mllvm", PLACING_PASS, "-mllvm", &folder]))?;
                 let dump = fs_err::read_dir(dumps.path())?.next();
                 read(
                     &dump
@@ -122,6 +121,7 @@ impl DeviceBuild<'_> {
             raw_version: self.cc1.raw_version(),
             detail: self.options.detail,
             sample_bits: self.own.sample_bits.or(self.options.sample_bits).unwrap_or(0),
+            survive_crash: self.options.survive_crash,
             relocatable: self.cc1.job.has("-fgpu-rdc"),
             device_only: self.device_only,
             drop_debug_info: self.adds_line_tables(),

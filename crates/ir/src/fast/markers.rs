@@ -9,7 +9,7 @@ use lanecount_profile::device::Detail;
 
 use crate::Result;
 use crate::increments::step_condition;
-use crate::syntax::{Callee, Edits, Function, Statement, value_of};
+use crate::syntax::{Callee, Function, Statement, value_of};
 use crate::unit::Measured;
 
 const PREFIX: &str = "@lanecount.site.";
@@ -46,7 +46,7 @@ pub fn any_in(function: &Function) -> bool {
 }
 
 pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> Result<()> {
-    let Measured { function, increments, probes, first_site, .. } = measured;
+    let Measured { function, increments, probes, first_site, mut edits, .. } = measured;
     // Otherwise jump threading copies a marker into both arms of an earlier branch, and one full
     // wave becomes two partial ones.
     let binding = if detail == Detail::Waves { "convergent nomerge" } else { "nosync" };
@@ -58,7 +58,6 @@ pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> 
         call
     };
 
-    let mut edits = Edits::default();
     for increment in increments {
         let marker = match step_condition(function, increment)? {
             Some(condition) => call(increment.index, "select", condition),

@@ -47,7 +47,10 @@ impl<'a> Marked<'a> {
         let mut module = Module::parse(optimised)?;
         let family = Family::of(&module)?;
         let calls = Calls::of(&module, options.relocatable);
-        let mut banks = Banks::new(module.functions().filter(|f| markers::any_in(f)).count());
+        let mut banks = Banks::new(
+            module.functions().filter(|f| markers::any_in(f)).count(),
+            &manifest.records,
+        );
         let mut helpers = String::new();
 
         for (number, function) in module.functions_mut().filter(|f| markers::any_in(f)).enumerate()

@@ -18,7 +18,9 @@ impl Mapper<'_> {
         function: &Function,
         increments: &[Increment],
     ) -> Result<Mapped> {
-        let Some((mut lines, mut branch_lines)) = self.lines(function) else { return Ok(None) };
+        let Some((mut lines, mut branch_lines)) = self.lines(function, |place| place.block) else {
+            return Ok(None);
+        };
         let mut successors = function.targets()?;
         for targets in &mut successors {
             let mut seen = std::collections::HashSet::new();
@@ -70,16 +72,20 @@ impl Mapper<'_> {
     }
 
     /// The lines, and for each block the one that its terminator is on. `None` if every line of the
-    /// function is in an ignored file.
-    fn lines(&mut self, function: &Function) -> Option<(Vec<LineUse>, Vec<Option<u32>>)> {
+    /// function is in an ignored file. `part_of` says which block or stretch an instruction is in.
+    pub(super) fn lines(
+        &mut self,
+        function: &Function,
+        part_of: impl Fn(Place) -> usize,
+    ) -> Option<(Vec<LineUse>, Vec<Option<u32>>)> {
         let mut lines: Vec<LineUse> = Vec::new();
         let mut index_of = BTreeMap::new();
         let mut branch_lines = vec![None; function.blocks.len()];
         let mut any_ignored = false;
         let work = function.places().filter(|(_, instruction)| does_work(instruction));
-        let declaration = (Place { block: 0, index: usize::MAX }, &function.header);
+        let declaration = (Place { block: 0, index: 0 }, &function.header);
         for (place, instruction) in std::iter::once(declaration).chain(work) {
-            let is_last = place == function.terminator_place(place.block);
+            let (part, is_last) = (part_of(place) as u32, instruction.is_terminator());
             for location in self.debug_info.locations(instruction) {
                 let role = self.files.role(location.path);
                 if role == FileRole::Ignored {
@@ -92,8 +98,8 @@ impl Mapper<'_> {
                 if index == lines.len() {
                     lines.push(LineUse { file, line, blocks: Vec::new() });
                 }
-                if lines[index].blocks.last() != Some(&(place.block as u32)) {
-                    lines[index].blocks.push(place.block as u32);
+                if lines[index].blocks.last() != Some(&part) {
+                    lines[index].blocks.push(part);
                 }
                 if is_last && role == FileRole::Measured {
                     branch_lines[place.block].get_or_insert(index as u32);

@@ -6,6 +6,7 @@
 mod blocks;
 mod dispatch;
 mod regions;
+mod stretches;
 
 use std::collections::HashMap;
 

@@ -40,6 +40,9 @@ pub struct BuildOptions {
     /// Do not count in files that match
     #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = ':')]
     exclude: Vec<String>,
+    /// Keep which lines ran even if a kernel traps or the process is killed. This is slower
+    #[arg(long, env = "LANECOUNT_SURVIVE_CRASH", value_parser = clap::builder::FalseyValueParser::new())]
+    survive_crash: bool,
     /// For the project's own tests and benchmarks
     #[arg(long, value_enum, default_value_t, hide = true)]
     lowering: LoweringName,
@@ -85,6 +88,7 @@ impl BuildOptions {
                 DetailName::Waves => Detail::Waves,
             },
             sample_bits: self.sample,
+            survive_crash: self.survive_crash,
             lowering: match self.lowering {
                 LoweringName::Fast => Lowering::Fast,
                 LoweringName::Plain => Lowering::Plain,
