@@ -5,9 +5,15 @@
 //! CUDA programs into, and there `LANECOUNT_TEST_PREBUILT` names its copy.
 
 mod counting;
+mod differential;
+mod generator;
+mod life;
+mod linking;
 mod report;
 mod route;
 mod scene;
+
+use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 
@@ -19,15 +25,19 @@ pub type Outcome = Result<(), Skipped>;
 /// A test, with the options of `lanecount cc` and the compiler's flags that it builds with.
 pub struct Case {
     name: &'static str,
-    check: fn(&Scene) -> Outcome,
+    check: Arc<dyn Fn(&Scene) -> Outcome + Send + Sync>,
     options: &'static str,
     flags: &'static str,
     routes: &'static [Route],
 }
 
 impl Case {
-    pub fn new(name: &'static str, check: fn(&Scene) -> Outcome, routes: &'static [Route]) -> Self {
-        Self { name, check, options: "", flags: "-O2", routes }
+    pub fn new(
+        name: &'static str,
+        check: impl Fn(&Scene) -> Outcome + Send + Sync + 'static,
+        routes: &'static [Route],
+    ) -> Self {
+        Self { name, check: Arc::new(check), options: "", flags: "-O2", routes }
     }
 
     pub fn with(self, options: &'static str, flags: &'static str) -> Self {
@@ -38,7 +48,7 @@ impl Case {
         let words = self.options.split_whitespace().filter(|word| !word.starts_with("--"));
         let words: Vec<&str> = [self.name].into_iter().chain(words).collect();
         let name = format!("{}::{}{}", route.name(), words.join("-"), self.flags.replace(' ', ""));
-        let (check, options, flags) = (self.check, self.options, self.flags);
+        let (check, options, flags) = (self.check.clone(), self.options, self.flags);
         Trial::ignorable_test(name.clone(), move || {
             Ok(match Scene::new(&name, route, options, flags).and_then(|scene| check(&scene)) {
                 Ok(()) => Completion::Completed,
@@ -49,7 +59,8 @@ impl Case {
 }
 
 fn main() {
-    let cases = [counting::cases()].into_iter().flatten();
+    let cases = [counting::cases(), life::cases(), linking::cases()].into_iter().flatten();
+    let cases = cases.chain(differential::cases());
     let trials = cases.flat_map(|case| {
         let routes = case.routes.iter().filter(|route| route.is_cuda() || !scene::is_for_bundle());
         routes.map(|&route| case.trial(route)).collect::<Vec<_>>()

@@ -33,16 +33,18 @@ impl Report {
     }
 
     /// The entries of a file's `list`, such as `lines`.
-    pub fn in_file(&self, name: &str, list: &str) -> impl Iterator<Item = &Value> {
+    pub fn in_file(&self, name: &str, list: &str) -> impl Iterator<Item = &Value> + use<'_> {
         let is_it = |file: &&Value| Path::new(file["path"].as_str().unwrap()).ends_with(name);
         let file = self.0["files"].as_array().unwrap().iter().find(is_it);
         file.map(|file| file[list].as_array().unwrap()).into_iter().flatten()
     }
 
-    /// The entry of `list` for the tagged line, or null.
+    /// The entry of `list` for the line with this tag or `FILE:LINE`, or null.
     pub fn at(&self, tag: &str, list: &str) -> &Value {
-        let (name, line) = &TAGS[tag];
-        self.in_file(name, list).find(|entry| entry["line"] == *line).unwrap_or(&Value::Null)
+        let spelt_out =
+            tag.split_once(':').map(|(name, line)| (name.into(), line.parse().unwrap()));
+        let (name, line) = spelt_out.unwrap_or_else(|| TAGS[tag].clone());
+        self.in_file(&name, list).find(|entry| entry["line"] == line).unwrap_or(&Value::Null)
     }
 
     pub fn line(&self, tag: &str) -> &Value {
@@ -68,6 +70,10 @@ impl Report {
         let measured = measured.map_or(3, |&(_, figures)| figures);
         let wrong: Vec<String> = expected
             .iter()
+            // An optimiser drops code that cannot run.
+            .filter(|(tag, counts)| {
+                !(scene.has_option("profile") && counts[0] == 0 && self.line(tag).is_null())
+            })
             .filter(|(tag, counts)| !agrees(self.line(tag), counts, measured))
             .map(|(tag, counts)| format!("{tag}: expected {counts:?}, found {}", self.line(tag)))
             .collect();

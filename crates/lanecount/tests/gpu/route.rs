@@ -13,6 +13,7 @@ const WAVE_64: Route = Route::Hip("gfx90a");
 const WAVE_32: Route = Route::Hip("gfx1030");
 
 pub const CUDA: &[Route] = &[Route::ClangCuda];
+pub const HIP: &[Route] = &[WAVE_64];
 /// The emulator's routes take CI's time, so most cases use one of the two.
 pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, WAVE_64];
 pub const CUDA_AND_WAVE_32: &[Route] = &[Route::ClangCuda, WAVE_32];

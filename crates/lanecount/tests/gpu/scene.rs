@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -151,6 +152,16 @@ pub struct Launch {
 impl Launch {
     pub fn arg(mut self, argument: impl ToString) -> Self {
         self.words.push(argument.to_string());
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn after(mut self, launcher: &[&str]) -> Self {
+        self.words.splice(..0, launcher.iter().map(|&word| word.into()));
         self
     }
 

@@ -51,8 +51,9 @@ inline void finish() {
 }
 
 inline int wave_size() {
-  int size = 0;
-  CHECK(GPU(DeviceGetAttribute)(&size, WAVE_SIZE_ATTRIBUTE, 0));
+  int device = 0, size = 0;
+  CHECK(GPU(GetDevice)(&device));
+  CHECK(GPU(DeviceGetAttribute)(&size, WAVE_SIZE_ATTRIBUTE, device));
   return size;
 }
 

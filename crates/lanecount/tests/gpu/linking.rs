@@ -1,0 +1,128 @@
+//! Each function is counted once, however the program is put together.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use lanecount_testkit::{cuda_dir, llvm_tool, stdout_of, succeed};
+
+use crate::route::{CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, Route};
+use crate::scene::{Scene, programs};
+use crate::{Case, Outcome};
+
+pub fn cases() -> Vec<Case> {
+    vec![
+        Case::new("relocatable", relocatable, CUDA_AND_WAVE_64),
+        Case::new("relocatable", relocatable, CUDA_AND_WAVE_32).with("--mode profile", "-O2"),
+        Case::new("libraries", libraries, CUDA_AND_WAVE_32),
+        Case::new("module", module, CUDA_AND_WAVE_64).with("--mode profile", "-O2"),
+        Case::new("limits", limits, CUDA),
+        Case::new("limits", limits, CUDA).with("--mode profile --detail lanes", "-O3"),
+    ]
+}
+
+fn relocatable(scene: &Scene) -> Outcome {
+    let flags: &[&str] = match scene.route {
+        Route::ClangCuda => &["-fgpu-rdc", "--offload-new-driver"],
+        Route::Hip(_) => &["-fgpu-rdc"],
+    };
+    let objects = ["unit_kernel", "unit_helper", "unit_main"].map(|unit| {
+        let source = programs().join(unit).with_extension("cu");
+        scene.make(&format!("{unit}.o"), scene.compile().args(flags).arg("-c").arg(source))
+    });
+    let mut link = scene.cc();
+    link.arg(&scene.compiler.program).args(flags).args(objects).args(&scene.compiler.link);
+    match scene.route {
+        Route::ClangCuda => {
+            link.arg("--offload-link").arg(format!("--cuda-path={}", cuda_dir().display()))
+        }
+        Route::Hip(arch) => link.arg("--hip-link").arg(format!("--offload-arch={arch}")),
+    };
+    let program = scene.make("program", &mut link);
+    scene.verify(scene.start(&program)?);
+
+    if !scene.route.is_cuda() {
+        succeed(
+            Command::new(llvm_tool("llvm-objdump"))
+                .args(["--offloading", "program"])
+                .current_dir(&scene.folder),
+        );
+        let mut files = scene.folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let image =
+            files.find(|file| file.to_string_lossy().ends_with(scene.route.name())).unwrap();
+        let symbols =
+            stdout_of(Command::new(llvm_tool("llvm-readelf")).arg("--dyn-syms").arg(image));
+        let entry = |name| symbols.lines().find(|line| line.ends_with(name)).unwrap();
+        let version = entry(" __llvm_profile_raw_version");
+        assert!(
+            version.contains("PROTECTED")
+                && entry(" __llvm_profile_sections").contains("PROTECTED")
+        );
+        assert_eq!(version.contains("WEAK"), !scene.has_option("profile"), "{version}");
+    }
+    Ok(())
+}
+
+fn libraries(scene: &Scene) -> Outcome {
+    let library = |file: &str, entry: &str, flags: &[&str]| {
+        let mut command = scene.compile();
+        command.arg(format!("-DENTRY={entry}")).args(flags).arg(programs().join("library.cu"));
+        scene
+            .make(file, command.args(scene.compiler.link.iter().filter(|_| !flags.contains(&"-c"))))
+    };
+    let shared = ["-shared", "-fPIC"];
+    let opened = library("libopened.so", "in_opened", &shared);
+    library("libshared.so", "in_shared", &shared);
+    let object = library("static.o", "in_static", &["-c", "-fPIC"]);
+    if !scene.folder.join("libstatic.a").exists() {
+        succeed(
+            Command::new("ar").args(["rc", "libstatic.a"]).arg(object).current_dir(&scene.folder),
+        );
+    }
+    let mut link = scene.cc();
+    link.arg(llvm_tool("clang")).arg(programs().join("library_user.c"));
+    link.args(["-L.", "-lstatic", "-lshared", "-Wl,-rpath,$ORIGIN"])
+        .args(&scene.compiler.link)
+        .arg("-lstdc++");
+    let mut rustc = Command::new("rustc");
+    rustc
+        .args(["--crate-type=staticlib", "-Cstrip=debuginfo"])
+        .arg(programs().join("neighbour.rs"));
+    if !scene.route.is_cuda() {
+        link.arg("-Wl,-u,neighbour").arg(scene.make("libneighbour.a", &mut rustc));
+    }
+    let program = scene.make("program", &mut link);
+
+    scene.verify(scene.start(&program)?.arg(opened.display()));
+    scene.verify(scene.start(&program)?.arg(opened.display()).arg("by _exit"));
+
+    let symbols = stdout_of(Command::new("readelf").args(["-W", "--dyn-syms"]).arg(opened));
+    let exported = symbols.lines().filter(|line| line.contains("DEFAULT") && !line.contains("UND"));
+    let is_ours =
+        |name: &&str| ["lanecount", "rust", "wrap", "_R"].iter().any(|part| name.contains(part));
+    let ours: BTreeSet<&str> =
+        exported.filter_map(|line| line.rsplit(' ').next()).filter(is_ours).collect();
+    assert_eq!(ours, ["lanecount_dump", "lanecount_label", "lanecount_reset"].into());
+    Ok(())
+}
+
+fn module(scene: &Scene) -> Outcome {
+    let source = programs().join("module.cu");
+    let image = scene.make(
+        "image",
+        scene.compile().args(["-DIMAGE", "--offload-device-only", "-c"]).arg(&source),
+    );
+    let mut plain = scene.compiler.command();
+    let object = scene.make("host.o", plain.args(["-c", "-fPIC"]).arg(source));
+    let mut link = scene.cc();
+    link.arg("g++").arg(object).args(&scene.compiler.link);
+    let program =
+        scene.make("program", link.args(scene.route.is_cuda().then_some("-l:libcuda.so.1")));
+    let report = scene.verify(scene.start(&program)?.arg(image.display()));
+    assert_eq!(report.0["optimised"], true);
+    Ok(())
+}
+
+fn limits(scene: &Scene) -> Outcome {
+    scene.verify(scene.start(&scene.build("limits.cu"))?);
+    Ok(())
+}
