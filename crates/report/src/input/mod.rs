@@ -20,15 +20,25 @@ pub fn read(options: &Options) -> Result<(Vec<Contribution>, Notes), Error> {
     let mut notes = Notes::default();
     let mut device_counts = DeviceCounts::default();
     let mut runs = host::Runs::default();
+    let (mut unreadable, mut of_dead_processes) = (Vec::new(), HashSet::new());
     for path in profile_paths(options)? {
         match read_profile(&path) {
             Ok(profile) => {
+                if !profile.device.missing.is_empty() {
+                    of_dead_processes.extend(host_files_of(&path));
+                }
                 device_counts.add(&profile.device, 1);
                 runs.add(path, profile);
             }
-            Err(cause) if options.skip_unreadable => _ = notes.missing.insert(cause),
-            Err(cause) => return Err(Error::Unreadable(cause)),
+            Err(cause) => unreadable.push((path, cause)),
         }
+    }
+    for (path, cause) in unreadable {
+        let is_explained = of_dead_processes.contains(&path) && is_empty(&path);
+        if !is_explained && !options.skip_unreadable {
+            return Err(Error::Unreadable(cause));
+        }
+        notes.missing.insert(cause);
     }
 
     let mut contributions = Vec::new();
@@ -72,9 +82,22 @@ fn files_under(path: &Path) -> Result<Vec<PathBuf>, Error> {
     path.metadata().and_then(|_| find_profiles(path)).map_err(|error| Error::file(path, error))
 }
 
+/// A device file is named `TARGET[.NUMBER].HOST_FILE`.
+fn host_files_of(device_file: &Path) -> Vec<PathBuf> {
+    let name = device_file.file_name().unwrap_or_default().to_string_lossy();
+    name.match_indices('.')
+        .take(2)
+        .map(|(dot, _)| device_file.with_file_name(&name[dot + 1..]))
+        .collect()
+}
+
+/// LLVM's host runtime creates its file at start-up and fills it at exit.
+fn is_empty(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
+}
+
 fn read_profile(path: &Path) -> Result<Profile, String> {
-    // LLVM's host runtime creates its file at start-up and fills it at exit.
-    if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
+    if is_empty(path) {
         return Err(format!("{}: empty, so its process may have been killed", path.display()));
     }
     Profile::read(path).map_err(|error| error.to_string())

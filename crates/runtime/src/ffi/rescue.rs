@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use super::process::{Event, tell_all, with_state};
+use super::weak::weak;
 
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 
@@ -18,6 +19,10 @@ static OWNER: AtomicU32 = AtomicU32::new(0);
 static THREAD: AtomicUsize = AtomicUsize::new(0);
 static PENDING: AtomicBool = AtomicBool::new(false);
 static mut WAKE: MaybeUninit<libc::sem_t> = MaybeUninit::uninit();
+
+weak! {
+    __real___llvm_profile_dump: unsafe extern "C" fn() -> c_int;
+}
 
 fn wake() -> *mut libc::sem_t {
     (&raw mut WAKE).cast()
@@ -80,6 +85,8 @@ extern "C" fn serve(_: *mut c_void) -> *mut c_void {
         unsafe { libc::sem_wait(wake()) };
         if PENDING.load(SeqCst) {
             with_state(|state| state.finish(LONGEST_DELAY / 3));
+            // SAFETY: it takes no arguments, and LLVM lets any thread call it.
+            __real___llvm_profile_dump().map(|dump_host| unsafe { dump_host() });
             PENDING.store(false, SeqCst);
         }
         if !is_running() {
