@@ -7,7 +7,9 @@ mod programs;
 use programs::{Build, Program};
 
 /// One small run is over in milliseconds, most of which go on first touching memory.
-const TIMED_RUNS: u32 = 30;
+const TIMED_RUNS: u32 = 20;
+/// Only a program's fastest is used, since work on a neighbouring core inflates even CPU time.
+const ROUNDS: usize = 5;
 
 /// What the last line of a trace says.
 struct Totals {
@@ -46,8 +48,12 @@ fn speed(build: &Build) {
         println!("| {title} | {in_one_run:.0} | {:.1} |", instructions / microseconds);
     };
     let (mut instructions, mut microseconds) = (0.0, 0.0);
-    for program in Program::all() {
-        let totals = measure(build, &program, TIMED_RUNS);
+    let programs = Program::all();
+    let round = |_| programs.iter().map(|program| measure(build, program, TIMED_RUNS)).collect();
+    let rounds: Vec<Vec<Totals>> = (0..ROUNDS).map(round).collect();
+    for (index, program) in programs.iter().enumerate() {
+        let times = rounds.iter().map(|round| &round[index]);
+        let totals = times.min_by_key(|totals| totals.cpu_microseconds as u64).unwrap();
         row(&format!("`{}`", program.name), totals.instructions, totals.cpu_microseconds);
         instructions += totals.instructions;
         microseconds += totals.cpu_microseconds;
@@ -64,7 +70,7 @@ fn added_work(uninstrumented: &Build, builds: &[Build; 3]) {
         let base = measure(uninstrumented, &program, 1);
         let totals = builds.each_ref().map(|build| measure(build, &program, 1));
         let [plain, fast @ ..] = totals.each_ref().map(|totals| totals.atomics - base.atomics);
-        let atomics = fast.map(|added| format!("{added} ({:.2})", added / plain)).join(" | ");
+        let atomics = fast.map(|added| format!("{added} ({:.3})", added / plain)).join(" | ");
         let growth = totals.map(|totals| format!("{:.1}", totals.instructions / base.instructions));
         println!("| `{}` | {plain} | {atomics} | {} |", program.name, growth.join(" | "));
     }
