@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from .model import Bundle, Failure, Lines, Program, Run, Variant
+from .model import Bundle, Counters, Failure, Lines, Program, Run, Variant
 from .profraw import device_counters
 
 # A variant that hangs usually hangs everywhere, and time on a GPU is dear.
@@ -124,10 +124,20 @@ class Launcher:
         if not run.kernel_ms:
             raise Failure(f"no kernel time {last_lines(run.stderr)}".strip())
         if variant.options is not None:
-            run.counters = device_counters(profiles)
+            run.counters = self._counters(profiles)
             # Builds that count nothing would be equal to each other, and fast.
             if not any(any(counts) for counts in run.counters.values()):
                 raise Failure(f"no device counts {last_lines(run.stderr)}".strip())
+
+    def _counters(self, profiles: Path) -> Counters:
+        if self.bundle.compiler != "nvcc":
+            return device_counters(profiles)
+        # With nvcc each variant counts in other places, so the solved blocks are compared.
+        command: list[str | Path] = [self.bundle.folder / "lanecount", "blocks", profiles]
+        process = execute(command, profiles, {}, self.limit)
+        require_success(process)
+        blocks: Counters = json.loads(process.stdout)
+        return blocks
 
     def lines(self, profiles: Path) -> Lines:
         report = ["report", "--side", "device", "--format", "json", str(profiles)]

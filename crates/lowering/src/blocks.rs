@@ -1,7 +1,7 @@
 //! A solved graph, as a source map stores it.
 
-use lanecount_plan::{Arithmetic, Graph};
-use lanecount_profile::device::{Block, Count, Edge, Expression, Term};
+use lanecount_plan::{Arithmetic, Forward, Graph};
+use lanecount_profile::device::{Block, Count, Edge, Expression, LineUse, Term};
 
 /// `counts` and `branch_lines` have an entry for each block, `edge_lanes` one for each edge.
 pub fn map_blocks(
@@ -29,6 +29,24 @@ pub fn map_blocks(
         Block { count: counts[block], successors, branch_line }
     };
     (0..graph.outside()).map(block).collect()
+}
+
+/// The optimiser may have copied a line into several arms of a branch, whose counts add up.
+pub fn separate_copies(graph: &Graph, lines: &mut Vec<LineUse>, branch_lines: &mut [Option<u32>]) {
+    let forward = Forward::of(graph);
+    for index in 0..lines.len() {
+        let blocks: Vec<usize> = lines[index].blocks.iter().map(|&block| block as usize).collect();
+        for copy in forward.alternatives(&blocks).into_iter().skip(1) {
+            for &block in &copy {
+                if branch_lines[block] == Some(index as u32) {
+                    branch_lines[block] = Some(lines.len() as u32);
+                }
+            }
+            let is_moved = |block: &mut u32| copy.binary_search(&(*block as usize)).is_ok();
+            let blocks = lines[index].blocks.extract_if(.., is_moved).collect();
+            lines.push(LineUse { blocks, ..lines[index] });
+        }
+    }
 }
 
 /// Derives counts as expressions that a report evaluates.

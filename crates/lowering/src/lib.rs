@@ -8,7 +8,7 @@ mod marks;
 mod template;
 
 pub use banks::{BankPlace, Banks};
-pub use blocks::{Expressions, map_blocks};
+pub use blocks::{Expressions, map_blocks, separate_copies};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
 pub use marks::MarkMap;

@@ -3,7 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use lanecount_plan::{Arithmetic, Fingerprints, Flow, Graph, Packing, Placement, Slot, Tally};
+use lanecount_plan::{
+    Arithmetic, Costs, Dominance, Fingerprints, Flow, Graph, Packing, Placement, Probes, Slot,
+    Tally,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -55,6 +58,22 @@ fn naive_counts(case: &Case) -> (Vec<i64>, Vec<i64>) {
         nodes[case.graph.edges()[edge].to] += 1;
     }
     (nodes, edges)
+}
+
+/// One bit for each node's answer.
+#[derive(Debug)]
+struct AnyCosts([u64; 2]);
+
+impl Costs for AnyCosts {
+    fn entry_is_free(&self) -> bool {
+        self.0[0] >> 63 == 1
+    }
+    fn can_count_edges(&self, node: usize) -> bool {
+        self.0[0] >> node & 1 == 1
+    }
+    fn only_returns(&self, node: usize) -> bool {
+        self.0[1] >> node & 1 == 1
+    }
 }
 
 struct Integers;
@@ -142,6 +161,36 @@ proptest! {
     }
 
     #[test]
+    fn the_probes_determine_every_node(case in cases(), choices in any::<[u64; 2]>().prop_map(AnyCosts)) {
+        let (nodes, edges) = naive_counts(&case);
+        let probes = Probes::choose(&case.graph, &choices);
+        let mut flow = Flow::unknown(&case.graph);
+        probes.nodes.iter().for_each(|&node| flow.nodes[node] = Some(nodes[node]));
+        for &edge in &probes.edges {
+            prop_assert!(choices.can_count_edges(case.graph.edges()[edge].from));
+            flow.edges[edge] = Some(edges[edge]);
+        }
+        flow.solve(&case.graph, &mut Integers);
+        for node in 0..case.graph.outside() {
+            prop_assert_eq!(flow.nodes[node], Some(nodes[node]));
+        }
+    }
+
+    #[test]
+    fn a_walk_passes_the_dominators_of_a_node_first(case in cases()) {
+        let dominance = Dominance::of(&case.graph);
+        for walk in &case.walks {
+            let mut seen = vec![false; case.graph.outside()];
+            for node in walk[..walk.len() - 1].iter().map(|&edge| case.graph.edges()[edge].to) {
+                if !std::mem::replace(&mut seen[node], true) {
+                    prop_assert!(dominance.dominates(0, node) && dominance.dominates(node, node));
+                    prop_assert!((0..seen.len()).all(|it| seen[it] || !dominance.dominates(it, node)));
+                }
+            }
+        }
+    }
+
+    #[test]
     fn registers_lose_nothing(case in cases(), keys in 1_usize..40, per_node in 1_usize..4) {
         let tallies: Vec<Tally> = (0..case.graph.outside() * per_node)
             .map(|index| Tally { node: index / per_node, key: index % keys })
@@ -176,4 +225,11 @@ fn an_exit_in_an_arm_parts_the_join_from_its_branch() {
     let graph = Graph::new(&[vec![1, 2], vec![3], vec![3], vec![]], |node| node == 1);
     let nodes = Fingerprints::of(&graph).nodes;
     assert_ne!(nodes[0], nodes[3]);
+}
+
+#[test]
+fn a_bounds_check_counts_only_the_threads_that_it_sends_away() {
+    let graph = Graph::new(&[vec![1, 2], vec![2], vec![]], |_| false);
+    let probes = Probes::choose(&graph, &AnyCosts([1 << 63 | 1, 1 << 2]));
+    assert_eq!(probes, Probes { nodes: vec![0], edges: vec![1] });
 }

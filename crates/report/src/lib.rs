@@ -4,6 +4,7 @@
 //! by file (`assemble`). Each renderer in `render` reads only the resulting `model`.
 
 mod assemble;
+mod block_lanes;
 mod count;
 mod diff;
 mod error;
@@ -15,6 +16,7 @@ mod source;
 
 use std::path::PathBuf;
 
+pub use block_lanes::block_lanes;
 pub use diff::Diff;
 pub use error::Error;
 pub use model::{Report, Side};

@@ -70,6 +70,15 @@ pub fn cuda_clang_for(arch: &str) -> Compiler {
     }
 }
 
+/// nvcc for sm_90, linking the static CUDA runtime.
+pub fn nvcc() -> Compiler {
+    Compiler {
+        program: cuda_dir().join("bin/nvcc"),
+        compile: vec!["-arch=sm_90".into()],
+        link: vec![format!("-L{}/lib", cuda_dir().display())],
+    }
+}
+
 /// clang 22 for HIP. `None` if `arch` needs newer device libraries than are installed.
 pub fn hip_clang(arch: &str) -> Option<Compiler> {
     let isa = format!("oclc_isa_version_{}.bc", arch.trim_start_matches("gfx"));

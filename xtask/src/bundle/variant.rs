@@ -54,11 +54,16 @@ const VARIANTS: &[Variant] = &[
 pub fn all(toolchain: Toolchain) -> Vec<Variant> {
     match toolchain {
         Toolchain::Clang => VARIANTS.to_vec(),
-        // nvcc has no LLVM lowering, and its coverage build fuses fewer multiply-adds.
+        // nvcc's plain lowering is not LLVM's, and its coverage build fuses other multiply-adds.
         Toolchain::Nvcc => VARIANTS
             .iter()
-            .filter(|variant| !variant.has("--lowering plain"))
+            .filter(|variant| !variant.has("--sample"))
             .map(|&variant| Variant {
+                name: match variant.name {
+                    "llvm" => "naive",
+                    "coverage-llvm" => "coverage-naive",
+                    name => name,
+                },
                 rounds_differently: variant.has("--mode coverage"),
                 ..variant
             })

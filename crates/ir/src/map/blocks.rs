@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use lanecount_lowering::{Expressions, map_blocks};
-use lanecount_plan::{Flow, Forward, Graph};
+use lanecount_lowering::{Expressions, map_blocks, separate_copies};
+use lanecount_plan::{Flow, Graph};
 use lanecount_profile::device::{Count, Detail, LineUse, Shape, Term};
 
 use super::{Mapped, Mapper, Sites};
@@ -107,24 +107,6 @@ impl Mapper<'_> {
             }
         }
         (!lines.is_empty() || !any_ignored).then_some((lines, branch_lines))
-    }
-}
-
-/// The optimiser may have copied a line into several arms of a branch, whose counts add up.
-fn separate_copies(graph: &Graph, lines: &mut Vec<LineUse>, branch_lines: &mut [Option<u32>]) {
-    let forward = Forward::of(graph);
-    for index in 0..lines.len() {
-        let blocks: Vec<usize> = lines[index].blocks.iter().map(|&block| block as usize).collect();
-        for copy in forward.alternatives(&blocks).into_iter().skip(1) {
-            for &block in &copy {
-                if branch_lines[block] == Some(index as u32) {
-                    branch_lines[block] = Some(lines.len() as u32);
-                }
-            }
-            let is_moved = |block: &mut u32| copy.binary_search(&(*block as usize)).is_ok();
-            let blocks = lines[index].blocks.extract_if(.., is_moved).collect();
-            lines.push(LineUse { blocks, ..lines[index] });
-        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Each subcommand has an `Args` and a `run`.
 
+mod blocks;
 mod cc;
 mod completions;
 mod doctor;
@@ -28,6 +29,8 @@ pub enum Command {
     Run(run::Args),
     /// Show which lines ran, for how many threads, and where warps diverged
     Report(Box<report::Args>),
+    #[command(hide = true)]
+    Blocks(blocks::Args),
     /// Add up profiles, as llvm-profdata does
     Merge(merge::Args),
     /// Print a profile's functions and totals, as llvm-profdata does
@@ -50,6 +53,7 @@ impl Command {
             Self::Shim(args) => wrap::run_shim(&args),
             Self::Run(args) => run::run(args),
             Self::Report(args) => report::run(*args),
+            Self::Blocks(args) => blocks::run(&args),
             Self::Merge(args) => merge::run(args),
             Self::Show(args) => show::run(args),
             Self::Lower(args) => lower::run(args),

@@ -1,6 +1,6 @@
 //! Exact counts, whatever the control flow.
 
-use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64};
+use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, Route};
 use crate::scene::Scene;
 use crate::{Case, Outcome};
 
@@ -42,6 +42,7 @@ fn counts(scene: &Scene) -> Outcome {
 fn calls(scene: &Scene) -> Outcome {
     let report = scene.verify(scene.start(&scene.build("calls.cu"))?);
     if !scene.has_option("profile") {
+        assert!(scene.route != Route::Nvcc || report.line("uncalled_template")["covered"] == false);
         for kind in ["external", "static", "inline", "method"] {
             assert_eq!(report.line(&format!("uncalled_{kind}"))["covered"], false, "{kind}");
         }
@@ -51,7 +52,8 @@ fn calls(scene: &Scene) -> Outcome {
 
 fn past_32_bits(scene: &Scene) -> Outcome {
     let launch = scene.start(&scene.build("wrap.cu"))?;
-    // A vote in each of 2^32 rounds would take minutes.
-    scene.verify(if scene.has_option("lanes") { launch.arg("one thread too") } else { launch });
+    // A vote in each of 2^32 rounds would take minutes, and so would nvcc's loop, which is rolled.
+    let is_quick = scene.has_option("lanes") && scene.route != Route::Nvcc;
+    scene.verify(if is_quick { launch.arg("one thread too") } else { launch });
     Ok(())
 }

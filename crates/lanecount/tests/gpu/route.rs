@@ -1,10 +1,11 @@
 //! The ways from source to a device.
 
-use lanecount_testkit::{Compiler, cuda_clang, hip_clang};
+use lanecount_testkit::{Compiler, cuda_clang, hip_clang, nvcc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     ClangCuda,
+    Nvcc,
     /// On the emulator, for this architecture.
     Hip(&'static str),
 }
@@ -12,17 +13,18 @@ pub enum Route {
 const WAVE_64: Route = Route::Hip("gfx90a");
 const WAVE_32: Route = Route::Hip("gfx1030");
 
-pub const CUDA: &[Route] = &[Route::ClangCuda];
 pub const HIP: &[Route] = &[WAVE_64];
+pub const CUDA: &[Route] = &[Route::ClangCuda, Route::Nvcc];
 /// The emulator's routes take CI's time, so most cases use one of the two.
-pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, WAVE_64];
-pub const CUDA_AND_WAVE_32: &[Route] = &[Route::ClangCuda, WAVE_32];
-pub const ALL: &[Route] = &[Route::ClangCuda, WAVE_64, WAVE_32, Route::Hip("gfx942")];
+pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_64];
+pub const CUDA_AND_WAVE_32: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_32];
+pub const ALL: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_64, WAVE_32, Route::Hip("gfx942")];
 
 impl Route {
     pub fn name(self) -> &'static str {
         match self {
             Self::ClangCuda => "clang",
+            Self::Nvcc => "nvcc",
             Self::Hip(arch) => arch,
         }
     }
@@ -34,6 +36,7 @@ impl Route {
     pub fn compiler(self) -> Option<Compiler> {
         match self {
             Self::ClangCuda => Some(cuda_clang()),
+            Self::Nvcc => Some(nvcc()),
             Self::Hip(arch) => hip_clang(arch),
         }
     }

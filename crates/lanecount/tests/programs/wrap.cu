@@ -1,11 +1,20 @@
 // Counts past 32 bits, in one thread and in the sum over a wave.
 #include "gpu.h"
 
+// nvcc's profile mode counts the passes through an unrolled loop, on lines that have instructions.
+#ifdef __NVCC__
+constexpr int UNROLLED = 1;
+#define NOTHING "add.u32 %0, %0, 0;"
+#else
+constexpr int UNROLLED = 16;
+#define NOTHING ""
+#endif
+
 __global__ void spin(Out out, Count rounds) {
   unsigned state = threadIdx.x;
-#pragma unroll 16
+#pragma unroll UNROLLED
   for (Count round = 0; round < rounds; ++round)
-    asm volatile("" : "+r"(state)); // [spin]
+    asm volatile(NOTHING : "+r"(state)); // [spin]
   out[0] = state;
 }
 

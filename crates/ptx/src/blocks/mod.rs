@@ -11,7 +11,7 @@ use lanecount_profile::name_hash;
 
 use crate::Result;
 use crate::calls::Calls;
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{Guard, Kind, Statement};
 
 /// All its numbers but `successors` are indices into the function's body.
 #[derive(Debug, Default)]
@@ -26,6 +26,14 @@ pub struct Block {
     pub falls_through: bool,
     /// Each once, and the next block first if it falls through.
     pub successors: Vec<usize>,
+}
+
+impl Block {
+    /// Where its conditional branch leads the lanes for which `guard` holds.
+    pub fn arm(&self, body: &[Statement], guard: Guard) -> Option<usize> {
+        let is_taken = body[self.end?].guard()? == guard;
+        self.successors.get(usize::from(is_taken)).copied()
+    }
 }
 
 pub struct Blocks {

@@ -37,7 +37,12 @@ impl Tallies {
         let mut group_of = HashMap::new();
         // A stretch is known by the index at which it starts.
         let mut last_stretches = vec![0; blocks.list.len()];
-        for node in graph.reverse_postorder() {
+        let order = graph.reverse_postorder();
+        let mut ranks = vec![usize::MAX; graph.outside() + 1];
+        order.iter().enumerate().for_each(|(rank, &node)| ranks[node] = rank);
+        let heads_loop =
+            |node: usize| graph.predecessors(node).any(|from| ranks[from] >= ranks[node]);
+        for &node in &order {
             let statements = blocks.list[node].statements.clone();
             let only_way_in = match *graph.incoming(node) {
                 [edge] if node != 0 => Some(graph.edges()[edge].from),
@@ -58,6 +63,9 @@ impl Tallies {
                     Wanted::Lanes if body[index].guard().is_some() => Sameness::Guarded(index),
                     Wanted::Lanes => Sameness::Lanes(prints.nodes[node]),
                 };
+                // An edge that leaves a loop is taken at most as often as the block after the loop.
+                let arm = body[index].guard().and_then(|guard| blocks.list[node].arm(body, guard));
+                let node = arm.filter(|&to| !heads_loop(to)).unwrap_or(node);
                 let group = *group_of.entry(sameness).or_insert_with(|| {
                     groups.push(Group {
                         index,

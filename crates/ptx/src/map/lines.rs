@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lanecount_lowering::FileRole;
+use lanecount_lowering::{FileRole, separate_copies};
 use lanecount_plan::Dominance;
 use lanecount_profile::device::{LineUse, Mode};
 
@@ -57,6 +57,9 @@ impl Lines {
                     }
                 }
             }
+        }
+        if mode == Mode::Profile {
+            separate_copies(&blocks.graph, &mut lines.uses, &mut lines.of_branches);
         }
         lines
     }

@@ -9,4 +9,4 @@ mod statement;
 pub use edit::Edits;
 pub use lex::{Tokens, unescape};
 pub use module::{Function, Item, Module};
-pub use statement::{Kind, Marker, Statement, Wanted};
+pub use statement::{Guard, Kind, Marker, Statement, Wanted};

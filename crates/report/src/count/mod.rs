@@ -6,7 +6,7 @@ mod evaluate;
 mod line_rules;
 mod regions;
 
-use lanecount_profile::device::{FunctionMap, Position, Shape, SourceFile};
+use lanecount_profile::device::{Block, FunctionMap, Position, Shape, SourceFile};
 
 pub use evaluate::Counters;
 use evaluate::Evaluator;
@@ -27,6 +27,17 @@ struct Dangling(&'static str);
 
 fn look_up<'a, T>(items: &'a [T], index: u32, what: &'static str) -> Result<&'a T, Dangling> {
     items.get(index as usize).ok_or(Dangling(what))
+}
+
+pub fn lanes_of(
+    function: &FunctionMap,
+    blocks: &[Block],
+    counters: Counters,
+) -> Result<Vec<u64>, BadMap> {
+    let lanes = Evaluator::new(function, counters).and_then(|values| {
+        blocks.iter().map(|block| Ok(values.tally(block.count)?.hits())).collect()
+    });
+    lanes.map_err(|Dangling(what)| BadMap { function: function.name.clone(), what })
 }
 
 /// What is known of one file before all units have been seen.

@@ -1,5 +1,6 @@
 //! What one side, host or device, ran of one file.
 
+use std::collections::BTreeSet;
 use std::iter::Sum;
 
 use lanecount_profile::device::Position;
@@ -100,6 +101,7 @@ impl Coverage {
 
     /// Sums what instances, units and targets contributed to the same place.
     pub fn consolidate(&mut self) {
+        self.drop_outlines_of_compiled();
         consolidate_lines(&mut self.lines);
         consolidate_arms(&mut self.arms);
         coalesce(&mut self.regions, |region| region.place, |sum, next| sum.tally += next.tally);
@@ -120,6 +122,26 @@ impl Coverage {
             },
         );
         self.functions.iter_mut().for_each(Function::consolidate);
+    }
+
+    /// A unit that does not use a function knows it only from the source, by other lines and
+    /// another name than a unit that compiled it.
+    fn drop_outlines_of_compiled(&mut self) {
+        let is_outline = |it: &Function| it.start.column == 0 && !it.entry().is_compiled();
+        let lines_of = |it: &Function| {
+            it.instances[0].lines.iter().map(|line| line.number).collect::<Vec<_>>()
+        };
+        let compiled = self.functions.iter().filter(|it| it.entry().is_compiled());
+        let starts: BTreeSet<u32> = compiled.map(|function| function.start.line).collect();
+        let is_stale = |it: &mut Function| {
+            is_outline(it) && starts.range(it.start.line..=it.last_line).next().is_some()
+        };
+        let mut stale: BTreeSet<u32> =
+            self.functions.extract_if(.., is_stale).flat_map(|it| lines_of(&it)).collect();
+        for line in self.functions.iter().filter(|it| is_outline(it)).flat_map(lines_of) {
+            stale.remove(&line);
+        }
+        self.lines.retain(|line| line.tally.is_compiled() || !stale.contains(&line.number));
     }
 
     pub fn totals(&self) -> Totals {
