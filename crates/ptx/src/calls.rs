@@ -39,6 +39,10 @@ impl<'a> Calls<'a> {
         calls
     }
 
+    pub fn none_returning() -> Self {
+        Self { defined: HashSet::new(), ending: HashSet::from([INDIRECT]) }
+    }
+
     /// Whether this is a call from which a thread may not come back.
     pub fn may_end(&self, statement: &Statement) -> bool {
         statement.callee().map(key).is_some_and(|callee| {

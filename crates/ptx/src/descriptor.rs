@@ -1,7 +1,7 @@
 //! The counters, and the variable through which the runtime finds them.
 
 use lanecount_lowering::{descriptor_symbol, fill};
-use lanecount_profile::device::Manifest;
+use lanecount_profile::device::{Manifest, Marks};
 use lanecount_profile::name_hash;
 
 use crate::Options;
@@ -9,6 +9,10 @@ use crate::syntax::{Item, Module, Statement};
 
 pub fn counters_symbol(unit_id: u64) -> String {
     descriptor_symbol(unit_id) + "_counters"
+}
+
+pub fn mailbox_symbol(unit_id: u64) -> String {
+    descriptor_symbol(unit_id) + "_mailbox"
 }
 
 /// Replaces any variable of the descriptor's name: the source declares one, so that the host's half
@@ -36,6 +40,8 @@ pub fn define(module: &mut Module, options: &Options, manifest: &Manifest, words
             ("name", &name),
             ("counters", &counters_symbol(options.unit_id)),
             ("words", &words),
+            ("mailbox", &mailbox_symbol(options.unit_id)),
+            ("mailbox_words", &manifest.marks.as_ref().map_or(1, Marks::mailbox_words)),
             ("version", &manifest.version_word),
             ("manifest_id", &id),
             ("manifest", &address),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use lanecount_lowering::{Banks, FileRole};
+use lanecount_lowering::{Banks, FileRole, MarkMap};
 use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
 
 use crate::blocks::Blocks;
@@ -27,6 +27,8 @@ pub struct Options<'a> {
     pub mode: Mode,
     pub detail: Detail,
     pub sample_bits: u32,
+    /// Also mark what runs in the host's memory, where that outlives a crash.
+    pub survive_crash: bool,
     /// An atomic add by every lane in every block: the reference that tests compare with.
     pub naive: bool,
     /// Calls may reach other units.
@@ -49,6 +51,7 @@ impl Default for Options<'_> {
             mode: Mode::Profile,
             detail: Detail::Waves,
             sample_bits: 0,
+            survive_crash: false,
             naive: false,
             relocatable: false,
             stands_alone: true,
@@ -76,6 +79,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let mut sources = Sources::of(&module, options.role_of);
     // A workgroup can cancel another's launch with this instruction.
     let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");
+    let mut marks = options.survive_crash.then(MarkMap::default);
     let mut opaque = HashSet::new();
     for function in module.functions_mut() {
         let blocks = match Blocks::of(&function.body, &calls) {
@@ -89,7 +93,10 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
         };
         let first_site = manifest.sites;
         let mapper = Mapper { options, function, blocks: &blocks, first_site, whole_launches };
-        if let Some(mapped) = mapper.map(&mut sources) {
+        if let Some(mut mapped) = mapper.map(&mut sources) {
+            if let Some(marks) = &mut marks {
+                mapper.mark_stretches(&mut mapped, marks, &mut sources)?;
+            }
             mapped.markers.apply(function);
             manifest.sites += mapped.record.counters;
             manifest.records.push(mapped.record);
@@ -101,15 +108,15 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     map.functions.extend(unused);
     map.files = sources.files.into_list();
     manifest.map = PackedMap::pack(&map);
+    manifest.marks = marks.map(|marks| marks.finish(&map));
 
     if options.optimise {
         optimise(&mut module, &opaque, options.relocatable);
     }
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
-    let symbol = &descriptor::counters_symbol(options.unit_id);
     let banks = Banks::new(marked.len(), &manifest.records);
-    let mut counter = Counter { options, target: &target, calls: &calls, symbol, banks };
+    let mut counter = Counter { options, target: &target, calls: &calls, banks };
     marked.into_iter().try_for_each(|function| counter.lower(function))?;
     let words = counter.banks.words();
     manifest.arrays = vec![counter.banks.into_list()];

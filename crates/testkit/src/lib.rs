@@ -75,7 +75,7 @@ pub fn nvcc() -> Compiler {
     Compiler {
         program: cuda_dir().join("bin/nvcc"),
         compile: vec!["-arch=sm_90".into()],
-        link: vec![format!("-L{}/lib", cuda_dir().display())],
+        link: cuda_clang().link,
     }
 }
 

@@ -105,6 +105,7 @@ impl DeviceBuild<'_> {
             mode,
             detail,
             sample_bits: self.options.sample_bits.unwrap_or(0),
+            survive_crash: self.options.survive_crash,
             naive: self.options.lowering == Lowering::Plain,
             relocatable: self.cicc.job.has("--device-c"),
             stands_alone: self.stands_alone(),

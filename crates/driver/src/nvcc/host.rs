@@ -56,8 +56,7 @@ pub fn has_gcov(step: &Step) -> bool {
 
 /// gcc's notes and counts go beside the object. If that is temporary, they go beside `result`.
 pub fn coverage_flags(step: &Step, source: &str, result: &str, scratch: &Path) -> Vec<String> {
-    let generated = r"-fprofile-exclude-files=\.cudafe1\.stub\.c$;/crt/[^/]*$;/cuda_runtime\.h$";
-    let mut flags = vec!["--coverage".into(), generated.into()];
+    let mut flags = vec!["--coverage".into()];
     if Path::new(step.output()).starts_with(scratch) {
         let stem = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
         flags.extend(["-dumpdir".into(), format!("{result}-"), "-dumpbase".into(), stem.into()]);

@@ -23,6 +23,7 @@ pub fn cases() -> Vec<Case> {
 fn relocatable(scene: &Scene) -> Outcome {
     let flags: &[&str] = match scene.route {
         Route::ClangCuda => &["-fgpu-rdc", "--offload-new-driver"],
+        Route::Nvcc => &["-rdc=true"],
         Route::Hip(_) => &["-fgpu-rdc"],
     };
     let objects = ["unit_kernel", "unit_helper", "unit_main"].map(|unit| {
@@ -35,6 +36,7 @@ fn relocatable(scene: &Scene) -> Outcome {
         Route::ClangCuda => {
             link.arg("--offload-link").arg(format!("--cuda-path={}", cuda_dir().display()))
         }
+        Route::Nvcc => link.args(&scene.compiler.compile),
         Route::Hip(arch) => link.arg("--hip-link").arg(format!("--offload-arch={arch}")),
     };
     let program = scene.make("program", &mut link);
@@ -69,17 +71,19 @@ fn libraries(scene: &Scene) -> Outcome {
         scene
             .make(file, command.args(scene.compiler.link.iter().filter(|_| !flags.contains(&"-c"))))
     };
-    let shared = ["-shared", "-fPIC"];
+    let pic = position_independent(scene);
+    let shared = ["-shared", pic];
     let opened = library("libopened.so", "in_opened", &shared);
     library("libshared.so", "in_shared", &shared);
-    let object = library("static.o", "in_static", &["-c", "-fPIC"]);
+    let object = library("static.o", "in_static", &["-c", pic]);
     if !scene.folder.join("libstatic.a").exists() {
         succeed(
             Command::new("ar").args(["rc", "libstatic.a"]).arg(object).current_dir(&scene.folder),
         );
     }
     let mut link = scene.cc();
-    link.arg(llvm_tool("clang")).arg(programs().join("library_user.c"));
+    link.arg(if scene.route == Route::Nvcc { "gcc".into() } else { llvm_tool("clang") });
+    link.arg(programs().join("library_user.c"));
     link.args(["-L.", "-lstatic", "-lshared", "-Wl,-rpath,$ORIGIN"])
         .args(&scene.compiler.link)
         .arg("-lstdc++");
@@ -105,14 +109,17 @@ fn libraries(scene: &Scene) -> Outcome {
     Ok(())
 }
 
+fn position_independent(scene: &Scene) -> &'static str {
+    if scene.route == Route::Nvcc { "-Xcompiler=-fPIC" } else { "-fPIC" }
+}
+
 fn module(scene: &Scene) -> Outcome {
     let source = programs().join("module.cu");
-    let image = scene.make(
-        "image",
-        scene.compile().args(["-DIMAGE", "--offload-device-only", "-c"]).arg(&source),
-    );
+    let device_only: &[&str] =
+        if scene.route == Route::Nvcc { &["-ptx"] } else { &["--offload-device-only", "-c"] };
+    let image = scene.make("image", scene.compile().arg("-DIMAGE").args(device_only).arg(&source));
     let mut plain = scene.compiler.command();
-    let object = scene.make("host.o", plain.args(["-c", "-fPIC"]).arg(source));
+    let object = scene.make("host.o", plain.args(["-c", position_independent(scene)]).arg(source));
     let mut link = scene.cc();
     link.arg("g++").arg(object).args(&scene.compiler.link);
     let program =

@@ -11,6 +11,7 @@ use lanecount_profile::device::Measure;
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
+use crate::descriptor::{counters_symbol, mailbox_symbol};
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
 use crate::target::Target;
 use crate::{Options, Result};
@@ -21,8 +22,6 @@ pub struct Counter<'a> {
     pub options: &'a Options<'a>,
     pub target: &'a Target,
     pub calls: &'a Calls<'a>,
-    /// The array that holds the banks.
-    pub symbol: &'a str,
     pub banks: Banks,
 }
 
@@ -32,8 +31,10 @@ impl Counter<'_> {
         let mut edits = Edits::default();
         for (index, marker) in markers(&function.body) {
             edits.remove(index);
-            if marker.wanted == Wanted::Launch {
-                edits.insert(index, self.count_launch(marker.site));
+            match marker.wanted {
+                Wanted::Launch => edits.insert(index, self.count_launch(marker.site)),
+                Wanted::Reach => edits.insert(index, self.reach(marker.site)),
+                Wanted::Lanes | Wanted::Waves => {}
             }
         }
         if self.options.naive {
@@ -65,8 +66,14 @@ impl Counter<'_> {
         Statement::verbatim(fill(include_str!("../../templates/launch.ptx"), &[("slots", &slots)]))
     }
 
+    fn reach(&self, mark: u32) -> Statement<'static> {
+        let mailbox = mailbox_symbol(self.options.unit_id);
+        let template = include_str!("../../templates/reach.ptx");
+        Statement::verbatim(fill(template, &[("mailbox", &mailbox), ("mark", &mark)]))
+    }
+
     fn address(&self, word: u32) -> String {
-        format!("{}+{}", self.symbol, 8 * word)
+        format!("{}+{}", counters_symbol(self.options.unit_id), 8 * word)
     }
 
     /// The bits of its x index that are 0 in a workgroup that is counted.
@@ -82,11 +89,11 @@ pub fn markers<'a>(body: &'a [Statement]) -> impl Iterator<Item = (usize, Marker
     })
 }
 
-/// What a marker adds to, unless it is a launch's.
+/// What the lanes at a marker add to.
 fn measures(wanted: Wanted) -> &'static [Measure] {
     match wanted {
         Wanted::Lanes => &[Measure::Lanes],
         Wanted::Waves => &[Measure::FullLanes, Measure::Waves],
-        Wanted::Launch => &[],
+        Wanted::Launch | Wanted::Reach => &[],
     }
 }

@@ -8,12 +8,13 @@ use crate::syntax::{Edits, Statement, Wanted};
 impl Counter<'_> {
     pub(super) fn count_naively(&mut self, body: &[Statement], edits: &mut Edits) {
         for (index, marker) in markers(body) {
+            let template = match marker.wanted {
+                Wanted::Lanes => include_str!("../../templates/naive_lanes.ptx"),
+                Wanted::Waves => include_str!("../../templates/naive_waves.ptx"),
+                Wanted::Launch | Wanted::Reach => continue,
+            };
             let wanted = measures(marker.wanted).iter().map(|&measure| (marker.site, measure));
             let bank = self.banks.add_single(wanted);
-            let template = match marker.wanted {
-                Wanted::Waves => include_str!("../../templates/naive_waves.ptx"),
-                Wanted::Lanes | Wanted::Launch => include_str!("../../templates/naive_lanes.ptx"),
-            };
             let code = fill(
                 template,
                 &[

@@ -58,7 +58,7 @@ impl Tallies {
                     continue;
                 };
                 let sameness = match marker.wanted {
-                    Wanted::Launch => continue,
+                    Wanted::Launch | Wanted::Reach => continue,
                     Wanted::Waves => Sameness::Stretch(stretch),
                     Wanted::Lanes if body[index].guard().is_some() => Sameness::Guarded(index),
                     Wanted::Lanes => Sameness::Lanes(prints.nodes[node]),

@@ -7,16 +7,17 @@ mod locations;
 mod sources;
 mod unused;
 
-use lanecount_lowering::{Expressions, map_blocks};
+use lanecount_lowering::{Expressions, MarkMap, map_blocks};
 use lanecount_plan::{Costs, Flow, Probes};
 use lanecount_profile::device::{
     Count, Detail, FunctionMap, Mode, RecordLayout, Shape, Site, Term,
 };
 use lanecount_profile::name_hash;
 
-use crate::Options;
 use crate::blocks::Blocks;
+use crate::calls::Calls;
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
+use crate::{Options, Result};
 use lines::Lines;
 pub use sources::Sources;
 pub use unused::{Definition, never_compiled};
@@ -92,6 +93,24 @@ impl Mapper<'_> {
             shape: Shape::Blocks { blocks, lines: lines.uses },
         };
         Some(Mapped { map, record, markers: self.markers(&probes, &has_waves) })
+    }
+
+    /// A thread may crash in any call, so for these marks a block ends at each.
+    pub fn mark_stretches(
+        &self,
+        mapped: &mut Mapped,
+        marks: &mut MarkMap,
+        sources: &mut Sources,
+    ) -> Result<()> {
+        let body = &self.function.body;
+        let stretches = Blocks::of(body, &Calls::none_returning())?;
+        let lines = Lines::of(body, &stretches, sources, self.options.mode);
+        let first = marks.add(&mapped.map, stretches.list.len() as u32, lines.uses);
+        for (stretch, site) in stretches.list.iter().zip(first..) {
+            let marker = Kind::Marker(Marker { site, wanted: Wanted::Reach });
+            mapped.markers.insert(stretch.start, Statement::new(marker, ""));
+        }
+        Ok(())
     }
 
     fn probes(&self) -> Probes {

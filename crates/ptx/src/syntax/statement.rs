@@ -33,6 +33,8 @@ pub enum Wanted {
     Waves,
     /// A kernel's entry, whose lanes and waves follow from the launch's size.
     Launch,
+    /// A mark that outlives a crash. Its number stands in place of a site.
+    Reach,
 }
 
 /// The `@p` or `@!p` before an instruction.

@@ -62,10 +62,19 @@ pub fn read(path: &Path) -> Result<Vec<Contribution>, Error> {
     for unit in units {
         for file in unit.files {
             let source = unit.current_working_directory.join(&file.file);
-            contributions.push(super::foreign(source.to_string_lossy().into(), file.coverage()));
+            let mut contribution = super::foreign(source.to_string_lossy().into(), file.coverage());
+            contribution.file.system = is_system(&source);
+            contributions.push(contribution);
         }
     }
     Ok(contributions)
+}
+
+/// gcc also counts in the system's headers, in CUDA's, and in the stubs that nvcc writes.
+fn is_system(source: &Path) -> bool {
+    ["/usr/include", "/usr/lib"].iter().any(|folder| source.starts_with(folder))
+        || source.to_string_lossy().ends_with(".cudafe1.stub.c")
+        || source.ancestors().any(|folder| folder.join("cuda_runtime.h").exists())
 }
 
 fn run_gcov(data: &Path) -> Result<Unit, Error> {
