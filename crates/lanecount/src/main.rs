@@ -6,6 +6,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// With the system's allocator, a large report spends a third of its time there and in page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Exact coverage, execution counts and warp divergence for GPU kernels.
 #[derive(Parser)]
 #[command(name = "lanecount", version)]

@@ -27,6 +27,8 @@ pub struct Options {
     pub exclude: Vec<String>,
     pub path_maps: Vec<PathMap>,
     pub skip_unreadable: bool,
+    /// Regions, divergence and each instance's own lines may be left out, which halves the work.
+    pub flat: bool,
 }
 
 impl Options {

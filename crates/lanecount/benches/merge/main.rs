@@ -8,9 +8,6 @@ use std::time::Instant;
 
 use lanecount_testkit::{llvm_tool, succeed};
 
-/// The tools take turns, so that other load on the machine slows both.
-const ROUNDS: usize = 5;
-
 struct Cost {
     seconds: f64,
     cpu_seconds: f64,
@@ -21,16 +18,16 @@ fn main() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("merge-bench");
     let runs = inputs::runs(&folder);
     let cases = [
-        ("one program", runs.clone()),
-        ("one program, each file ten times", [&runs[..]; 10].concat()),
-        ("one program, indexed", inputs::indexed(&folder, &runs[..16])),
-        ("unrelated programs", inputs::unrelated(&folder, &runs[..16])),
+        ("one program", runs.clone(), 5),
+        ("one program, each file ten times", [&runs[..]; 10].concat(), 1),
+        ("one program, indexed", inputs::indexed(&folder, &runs[..16]), 3),
+        ("unrelated programs", inputs::unrelated(&folder, &runs[..16]), 3),
     ];
     println!("| Profiles | Files | MB | llvm-profdata | lanecount | Times as fast |");
     println!("|---|---|---|---|---|---|");
-    for (title, files) in cases {
+    for (title, files, rounds) in cases {
         let bytes: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
-        let [theirs, ours] = compare(&folder, &files);
+        let [theirs, ours] = compare(&folder, &files, rounds);
         let (count, megabytes) = (files.len(), bytes / 1_000_000);
         let speedup = theirs.seconds / ours.seconds;
         println!("| {title} | {count} | {megabytes} | {theirs} | {ours} | {speedup:.1} |");
@@ -38,12 +35,13 @@ fn main() {
 }
 
 /// The median round of llvm-profdata and of lanecount, whose outputs must be equal.
-fn compare(folder: &Path, files: &[PathBuf]) -> [Cost; 2] {
+fn compare(folder: &Path, files: &[PathBuf], rounds: usize) -> [Cost; 2] {
     let mut tools = [
         (llvm_tool("llvm-profdata"), folder.join("theirs.profdata"), Vec::new()),
         (env!("CARGO_BIN_EXE_lanecount").into(), folder.join("ours.profdata"), Vec::new()),
     ];
-    for _ in 0..ROUNDS {
+    // The tools take turns, so that other load on the machine slows both.
+    for _ in 0..rounds {
         for (tool, output, costs) in &mut tools {
             costs.push(measure(tool, files, output));
         }
@@ -52,7 +50,7 @@ fn compare(folder: &Path, files: &[PathBuf]) -> [Cost; 2] {
     assert!(theirs == ours, "the merged profiles differ");
     tools.map(|(_, _, mut costs)| {
         costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        costs.swap_remove(ROUNDS / 2)
+        costs.swap_remove(rounds / 2)
     })
 }
 

@@ -107,6 +107,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         exclude: args.exclude,
         path_maps: args.path_map,
         skip_unreadable: args.skip_unreadable,
+        flat: matches!(format, Format::Lcov | Format::Cobertura),
     };
 
     let report = Report::load(&options)?;
@@ -119,6 +120,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(percent) = args.fail_under {
         report.require_coverage(percent)?;
     }
+    // The process ends next, and freeing a large report takes a while.
+    std::mem::forget(report);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -45,12 +45,17 @@ fn a_benchmark_program_equals_llvm_covs_on_both_sides() {
 }
 
 #[test]
+fn the_example_equals_llvm_covs_on_both_sides() {
+    compare_program(&workspace().join("examples/shade.cu"), "gfx90a");
+}
+
+#[test]
 #[ignore = "takes minutes"]
-fn every_benchmark_and_example_equals_llvm_covs_on_both_sides() {
-    let folders = ["bench/programs", "examples"].map(|folder| workspace().join(folder));
-    for source in folders.iter().flat_map(find_profiles).flatten() {
-        let text = std::fs::read_to_string(&source).unwrap_or_default();
-        if text.contains("int main(") && text.contains("<<<") && !text.contains("nvidia-only") {
+fn every_benchmark_program_equals_llvm_covs_on_both_sides() {
+    for entry in std::fs::read_dir(workspace().join("bench/programs")).unwrap() {
+        let source = entry.unwrap().path();
+        let text = std::fs::read_to_string(&source).unwrap();
+        if text.contains("int main(") && !text.contains("bench: nvidia-only") {
             println!("{}", source.display());
             compare_program(&source, "gfx90a");
         }

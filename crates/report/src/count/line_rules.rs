@@ -43,7 +43,8 @@ struct Mark<'a> {
 
 /// The lines that hold code, each with the origin of the span that gives it its count.
 pub fn lines(mut spans: Vec<Span>) -> Vec<(Line, u32)> {
-    spans.sort_by_key(|span| (span.start, Reverse(span.end), span.kind));
+    // Spans are large, and this moves each only once.
+    spans.sort_by_cached_key(|span| (span.start, Reverse(span.end), span.kind));
     coalesce(
         &mut spans,
         |span| (span.start, Reverse(span.end)),
@@ -54,7 +55,7 @@ pub fn lines(mut spans: Vec<Span>) -> Vec<(Line, u32)> {
         },
     );
 
-    let mut lines = Vec::new();
+    let mut lines = Vec::with_capacity(spans.len());
     let mut add =
         |number, span: &Span| lines.push((Line { number, tally: span.tally }, span.origin));
     let mut from_above = None;

@@ -88,6 +88,8 @@ pub struct UnitCounter<'a> {
     target: &'a str,
     /// Whether the code was counted after optimisation.
     optimised: bool,
+    /// See [`crate::Options::flat`].
+    flat: bool,
     /// One for each of the unit's files.
     facts: Vec<Facts>,
 }
@@ -103,8 +105,8 @@ struct Body {
 }
 
 impl<'a> UnitCounter<'a> {
-    pub fn new(file_count: usize, target: &'a str, optimised: bool) -> Self {
-        Self { target, optimised, facts: (0..file_count).map(|_| Facts::default()).collect() }
+    pub fn new(file_count: usize, target: &'a str, optimised: bool, flat: bool) -> Self {
+        Self { target, optimised, flat, facts: (0..file_count).map(|_| Facts::default()).collect() }
     }
 
     pub fn add(&mut self, function: &FunctionMap, counters: Counters) -> Result<(), BadMap> {

@@ -33,21 +33,32 @@ pub(super) fn count(
     let mut tallies: Vec<Tally> =
         regions.iter().map(|region| values.tally(region.count)).collect::<Result<_, _>>()?;
     let mut arms = layout.arms(values, file)?;
-    if values.has_waves() {
+    if values.has_waves() && !unit.flat {
         tallies = add_divergence(unit, values, &layout, first, tallies, &arms)?;
     }
 
     for (file, span) in layout.spans(&tallies) {
         unit.file(files[file as usize])?.spans.push(span);
     }
+    consolidate_arms(&mut arms);
+    unit.file(file)?.coverage.arms.extend(&arms);
+    if unit.flat {
+        let (start, last_line, work) = (first.start, first.end.line, Tally::NEVER_COMPILED);
+        return Ok(Some(Body {
+            file,
+            start,
+            last_line,
+            work,
+            lines: Vec::new(),
+            arms: Vec::new(),
+        }));
+    }
+
     for (index, place) in layout.places(|kind| kind == RegionKind::Code) {
         let in_macro = !is_own(&&regions[index]);
         let region = model::Region { place, in_macro, tally: tallies[index] };
         unit.file(layout.file_of(index))?.coverage.regions.push(region);
     }
-    consolidate_arms(&mut arms);
-    unit.file(file)?.coverage.arms.extend(&arms);
-
     let lines: Vec<_> = layout.lines(first.file, &tallies).map(|(line, _)| line).collect();
     let last_line = lines.last().map_or(first.end.line, |line| line.number);
     Ok(Some(Body { file, start: first.start, last_line, work: wave_work(&lines), lines, arms }))

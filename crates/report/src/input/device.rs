@@ -14,9 +14,14 @@ pub enum UnitError {
     Map(#[from] BadMap),
 }
 
-pub fn count(device: &DeviceCounts, notes: &mut Notes) -> Result<Vec<Contribution>, UnitError> {
+pub fn count(
+    device: &DeviceCounts,
+    flat: bool,
+    notes: &mut Notes,
+) -> Result<Vec<Contribution>, UnitError> {
     notes.missing.extend(device.missing.iter().cloned());
-    let units: Vec<_> = device.units.par_iter().map(count_unit).collect::<Result<_, _>>()?;
+    let units: Vec<_> =
+        device.units.par_iter().map(|unit| count_unit(unit, flat)).collect::<Result<_, _>>()?;
     let mut all = Vec::new();
     for (map, contributions) in units {
         notes.targets.insert(map.target);
@@ -29,7 +34,7 @@ pub fn count(device: &DeviceCounts, notes: &mut Notes) -> Result<Vec<Contributio
 }
 
 /// Returns the unit's map without its functions, and their counts.
-fn count_unit(unit: &Unit) -> Result<(SourceMap, Vec<Contribution>), UnitError> {
+fn count_unit(unit: &Unit, flat: bool) -> Result<(SourceMap, Vec<Contribution>), UnitError> {
     let mut map = unit.map.unpack()?;
     let counters = Counters {
         lanes: &unit.counts.lanes,
@@ -37,7 +42,8 @@ fn count_unit(unit: &Unit) -> Result<(SourceMap, Vec<Contribution>), UnitError> 
         full_waves: &unit.counts.full_waves,
         wave_size: map.wave_size,
     };
-    let mut counter = UnitCounter::new(map.files.len(), &map.target, map.mode == Mode::Profile);
+    let mut counter =
+        UnitCounter::new(map.files.len(), &map.target, map.mode == Mode::Profile, flat);
     for function in std::mem::take(&mut map.functions) {
         counter.add(&function, counters)?;
     }

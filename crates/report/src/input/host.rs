@@ -41,7 +41,7 @@ impl Runs {
             return;
         }
         let identify = |record: Record| ((name_hash(&record.name), record.hash), record.counts);
-        let records: Vec<_> = profile.records.into_iter().map(identify).collect();
+        let records: Vec<_> = profile.records.into_par_iter().map(identify).collect();
         let hashes = records.iter().map(|((name, hash), _)| name ^ hash);
         let origin = (profile.binary_ids, hashes.fold(0, u64::wrapping_add));
         let run = self.0.entry(origin).or_insert(Run { first_path: path, ..Run::default() });
@@ -80,7 +80,7 @@ impl Runs {
             writers.retain(|binary| options.wants(binary.side) && !binary.functions.is_empty());
             if !writers.is_empty() {
                 run.remove_device_counts()?;
-                contributions.extend(run.count(&writers)?);
+                contributions.extend(run.count(&writers, options.flat)?);
             }
         }
         for unused in options.objects.iter().filter(|path| !used.contains(path)) {
@@ -142,7 +142,7 @@ impl Run {
         Ok(())
     }
 
-    fn count(&self, binaries: &[&Binary]) -> Result<Vec<Contribution>, Error> {
+    fn count(&self, binaries: &[&Binary], flat: bool) -> Result<Vec<Contribution>, Error> {
         let mut seen = HashSet::new();
         let mut units = Vec::new();
         for &binary in binaries {
@@ -157,7 +157,8 @@ impl Run {
             units.extend(by_unit.into_iter().map(|(unit, functions)| (binary, unit, functions)));
         }
         let count = |(binary, unit, functions): &(&Binary, u64, Vec<_>)| {
-            self.count_unit(binary, *unit, functions).map_err(|it| Error::file(&binary.path, it))
+            self.count_unit(binary, *unit, functions, flat)
+                .map_err(|it| Error::file(&binary.path, it))
         };
         let counted: Vec<_> = units.par_iter().map(count).collect::<Result<_, _>>()?;
         Ok(counted.into_iter().flatten().collect())
@@ -168,9 +169,10 @@ impl Run {
         binary: &Binary,
         unit: u64,
         records: &[&FunctionRecord],
+        flat: bool,
     ) -> Result<Vec<Contribution>, Box<dyn std::error::Error>> {
         let paths = binary.units.get(&unit).ok_or("a coverage record names no known unit")?;
-        let mut counter = UnitCounter::new(paths.len(), binary.side.name(), false);
+        let mut counter = UnitCounter::new(paths.len(), binary.side.name(), false, flat);
         for record in records {
             let mapping = decode_function(&record.mapping)?;
             let never = Count { lanes: Term::Zero, waves: None };

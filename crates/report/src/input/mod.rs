@@ -43,7 +43,7 @@ pub fn read(options: &Options) -> Result<(Vec<Contribution>, Notes), Error> {
 
     let mut contributions = Vec::new();
     if options.wants(Side::Device) {
-        contributions = device::count(&device_counts, &mut notes)
+        contributions = device::count(&device_counts, options.flat, &mut notes)
             .map_err(|problem| Error::file(describe(&options.profiles), problem))?;
     }
     contributions.extend(runs.count(&device_counts.programs, options, &mut notes)?);

@@ -12,24 +12,28 @@ pub fn render(report: &Report) -> String {
     // The test's name is the only room for a label that every reader accepts.
     let rate = report.notes.sampled_one_in();
     let test = rate.map(|rate| format!("sampled_1_workgroup_in_{rate}")).unwrap_or_default();
-    let record = |file| format!("TN:{test}\n{}", fmt::from_fn(|out| write_record(out, file)));
+    let record = |file| {
+        let mut out = format!("TN:{test}\n");
+        write_record(&mut out, file).expect("writing to a string cannot fail");
+        out
+    };
     report.files.par_iter().map(record).collect::<Vec<_>>().concat()
 }
 
-fn write_record(out: &mut impl Write, file: &File) -> fmt::Result {
+fn write_record(out: &mut String, file: &File) -> fmt::Result {
     let coverage = file.combined();
     writeln!(out, "SF:{}", printable(&file.path.to_string_lossy()))?;
     write_functions(out, &coverage)?;
     write_branches(out, &coverage)?;
     for line in &coverage.lines {
-        writeln!(out, "DA:{},{}", line.number, line.tally.hits())?;
+        push_numbers(out, "DA:", [line.number.into(), line.tally.hits()], "\n");
     }
     let lines = line_ratio(&coverage.lines);
     writeln!(out, "LF:{}\nLH:{}\nend_of_record", lines.total, lines.covered)
 }
 
 /// Names stay mangled: readers split these lines at commas, and demangle by themselves.
-fn write_functions(out: &mut impl Write, coverage: &Coverage) -> fmt::Result {
+fn write_functions(out: &mut String, coverage: &Coverage) -> fmt::Result {
     let mut by_symbol: BTreeMap<&str, (u32, Tally)> = BTreeMap::new();
     for function in &coverage.functions {
         for instance in &function.instances {
@@ -45,21 +49,30 @@ fn write_functions(out: &mut impl Write, coverage: &Coverage) -> fmt::Result {
     writeln!(out, "FNF:{}\nFNH:{}", functions.total, functions.covered)
 }
 
-fn write_branches(out: &mut impl Write, coverage: &Coverage) -> fmt::Result {
+fn write_branches(out: &mut String, coverage: &Coverage) -> fmt::Result {
     for on_line in coverage.arms.chunk_by(|a, b| a.place.start.line == b.place.start.line) {
         let line = on_line[0].place.start.line;
         for (block, arms) in branches(on_line).enumerate() {
             let was_reached = arms.iter().any(|arm| arm.tally.ran());
             for arm in arms {
-                write!(out, "BRDA:{line},{block},{},", arm.index)?;
+                push_numbers(out, "BRDA:", [line.into(), block as u64, arm.index.into()], ",");
                 if was_reached {
-                    writeln!(out, "{}", arm.tally.hits())
+                    push_numbers(out, "", [arm.tally.hits()], "\n");
                 } else {
-                    writeln!(out, "-")
-                }?;
+                    out.push_str("-\n");
+                }
             }
         }
     }
     let arms = arm_ratio(&coverage.arms);
     writeln!(out, "BRF:{}\nBRH:{}", arms.total, arms.covered)
+}
+
+/// These lines are nearly all of the file, and `write!` takes several times as long over them.
+fn push_numbers<const N: usize>(out: &mut String, start: &str, numbers: [u64; N], end: &str) {
+    for (index, number) in numbers.into_iter().enumerate() {
+        out.push_str(if index == 0 { start } else { "," });
+        out.push_str(itoa::Buffer::new().format(number));
+    }
+    out.push_str(end);
 }
