@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::FormatError;
+use crate::bytes::NAME_SEPARATOR;
 use crate::text::{HEADER_LINES, UNKNOWN_TARGET};
 use crate::{Flags, Profile, Record, ValueCount, ValueKind, name_hash};
 
@@ -87,6 +88,8 @@ fn read_value(line: &[u8], kind: ValueKind, profile: &mut Profile) -> Option<Val
         _ if target == UNKNOWN_TARGET.as_bytes() => 0,
         _ if target.is_empty() => return None,
         ValueKind::CallTarget => name_hash(target),
+        // The binary formats would store this as two names.
+        ValueKind::VTable if target.contains(&NAME_SEPARATOR) => return None,
         ValueKind::VTable => {
             profile.vtable_names.insert(target.into());
             name_hash(target)

@@ -182,3 +182,10 @@ fn damaged_text_is_refused_with_its_line() {
     let expected = "damaged at offset 14: a text profile needs a count on line 6";
     assert_eq!(refusal(b"f\n# hash\n1\n1\n\nmany\n"), expected);
 }
+
+#[test]
+fn a_vtable_name_that_would_split_in_two_is_refused() {
+    let text = |name: &str| format!("f\n1\n1\n5\n1\n2\n1\n1\n{name}:5\n");
+    assert!(Profile::parse(text("ab").as_bytes()).is_ok());
+    assert!(refusal(text("a\x01b").as_bytes()).ends_with("VALUE:COUNT on line 9"));
+}
