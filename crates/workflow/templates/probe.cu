@@ -1,6 +1,6 @@
 // Builds as C++, CUDA and HIP. The function `probe` is entered 96 times.
-#if defined(__clang__) && (defined(__HIP__) || defined(__CUDA__))
-// What clang's launch code needs, so that no vendor's headers have to be found.
+#ifdef __HIP__
+// What clang's launch code needs, so that the emulator is all of HIP that has to be there.
 #define __global__ __attribute__((global))
 struct dim3 {
   unsigned x, y, z;
@@ -8,9 +8,7 @@ struct dim3 {
 };
 extern "C" {
 int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
-int cudaLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
 int __hipPushCallConfiguration(dim3, dim3, unsigned long = 0, void * = 0);
-unsigned __cudaPushCallConfiguration(dim3, dim3, unsigned long = 0, void * = 0);
 }
 #endif
 

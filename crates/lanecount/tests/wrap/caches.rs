@@ -67,6 +67,11 @@ fn ccache_with_hip() {
     with_ccache("clang++", &HIP_FLAGS.replace("-xhip", "-x hip"));
 }
 
+#[test]
+fn ccache_with_nvcc() {
+    with_ccache("nvcc", "-arch=sm_90");
+}
+
 /// An sccache server of this test's own.
 struct Server<'a> {
     project: &'a Project,

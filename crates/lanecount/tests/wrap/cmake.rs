@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use lanecount_testkit::{python_tool, succeed};
+use lanecount_testkit::{cuda_dir, python_tool, stdout_of, succeed};
 use serde_json::Value;
 
-use crate::{Project, build, guarded_line};
+use crate::{LANECOUNT, Project, build, guarded_line};
 
 const DEBIAN: &str = "/usr/bin/cmake";
 
@@ -61,4 +61,32 @@ fn the_newest_cmake_keeps_the_projects_own_launchers() {
     succeed(&mut project.command(newest(), "--build build --target clean"));
     assert_exact(&build_and_test_hip(&project, &newest()));
     assert_eq!(crate::caches::ccache_hits(&project), 2);
+}
+
+/// Without a GPU the programs fail, but still write a profile that lists their kernels. That takes
+/// counters from each compile, and the runtime from each link.
+fn build_and_test_with_nvcc(cmake: &Path, generator: &str, targets: &str) -> Value {
+    let project = Project::new();
+    let libraries = format!("-DCMAKE_CUDA_FLAGS=-L{}/lib", cuda_dir().display());
+    configure(&project, cmake, &format!("{generator} -DCMAKE_CUDA_ARCHITECTURES=90 {libraries}"));
+    build(&mut project.command(cmake, &format!("--build build --target {targets}")));
+    project.command(LANECOUNT, "run -o out ctest --test-dir build").output().unwrap();
+    let mut report = project.command(LANECOUNT, "report --format json --side device out");
+    let report = serde_json::from_str(&stdout_of(&mut report)).unwrap();
+    for name in ["odd.cu", "tail.cu"] {
+        assert_eq!(guarded_line(&report, name)["compiled"], true);
+    }
+    report
+}
+
+#[test]
+fn debians_cmake_reaches_nvccs_compiles_and_links() {
+    build_and_test_with_nvcc(Path::new(DEBIAN), "", "both");
+}
+
+#[test]
+fn the_newest_cmake_builds_thrust_with_nvcc_and_counts_none_of_its_headers() {
+    let report = build_and_test_with_nvcc(&newest(), "-G Ninja", "all");
+    assert_eq!(guarded_line(&report, "squares.cu")["compiled"], true);
+    assert_eq!(report["files"].as_array().unwrap().len(), 3);
 }

@@ -16,7 +16,9 @@ fn what_is_installed_works() {
         line_on(&findings, "HIP with clang").ends_with("exactly on the emulator"),
         "{findings}"
     );
-    for subject in ["Host code with clang", "Host code with gcc"] {
+    for subject in
+        ["CUDA with nvcc", "CUDA with clang", "Host code with clang", "Host code with gcc"]
+    {
         assert!(line_on(&findings, subject).starts_with("ok "), "{findings}");
     }
 }

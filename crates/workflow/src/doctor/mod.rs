@@ -69,8 +69,9 @@ pub fn doctor(mut tell: impl FnMut(Finding)) -> io::Result<bool> {
     });
     let cuda_with_clang = clang.and_then(|clang| {
         let toolkit = toolkit?;
-        let probe = Probe::new(clang, cuda).flags(["-xcuda", "-nogpuinc", "-nogpulib", "-w"]);
+        let probe = Probe::new(clang, cuda).flags(["-xcuda", "-w"]);
         let probe = probe.flags([flag("--cuda-path=", toolkit), "--offload-arch=sm_75".into()]);
+        let probe = probe.flags([flag("-isystem", &toolkit.join("include/cccl"))]);
         let probe = probe.flags(["--cuda-include-ptx=all", "-lcudart_static"]);
         Ok(probe.flags(cuda_libraries(toolkit)).attempt())
     });

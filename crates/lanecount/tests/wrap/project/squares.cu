@@ -7,8 +7,10 @@ struct Square {
   }
 };
 
-int main() {
+int main() try {
   thrust::device_vector<int> squares(100);
   thrust::tabulate(squares.begin(), squares.end(), Square());
   return squares[9] == 81 ? 0 : 1;
+} catch (const std::exception &) {
+  return 2; // There is no GPU.
 }
