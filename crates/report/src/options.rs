@@ -12,6 +12,9 @@ use crate::{Error, Side};
 const SYSTEM_FOLDERS: &[&str] =
     &["/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda", "/opt/rocm"];
 
+/// These tell a toolkit's `include` folder anywhere else, such as in a Python environment.
+const TOOLKIT_HEADERS: [&str; 2] = ["crt/host_defines.h", "hip/hip_version.h"];
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Profiles, and folders to search for them.
@@ -87,6 +90,11 @@ impl<'a> Selection<'a> {
         }
         let is_under = |folder: &&str| path.to_string_lossy().starts_with(folder);
         let is_own = path.starts_with(&self.root) && self.root.parent().is_some();
-        !known_as_system && (is_own || !SYSTEM_FOLDERS.iter().any(is_under))
+        !known_as_system && (is_own || !SYSTEM_FOLDERS.iter().any(is_under)) && !is_in_toolkit(path)
     }
+}
+
+fn is_in_toolkit(path: &Path) -> bool {
+    let mut includes = path.ancestors().filter(|folder| folder.ends_with("include"));
+    includes.any(|folder| TOOLKIT_HEADERS.iter().any(|header| folder.join(header).exists()))
 }

@@ -71,7 +71,7 @@ fn build_and_test_with_nvcc(cmake: &Path, generator: &str, targets: &str) -> Val
     configure(&project, cmake, &format!("{generator} -DCMAKE_CUDA_ARCHITECTURES=90 {libraries}"));
     build(&mut project.command(cmake, &format!("--build build --target {targets}")));
     project.command(LANECOUNT, "run -o out ctest --test-dir build").output().unwrap();
-    let mut report = project.command(LANECOUNT, "report --format json --side device out");
+    let mut report = project.command(LANECOUNT, "report --format json --add-gcov build out");
     let report = serde_json::from_str(&stdout_of(&mut report)).unwrap();
     for name in ["odd.cu", "tail.cu"] {
         assert_eq!(guarded_line(&report, name)["compiled"], true);
@@ -88,5 +88,7 @@ fn debians_cmake_reaches_nvccs_compiles_and_links() {
 fn the_newest_cmake_builds_thrust_with_nvcc_and_counts_none_of_its_headers() {
     let report = build_and_test_with_nvcc(&newest(), "-G Ninja", "all");
     assert_eq!(guarded_line(&report, "squares.cu")["compiled"], true);
-    assert_eq!(report["files"].as_array().unwrap().len(), 3);
+    let paths = report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str());
+    let names: Vec<_> = paths.flatten().filter_map(|path| path.rsplit('/').next()).collect();
+    assert_eq!(names, ["gpu.h", "odd.cu", "squares.cu", "tail.cu"]);
 }

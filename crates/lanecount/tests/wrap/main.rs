@@ -72,8 +72,9 @@ impl Project {
 #[track_caller]
 fn guarded_line<'a>(report: &'a Value, name: &str) -> &'a Value {
     let has_name = |file: &&Value| Path::new(file["path"].as_str().unwrap()).ends_with(name);
+    let is_guarded = |line: &&Value| line["line"] == 6 && line["side"] == "device";
     let file = report["files"].as_array().unwrap().iter().find(has_name).expect(name);
-    file["lines"].as_array().unwrap().iter().find(|line| line["line"] == 6).unwrap()
+    file["lines"].as_array().unwrap().iter().find(is_guarded).unwrap()
 }
 
 /// Runs a build that must not fall back on code without counters.
