@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lanecount_lowering::{FileRole, MarkMap, fill};
 use lanecount_profile::device::{
-    Bank, Detail, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
+    Bank, Detail, FunctionMap, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
 };
 use lanecount_profile::{Flags, name_hash};
 
@@ -50,7 +50,7 @@ pub(crate) struct Measured<'a> {
     pub function: &'a mut Function,
     pub increments: &'a [Increment],
     pub probes: &'a [Probe],
-    pub first_site: u32,
+    pub map: &'a FunctionMap,
     /// What else is to change in the function.
     pub edits: Edits,
     pub names: &'a Names,
@@ -116,15 +116,15 @@ pub(crate) fn measure(
                 edits.insert(start, format!("call void @lanecount.reach(i64 {mark})"));
             }
         }
-        functions.push(map);
         lower(Measured {
             function,
             increments: &increments,
             probes: &probes,
-            first_site: sites,
+            map: &map,
             edits,
             names: &names,
         })?;
+        functions.push(map);
         sites += counters.length + probes.len() as u32;
     }
 
@@ -193,7 +193,7 @@ impl Lowered {
             let counters = &measured.increments[0].counters;
             symbols.extend(plain.arrays(counters));
             arrays.extend([Measure::Lanes, Measure::FullLanes].map(|measure| {
-                let site = |slot| measured.first_site + slot;
+                let site = |slot| measured.map.first_site + slot;
                 let usage =
                     |slot| SlotUse { slot, reading: Reading::Times(1), site: site(slot), measure };
                 vec![Bank {

@@ -18,6 +18,10 @@ define internal i64 @lanecount.active() alwaysinline convergent nounwind {
   ret i64 %mask
 }
 
+define internal void @lanecount.gather() alwaysinline nounwind {
+  ret void
+}
+
 define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline convergent nounwind {
   %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
   ret i64 %votes

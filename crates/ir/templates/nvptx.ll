@@ -1,6 +1,7 @@
 ; Operations on a warp. Masks are 64 bits wide on both targets.
 
 declare i32 @llvm.nvvm.activemask()
+declare void @llvm.nvvm.bar.warp.sync(i32)
 declare i32 @llvm.nvvm.vote.ballot.sync(i32, i1)
 declare i32 @llvm.nvvm.shfl.sync.idx.i32(i32, i32, i32, i32)
 declare i32 @llvm.nvvm.read.ptx.sreg.lanemask.lt()
@@ -15,6 +16,12 @@ define internal i64 @lanecount.active() alwaysinline convergent nounwind {
   %mask = call i32 @llvm.nvvm.activemask()
   %wide = zext i32 %mask to i64
   ret i64 %wide
+}
+
+; Waits for all of the warp's lanes that have not exited.
+define internal void @lanecount.gather() alwaysinline convergent nounwind {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  ret void
 }
 
 define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline convergent nounwind {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use lanecount_plan::Placement;
+use lanecount_plan::{Packing, Placement};
 use lanecount_profile::device::{Bank, Detail, Measure, Reading, RecordLayout, SlotUse};
 
 use crate::Counted;
@@ -40,22 +40,48 @@ impl Banks {
     }
 
     pub fn add(&mut self, counted: &[Counted], placement: &Placement, detail: Detail) -> BankPlace {
-        let slots = placement.slots.max(1).next_multiple_of(SECTOR_WORDS);
-        let copies = 1 << (self.room_for_each / slots).clamp(1, MOST_COPIES).ilog2();
-        let mut seen = HashSet::new();
+        let uses = each_use(counted, placement).map(|(index, usage)| match detail {
+            Detail::Hits => {
+                SlotUse { reading: Reading::Bit(placement.fields[index].bit as u8), ..usage }
+            }
+            Detail::Lanes | Detail::Waves => usage,
+        });
+        self.add_copies(placement.slots, uses.collect())
+    }
+
+    /// For a flush that adds each flag's sum as one full wave, or as one partial wave and its lanes.
+    /// `is_one_wave` says for which of `counted` those are the site's own waves.
+    pub fn add_sorting_waves(
+        &mut self,
+        counted: &[Counted],
+        placement: &Placement,
+        is_one_wave: &[bool],
+        wave_size: u32,
+    ) -> BankPlace {
+        let (to_full, to_partial) = wave_slot_offsets(placement);
         let mut uses = Vec::new();
-        for (&Counted { sites, measure, .. }, field) in counted.iter().zip(&placement.fields) {
-            if seen.insert((field.slot, field.bit)) {
-                uses.extend(sites.iter().map(|(&site, &times)| {
-                    let reading = if detail == Detail::Hits {
-                        Reading::Bit(field.bit as u8)
-                    } else {
-                        Reading::Times(times)
-                    };
-                    SlotUse { slot: field.slot.0, reading, site, measure }
-                }));
+        for (index, usage) in each_use(counted, placement) {
+            let times = counted[index].sites[&usage.site];
+            let mut read = |offset: u32, factor: u32, measure| {
+                let (slot, reading) = (usage.slot + offset, Reading::Times(times * factor));
+                uses.push(SlotUse { slot, reading, measure, ..usage });
+            };
+            read(0, 1, usage.measure);
+            if placement.registers[placement.fields[index].register.0] == Packing::Flags {
+                read(to_full, wave_size, usage.measure);
+            }
+            if is_one_wave[index] {
+                read(to_full, wave_size, Measure::FullLanes);
+                read(to_full, 1, Measure::Waves);
+                read(to_partial, 1, Measure::Waves);
             }
         }
+        self.add_copies(2 * to_partial - to_full, uses)
+    }
+
+    fn add_copies(&mut self, slots: u32, uses: Vec<SlotUse>) -> BankPlace {
+        let slots = slots.max(1).next_multiple_of(SECTOR_WORDS);
+        let copies = 1 << (self.room_for_each / slots).clamp(1, MOST_COPIES).ilog2();
         self.push(Bank { slots, copies, uses })
     }
 
@@ -86,4 +112,34 @@ impl Banks {
     pub fn into_list(self) -> Vec<Bank> {
         self.list
     }
+}
+
+/// From a flag's slot to those that count its full waves and its partial ones. Flags have a
+/// placement's first slots, and these come after its last.
+pub fn wave_slot_offsets(placement: &Placement) -> (u32, u32) {
+    let flags =
+        placement.fields.iter().filter(|it| placement.registers[it.register.0] == Packing::Flags);
+    let flag_slots = flags.map(|field| field.slot.0 + 1).max().unwrap_or(0);
+    let to_full = placement.slots.next_multiple_of(SECTOR_WORDS);
+    (to_full, to_full + flag_slots.next_multiple_of(SECTOR_WORDS))
+}
+
+/// What each field adds to, with its index. Fields that share their bits appear once.
+fn each_use<'a>(
+    counted: &'a [Counted],
+    placement: &'a Placement,
+) -> impl Iterator<Item = (usize, SlotUse)> {
+    let mut seen = HashSet::new();
+    let fields = placement.fields.iter().enumerate();
+    fields.filter(move |(_, field)| seen.insert((field.slot, field.bit))).flat_map(
+        |(index, field)| {
+            let Counted { sites, measure, .. } = counted[index];
+            sites.iter().map(move |(&site, &times)| {
+                (
+                    index,
+                    SlotUse { slot: field.slot.0, reading: Reading::Times(times), site, measure },
+                )
+            })
+        },
+    )
 }

@@ -7,7 +7,7 @@ mod files;
 mod marks;
 mod template;
 
-pub use banks::{BankPlace, Banks};
+pub use banks::{BankPlace, Banks, wave_slot_offsets};
 pub use blocks::{Expressions, map_blocks, separate_copies};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};

@@ -26,6 +26,17 @@ pub struct Loops {
     pub innermost: Vec<Option<usize>>,
 }
 
+impl Graph {
+    /// For each node, whether it can run more than once.
+    pub fn in_loops(&self) -> Vec<bool> {
+        let mut in_loops = vec![false; self.outside()];
+        for node in cycles(self, &(0..self.outside()).collect::<Vec<_>>()).into_iter().flatten() {
+            in_loops[node] = true;
+        }
+        in_loops
+    }
+}
+
 impl Loops {
     pub fn of(graph: &Graph) -> Self {
         let mut loops = Self { all: Vec::new(), innermost: vec![None; graph.outside() + 1] };

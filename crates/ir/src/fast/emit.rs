@@ -3,7 +3,7 @@
 //! Whatever needs control flow is a helper that is always inlined, so no block is split here.
 
 use lanecount_lowering::{BankPlace, fill};
-use lanecount_plan::{Batch, Field, Flush, Guard, Packing, Placement, Register, Sum};
+use lanecount_plan::{Field, Guard, Packing, Placement, Register};
 use lanecount_profile::device::{Detail, Measure};
 
 use super::markers::Marker;
@@ -19,6 +19,8 @@ pub struct Emitter<'a> {
     pub detail: Detail,
     pub placement: &'a Placement,
     pub bank: BankPlace,
+    /// The last flush tells full waves from partial ones by their flags.
+    pub sorts_waves: bool,
 }
 
 impl Emitter<'_> {
@@ -41,26 +43,29 @@ impl Emitter<'_> {
             edits.insert(segments.starts[guard.node], self.call("guard", guard.flush));
         }
 
-        let fields = placement.fields.chunks(tallies.measures.len());
-        for (index, (group, fields)) in tallies.groups.iter().zip(fields).enumerate() {
+        let mut fields = placement.fields.iter();
+        for (index, group) in tallies.groups.iter().enumerate() {
             let mut code = Vec::new();
             let conditions = conditions(
                 &group.first.marker,
                 &format!("%lanecount.g{index}"),
-                tallies.measures,
+                &group.measures,
                 &mut code,
             );
             code.extend(
-                fields
+                conditions
                     .iter()
-                    .zip(conditions)
-                    .map(|(&field, condition)| self.count(field, &condition)),
+                    .zip(&mut fields)
+                    .map(|(condition, &field)| self.count(field, condition)),
             );
             code.into_iter().for_each(|instruction| edits.insert(group.first.place, instruction));
         }
         segments.markers.iter().for_each(|found| edits.remove(found.place));
 
         for &(place, node) in &segments.departures {
+            if self.sorts_waves {
+                edits.insert(place, "call void @lanecount.gather()".into());
+            }
             for &flush in &placement.on_leaving[node] {
                 edits.insert(place, self.call("flush", flush));
             }
@@ -83,15 +88,15 @@ impl Emitter<'_> {
     }
 
     /// A register has the same name in the function and in its helpers.
-    fn operand(&self, register: Register) -> String {
+    pub(super) fn operand(&self, register: Register) -> String {
         format!("{} %lanecount.r{}", self.family.private_pointer(), register.0)
     }
 
-    fn operands(&self, registers: &[Register]) -> String {
+    pub(super) fn operands(&self, registers: &[Register]) -> String {
         registers.iter().map(|&register| self.operand(register)).collect::<Vec<_>>().join(", ")
     }
 
-    fn name(&self, kind: &str, flush: usize) -> String {
+    pub(super) fn name(&self, kind: &str, flush: usize) -> String {
         format!("@lanecount.{kind}.{}.{flush}", self.number)
     }
 
@@ -103,7 +108,7 @@ impl Emitter<'_> {
         )
     }
 
-    fn clear(&self, register: Register) -> String {
+    pub(super) fn clear(&self, register: Register) -> String {
         format!("store {} 0, {}", self.type_of(register), self.operand(register))
     }
 
@@ -124,82 +129,6 @@ impl Emitter<'_> {
                 ("clock", &self.operand(guard.clock.register)),
                 ("full_bit", &(1 << guard.full_bit())),
                 ("step", &(guard.step << guard.clock.bit)),
-            ],
-        )
-    }
-
-    fn flush(&self, index: usize, flush: &Flush) -> String {
-        let name = self.name("flush", index);
-        let mut text = String::new();
-        let mut adds = Vec::new();
-        if self.detail == Detail::Hits {
-            adds.extend(flush.registers.iter().map(|&register| {
-                let operand = self.operand(register);
-                format!(
-                    "call void @lanecount.flush_hits({operand}, ptr addrspace(1) %copy, i32 {})",
-                    register.0
-                )
-            }));
-        }
-        for (number, batch) in flush.batches.iter().enumerate() {
-            let mut registers: Vec<Register> = batch.sums.iter().map(|sum| sum.register).collect();
-            registers.dedup();
-            let (name, registers) = (format!("{name}.{number}"), self.operands(&registers));
-            adds.push(format!("call void {name}(ptr addrspace(1) %copy, {registers})"));
-            text += &self.batch(&name, &registers, batch);
-        }
-        let clears: Vec<String> =
-            flush.registers.iter().map(|&register| self.clear(register)).collect();
-        text + &fill(
-            include_str!("../../templates/flush.ll"),
-            &[
-                ("name", &name),
-                ("registers", &self.operands(&flush.registers)),
-                ("bank", &self.bank.first_word),
-                ("copies", &self.bank.copies),
-                ("slots", &self.bank.slots),
-                ("adds", &adds.join("\n  ")),
-                ("clears", &clears.join("\n  ")),
-            ],
-        )
-    }
-
-    fn batch(&self, name: &str, registers: &str, batch: &Batch) -> String {
-        let first_slot = batch.sums[0].slot.0;
-        let (mut sums, mut picks) = (Vec::new(), Vec::new());
-        let mut picked = "%sum.0".to_owned();
-        for sum in &batch.sums {
-            let (index, register) = (sum.slot.0 - first_slot, self.operand(sum.register));
-            let call = match sum.packing {
-                Packing::Wide => format!(
-                    "sum_wide(i64 %active, {register}, ptr addrspace(1) %slots, i32 {index})"
-                ),
-                packed => format!(
-                    "sum_fields(i64 %active, {register}, i32 {}, i32 {})",
-                    sum.shift,
-                    packed.mask()
-                ),
-            };
-            sums.push(format!("%sum.{index} = call i32 @lanecount.{call}"));
-            picks.push(format!("%pick.{index} = call i32 @lanecount.pick(i32 %index, i32 {index}, i32 %sum.{index}, i32 {picked})"));
-            picked = format!("%pick.{index}");
-        }
-        let end_of = |packings: &[Packing]| {
-            let sums = batch.sums.iter().filter(|sum| packings.contains(&sum.packing));
-            sums.map(|sum: &Sum| sum.packing.fields_per_sum()).sum::<u32>()
-        };
-        fill(
-            include_str!("../../templates/batch.ll"),
-            &[
-                ("name", &name),
-                ("registers", &registers),
-                ("first_slot", &first_slot),
-                ("sums", &sums.join("\n  ")),
-                ("picks", &picks.join("\n  ")),
-                ("picked", &picked),
-                ("flags_end", &end_of(&[Packing::Flags])),
-                ("bytes_end", &end_of(&[Packing::Flags, Packing::Bytes])),
-                ("end", &end_of(&[Packing::Flags, Packing::Bytes, Packing::Wide])),
             ],
         )
     }
@@ -233,7 +162,7 @@ fn conditions(
     } else {
         define("lanes", format!("call i64 @lanecount.ballot(i64 {active}, i1 {counts})"))
     };
-    let wave = if marker.is_select { &active } else { &lanes };
+    let wave = if marker.is_select() { &active } else { &lanes };
     let condition = |measure: &Measure| match measure {
         Measure::Lanes => counts.clone(),
         Measure::FullLanes => {

@@ -5,16 +5,10 @@
 //! the barrier for them. So each way into that block gets a copy of it.
 
 use super::markers::Marker;
-use super::segments::Calls;
 use crate::Result;
 use crate::syntax::{Block, Function, Statement};
 
-pub fn separate(kernel: &mut Function, calls: &Calls) -> Result<()> {
-    if !kernel.is_kernel()
-        || !kernel.instructions().any(|instruction| calls.may_synchronise(instruction))
-    {
-        return Ok(());
-    }
+pub fn separate(kernel: &mut Function) -> Result<()> {
     let targets = kernel.targets()?;
     let endings: Vec<Option<Vec<Statement>>> =
         (0..targets.len()).map(|block| ending(kernel, &targets, block)).collect();

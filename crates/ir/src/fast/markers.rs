@@ -2,10 +2,10 @@
 //!
 //! Each site has a function of its own, so that no pass can merge two sites into one call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 
-use lanecount_profile::device::Detail;
+use lanecount_profile::device::{Detail, Shape, Site, Term};
 
 use crate::Result;
 use crate::increments::step_condition;
@@ -23,17 +23,40 @@ pub struct Marker {
     pub site: u32,
     /// The `i1` that says whether a lane counts.
     pub condition: String,
-    /// LLVM calls a select uniform when the wave is full, whichever lanes choose it.
-    pub is_select: bool,
+    pub kind: Kind,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Path,
+    /// A path whose lanes follow from other counts.
+    Waves,
+    /// A select's true side.
+    Select,
+    /// A select that a report shows as a branch.
+    Choice,
+}
+
+const KINDS: [(Kind, &str); 4] = [
+    (Kind::Path, "path"),
+    (Kind::Waves, "waves"),
+    (Kind::Select, "select"),
+    (Kind::Choice, "choice"),
+];
 
 impl Marker {
     pub fn read(instruction: &Statement) -> Option<Self> {
         let call = instruction.text.contains(PREFIX).then(|| instruction.call())??;
         let Callee::Named(name) = call.callee else { return None };
         let (site, kind) = name.strip_prefix(PREFIX)?.split_once('.')?;
+        let (kind, _) = KINDS.into_iter().find(|&(_, name)| name == kind)?;
         let condition = value_of(call.arguments.first()?).into();
-        Some(Self { site: site.parse().ok()?, condition, is_select: kind == "select" })
+        Some(Self { site: site.parse().ok()?, condition, kind })
+    }
+
+    /// LLVM calls a select uniform when the wave is full, whichever lanes choose it.
+    pub fn is_select(&self) -> bool {
+        matches!(self.kind, Kind::Select | Kind::Choice) && self.condition != "true"
     }
 }
 
@@ -46,22 +69,33 @@ pub fn any_in(function: &Function) -> bool {
 }
 
 pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> Result<()> {
-    let Measured { function, increments, probes, first_site, mut edits, .. } = measured;
+    let Measured { function, increments, probes, map, mut edits, .. } = measured;
     // Otherwise jump threading copies a marker into both arms of an earlier branch, and one full
     // wave becomes two partial ones.
     let binding = if detail == Detail::Waves { "convergent nomerge" } else { "nosync" };
     let mut names = BTreeSet::new();
-    let mut call = |site: u32, kind: &str, condition: &str| {
-        let name = format!("{PREFIX}{}.{kind}", first_site + site);
+    let mut call = |site: u32, kind: Kind, condition: &str| {
+        let name = format!("{PREFIX}{}.{}", map.first_site + site, KINDS[kind as usize].1);
         let call = format!("call void {name}(i1 {condition}) {binding}");
         names.insert(name);
         call
     };
 
+    let (select, blocks) = match &map.shape {
+        Shape::Blocks { blocks, .. } => (Kind::Select, &blocks[..]),
+        _ => (Kind::Choice, &[][..]),
+    };
+    let for_lanes: HashSet<Site> = blocks
+        .iter()
+        .filter_map(|block| match block.count.lanes {
+            Term::Site(site) => Some(site),
+            _ => None,
+        })
+        .collect();
     for increment in increments {
         let marker = match step_condition(function, increment)? {
-            Some(condition) => call(increment.index, "select", condition),
-            None => call(increment.index, "path", "true"),
+            Some(condition) => call(increment.index, select, condition),
+            None => call(increment.index, Kind::Path, "true"),
         };
         edits.insert(increment.place, marker);
         edits.remove(increment.place);
@@ -78,7 +112,9 @@ pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> 
                 format!("%lanecount.not.{site}")
             }
         };
-        edits.insert(probe.place, call(site, "path", &condition));
+        let is_derived = map.detail == Detail::Waves && !for_lanes.contains(&Site(site));
+        let kind = if is_derived { Kind::Waves } else { Kind::Path };
+        edits.insert(probe.place, call(site, kind, &condition));
     }
     edits.apply(function);
 

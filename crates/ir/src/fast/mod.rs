@@ -4,8 +4,10 @@
 //! them. Only then are counters chosen: one for all the markers that provably run together, kept
 //! in a register, and added to memory once a wave.
 
+mod calls;
 mod emit;
 mod exits;
+mod flush;
 mod markers;
 mod segments;
 mod tallies;
@@ -14,12 +16,13 @@ use lanecount_lowering::{Banks, fill, place};
 use lanecount_plan::WIDE_SUM_LIMIT;
 use lanecount_profile::device::{Detail, Manifest};
 
-use crate::syntax::Module;
+use crate::syntax::{Module, Place};
 use crate::target::Family;
 use crate::unit::{self, Lowered, Options};
 use crate::{Result, descriptor};
+use calls::Calls;
 use emit::Emitter;
-use segments::{Calls, Segments};
+use segments::Segments;
 use tallies::Tallies;
 
 const COUNTERS: &str = "@lanecount.counters";
@@ -55,19 +58,35 @@ impl<'a> Marked<'a> {
 
         for (number, function) in module.functions_mut().filter(|f| markers::any_in(f)).enumerate()
         {
-            if family == Family::Nvptx {
-                exits::separate(function, &calls)?;
+            let mut segments = Segments::of(function, &calls)?;
+            // An AMD wave is whole again at a function's end. An NVIDIA warp has to be gathered.
+            let is_gathered =
+                family == Family::Amdgpu || (function.is_kernel() && !segments.can_be_awaited());
+            if !is_gathered && function.is_kernel() {
+                exits::separate(function)?;
+                segments = Segments::of(function, &calls)?;
             }
-            let segments = Segments::of(function, &calls)?;
+            let returns = |&(place, _): &(Place, usize)| {
+                function.blocks[place.block].instructions[place.index].opcode() == "ret"
+            };
+            let ends_together =
+                is_gathered && matches!(&segments.departures[..], [only] if returns(only));
             // A function that could not be mapped for hits needs lanes wherever it is inlined.
             let detail =
                 segments.markers.iter().map(|found| detail_of(&manifest, found.marker.site)).max();
             let detail = detail.unwrap_or(options.detail);
-            let tallies = Tallies::of(&segments, detail);
+            let tallies = Tallies::of(&segments, detail, ends_together);
             let counted = tallies.counted();
             let placement = place(&segments.graph, &counted, detail);
-            let bank = banks.add(&counted, &placement, detail);
-            let emitter = Emitter { number, family, detail, placement: &placement, bank };
+            let one_wave = tallies.are_one_wave();
+            let sorts_waves = one_wave.contains(&true);
+            let bank = if sorts_waves {
+                banks.add_sorting_waves(&counted, &placement, &one_wave, options.wave_size)
+            } else {
+                banks.add(&counted, &placement, detail)
+            };
+            let emitter =
+                Emitter { number, family, detail, placement: &placement, bank, sorts_waves };
             emitter.edits(function, &segments, &tallies).apply(function);
             helpers += &emitter.helpers();
         }

@@ -2,71 +2,12 @@
 
 use std::collections::HashSet;
 
-use lanecount_plan::Graph;
+use lanecount_plan::{Fingerprints, Graph};
 
-use super::markers::{self, Marker};
+use super::calls::Calls;
+use super::markers::Marker;
 use crate::Result;
-use crate::syntax::{Callee, Function, Module, Place, Statement};
-
-/// What calls in a module can do.
-pub struct Calls {
-    /// A function that we do not see into may end its thread.
-    callees_may_exit: bool,
-    convergent_intrinsics: HashSet<String>,
-}
-
-impl Calls {
-    pub fn of(module: &Module, relocatable: bool) -> Self {
-        let mut calls =
-            module.functions().flat_map(Function::instructions).filter_map(Statement::call);
-        let callees_may_exit = relocatable || calls.any(|call| is_exit(call.callee));
-        let groups = module.statements().filter(|group| group.has("convergent"));
-        let groups: HashSet<&str> = groups.filter_map(|group| group.after("attributes")).collect();
-        let convergent = module
-            .declarations()
-            .filter(|(_, d)| d.tokens().any(|token| groups.contains(token.text)));
-        Self {
-            callees_may_exit,
-            convergent_intrinsics: convergent.map(|(name, _)| name.into()).collect(),
-        }
-    }
-
-    fn may_exit(&self, instruction: &Statement) -> bool {
-        instruction.call().is_some_and(|call| {
-            // Nothing may stand between such a call and its `ret`.
-            instruction.has("musttail")
-                || is_exit(call.callee)
-                || (self.callees_may_exit && is_function(call.callee))
-        })
-    }
-
-    /// Whether lanes may wait for each other here, and so arrive and leave in different groups.
-    pub fn may_synchronise(&self, instruction: &Statement) -> bool {
-        instruction.call().is_some_and(|call| match call.callee {
-            Callee::Named(name) if name.starts_with("@llvm.") => {
-                self.convergent_intrinsics.contains(name)
-            }
-            Callee::Named(name) => !markers::is_marker(name),
-            Callee::Assembly(_) | Callee::Indirect => true,
-        })
-    }
-}
-
-fn is_exit(callee: Callee) -> bool {
-    match callee {
-        Callee::Named(name) => matches!(name, "@llvm.nvvm.exit" | "@llvm.amdgcn.endpgm"),
-        Callee::Assembly(text) => text.contains("exit") || text.contains("s_endpgm"),
-        Callee::Indirect => false,
-    }
-}
-
-fn is_function(callee: Callee) -> bool {
-    match callee {
-        Callee::Named(name) => !name.starts_with("@llvm.") && !markers::is_marker(name),
-        Callee::Assembly(_) => false,
-        Callee::Indirect => true,
-    }
-}
+use crate::syntax::{Function, Place};
 
 pub struct FoundMarker {
     pub marker: Marker,
@@ -84,6 +25,8 @@ pub struct Segments {
     pub departures: Vec<(Place, usize)>,
     /// For each node, where code can go at its start.
     pub starts: Vec<Place>,
+    /// The nodes in which lanes may wait for each other.
+    synchronising: Vec<usize>,
 }
 
 impl Segments {
@@ -91,12 +34,16 @@ impl Segments {
         let mut successors = function.targets()?;
         let mut starts: Vec<Place> =
             (0..successors.len()).map(|block| function.body_start(block)).collect();
-        let (mut markers, mut departures) = (Vec::new(), Vec::new());
+        let (mut markers, mut departures, mut synchronising) = (Vec::new(), Vec::new(), Vec::new());
         let (mut node, mut stretch) = (0, 0);
         let mut after_musttail = false;
         for (place, instruction) in function.places() {
             if place.index == 0 {
                 (node, stretch, after_musttail) = (place.block, stretch + 1, false);
+            }
+            if calls.may_synchronise(instruction) {
+                synchronising.push(node);
+                stretch += 1;
             }
             if let Some(marker) = Marker::read(instruction) {
                 markers.push(FoundMarker { marker, place, node, stretch });
@@ -112,12 +59,16 @@ impl Segments {
                     starts.push(Place { index: place.index + 1, ..place });
                     (node, stretch) = (rest, stretch + 1);
                 }
-            } else if calls.may_synchronise(instruction) {
-                stretch += 1;
             }
         }
         let leaving: HashSet<usize> = departures.iter().map(|&(_, node)| node).collect();
         let graph = Graph::new(&successors, |node| leaving.contains(&node));
-        Ok(Self { graph, markers, departures, starts })
+        Ok(Self { graph, markers, departures, starts, synchronising })
+    }
+
+    /// Whether some lanes may reach the end while others wait for them to exit.
+    pub fn can_be_awaited(&self) -> bool {
+        let prints = Fingerprints::of(&self.graph).nodes;
+        self.synchronising.iter().any(|&node| prints[node] != prints[0])
     }
 }
