@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use lanecount_lowering::{FileRole, MarkMap, fill};
+use lanecount_lowering::{Definition, FileRole, MarkMap, fill, never_compiled};
 use lanecount_profile::device::{
     Bank, Detail, FunctionMap, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
 };
@@ -36,6 +36,8 @@ pub struct Options<'a> {
     pub device_only: bool,
     /// The line tables are there for our sake alone.
     pub drop_debug_info: bool,
+    /// Those of them that clang has not mapped are listed as never compiled.
+    pub definitions: &'a [Definition],
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
 }
 
@@ -136,6 +138,9 @@ pub(crate) fn measure(
         }
     }
 
+    let mut files = mapper.into_files();
+    functions.extend(never_compiled(options.definitions, &functions, &mut files, options.detail));
+
     match family {
         Family::Amdgpu => sections::define_names_and_bounds(module, family, &names),
         // PTX has no sections, so there the mapping would only take up device memory.
@@ -152,7 +157,7 @@ pub(crate) fn measure(
         wave_size: options.wave_size,
         mode: if is_ir { Mode::Profile } else { Mode::Coverage },
         sample_bits: options.sample_bits,
-        files: mapper.into_files(),
+        files: files.into_list(),
         functions,
         not_measured: Vec::new(),
     };

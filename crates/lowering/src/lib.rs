@@ -6,6 +6,7 @@ mod counted;
 mod files;
 mod marks;
 mod template;
+mod unused;
 
 pub use banks::{BankPlace, Banks, wave_slot_offsets};
 pub use blocks::{Expressions, map_blocks, separate_copies};
@@ -13,6 +14,7 @@ pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
 pub use marks::MarkMap;
 pub use template::fill;
+pub use unused::{Definition, never_compiled};
 
 /// The name by which the host registers the descriptor of a unit.
 pub fn descriptor_symbol(unit_id: u64) -> String {

@@ -15,7 +15,6 @@ mod target;
 mod unit;
 
 pub use error::{Error, Result};
-pub use lanecount_lowering::{FileRole, descriptor_symbol};
-pub use map::Definition;
+pub use lanecount_lowering::{Definition, FileRole, descriptor_symbol};
 pub use syntax::{Module, unescape};
 pub use unit::{Instrumented, Options, instrument, not_measured};

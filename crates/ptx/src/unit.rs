@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use lanecount_lowering::{Banks, FileRole, MarkMap};
+use lanecount_lowering::{Banks, Definition, FileRole, MarkMap, never_compiled};
 use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::count::{self, Counter};
-use crate::map::{Definition, Mapper, Sources, never_compiled};
+use crate::map::{Mapper, Sources};
 use crate::optimise::optimise;
 use crate::syntax::Module;
 use crate::target::Target;

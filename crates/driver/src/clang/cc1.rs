@@ -126,6 +126,12 @@ impl<'a> Cc1<'a> {
         system.chain(cuda).chain(hip).filter_map(|folder| folder.canonicalize().ok()).collect()
     }
 
+    pub fn preprocessing(&self, output: &Path) -> Job {
+        let job =
+            self.job.clone().without_pairs(&["-dependency-file", "-serialize-diagnostic-file"]);
+        job.without(|argument| ACTIONS.contains(&argument)).with(["-E"]).with_path("-o", output)
+    }
+
     /// This job with textual IR as its result.
     pub fn emitting_ir(job: Job, output: &Path) -> Job {
         let is_replaced = |argument: &str| {

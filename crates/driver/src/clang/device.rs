@@ -1,14 +1,17 @@
 //! One unit's device code for one target: clang places the counters, we lower them, clang goes on.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use lanecount_ir::{FileRole, Lowered, Marked};
 use lanecount_profile::device::{Detail, Manifest, NotMeasured, SourceMap};
+use lanecount_ptx::Definition;
 
 use super::cc1::{Cc1, without_instrumentation};
 use super::flags::OwnFlags;
 use crate::error::Failure;
 use crate::job::Job;
+use crate::nvcc::definitions;
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Lowering, Options, registers};
 
@@ -125,6 +128,7 @@ impl DeviceBuild<'_> {
             relocatable: self.cc1.job.has("-fgpu-rdc"),
             device_only: self.device_only,
             drop_debug_info: self.adds_line_tables(),
+            definitions: &self.definitions(&system_dirs)?,
             role_of: &|path| self.role_of(path, &system_dirs),
         };
         if self.options.lowering == Lowering::Plain {
@@ -135,6 +139,30 @@ impl DeviceBuild<'_> {
         fs_err::write(&input, text)?;
         run_quietly(&Cc1::emitting_ir(self.cc1.reading_ir(&input), &output))?;
         Ok(marked.lower(&read(&output)?)?)
+    }
+
+    /// Clang maps every unused function but the templates that were never instantiated.
+    fn definitions(&self, system_dirs: &[PathBuf]) -> Result<Vec<Definition>, Failure> {
+        if self.own.any || !self.cc1.job.has("-fcoverage-mapping") {
+            return Ok(Vec::new());
+        }
+        let output = self.scratch.join("preprocessed");
+        run_quietly(&self.cc1.preprocessing(&output))?;
+        let is_measured =
+            |path: &Path| path.is_file() && self.role_of(path, system_dirs) == FileRole::Measured;
+        let mut found = definitions::find(&read(&output)?, is_measured);
+        // Clang maps a function that a macro makes onto the macro's own lines.
+        let mut sources = HashMap::new();
+        found.retain(|Definition { path, header, .. }| {
+            let source = sources
+                .entry(path.clone())
+                .or_insert_with(|| read(path.as_ref()).unwrap_or_default());
+            source
+                .lines()
+                .nth(header.end().saturating_sub(1) as usize)
+                .is_some_and(|line| line.contains('{'))
+        });
+        Ok(found)
     }
 
     fn role_of(&self, path: &Path, system_dirs: &[PathBuf]) -> FileRole {

@@ -1,7 +1,7 @@
 //! Builds with nvcc: asks it for its steps, and runs them with ours put in.
 
 mod arguments;
-mod definitions;
+pub mod definitions;
 mod dependencies;
 mod device;
 mod host;

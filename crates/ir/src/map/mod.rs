@@ -11,9 +11,7 @@ mod stretches;
 use std::collections::HashMap;
 
 use lanecount_lowering::Files;
-use lanecount_profile::device::{
-    Count, Detail, Expression, FunctionMap, Shape, Site, SourceFile, Term,
-};
+use lanecount_profile::device::{Count, Detail, Expression, FunctionMap, Shape, Site, Term};
 
 use crate::Options;
 use crate::debug_info::DebugInfo;
@@ -52,8 +50,8 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    pub fn into_files(self) -> Vec<SourceFile> {
-        self.files.into_list()
+    pub fn into_files(self) -> Files<'a> {
+        self.files
     }
 
     fn function_map(

@@ -42,8 +42,7 @@ fn counts(scene: &Scene) -> Outcome {
 fn calls(scene: &Scene) -> Outcome {
     let report = scene.verify(scene.start(&scene.build("calls.cu"))?);
     if !scene.has_option("profile") {
-        assert!(scene.route != Route::Nvcc || report.line("uncalled_template")["covered"] == false);
-        for kind in ["external", "static", "inline", "method"] {
+        for kind in ["external", "static", "inline", "method", "template"] {
             assert_eq!(report.line(&format!("uncalled_{kind}"))["covered"], false, "{kind}");
         }
     }

@@ -5,7 +5,6 @@
 mod lines;
 mod locations;
 mod sources;
-mod unused;
 
 use lanecount_lowering::{Expressions, MarkMap, map_blocks};
 use lanecount_plan::{Costs, Flow, Probes};
@@ -20,7 +19,6 @@ use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
 use crate::{Options, Result};
 use lines::Lines;
 pub use sources::Sources;
-pub use unused::{Definition, never_compiled};
 
 pub struct Mapper<'a> {
     pub options: &'a Options<'a>,

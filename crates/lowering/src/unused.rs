@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use lanecount_lowering::Files;
-use lanecount_profile::device::{Count, Detail, FunctionMap, Shape, Term};
+use lanecount_profile::device::{Count, Detail, FunctionMap, Region, Shape, Term};
+
+use crate::Files;
 
 /// A device function as the source defines it.
 #[derive(Clone, Debug)]
@@ -26,9 +27,16 @@ pub fn never_compiled(
 ) -> Vec<FunctionMap> {
     let (mut declared, mut with_code) = (BTreeSet::new(), BTreeSet::new());
     for function in compiled {
-        if let Shape::Blocks { lines, .. } = &function.shape {
-            declared.extend(lines.first().map(|first| (first.file, first.line)));
-            with_code.extend(lines.iter().map(|it| (it.file, it.line)));
+        match &function.shape {
+            Shape::Blocks { lines, .. } => {
+                declared.extend(lines.first().map(|first| (first.file, first.line)));
+                with_code.extend(lines.iter().map(|it| (it.file, it.line)));
+            }
+            Shape::Regions { files, regions } => {
+                let start = |it: &Region| Some((*files.get(it.file as usize)?, it.start.line));
+                declared.extend(regions.iter().filter_map(start));
+            }
+            Shape::NeverCompiled { .. } => {}
         }
     }
     let unused =
