@@ -8,7 +8,9 @@ use crate::install;
 use crate::process::{cargo, run};
 
 pub fn test() -> Result<()> {
-    install::debian(&[install::CLANG, install::HIP, &["llvm-22-tools", "mpich"]].concat())?;
+    install::debian(
+        &[install::CLANG, install::HIP, &["llvm-22-tools", "mpich", "hipcc"]].concat(),
+    )?;
     install::debian(&["lcov", "chromium-headless-shell", "git"])?;
     install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache"])?;
     install::python_tool("cmake")?;

@@ -2,7 +2,7 @@
 
 declare i32 @llvm.amdgcn.wavefrontsize()
 declare i64 @llvm.amdgcn.ballot.i64(i1)
-declare i32 @llvm.amdgcn.readlane.i32(i32, i32)
+declare i32 @llvm.amdgcn.readlane(i32, i32)
 declare i32 @llvm.amdgcn.mbcnt.lo(i32, i32)
 declare i32 @llvm.amdgcn.mbcnt.hi(i32, i32)
 declare i32 @llvm.amdgcn.workgroup.id.x()
@@ -28,7 +28,7 @@ define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline conver
 }
 
 define internal i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane) alwaysinline convergent nounwind {
-  %read = call i32 @llvm.amdgcn.readlane.i32(i32 %value, i32 %lane)
+  %read = call i32 @llvm.amdgcn.readlane(i32 %value, i32 %lane)
   ret i32 %read
 }
 

@@ -39,8 +39,27 @@ fn check(call: &'static str, status: i32) -> Result<()> {
     Err(Error::Call { call, status })
 }
 
+/// Keeps our failures from showing as the thread's last error. One that was there stays.
+struct KeptError(bool);
+
+impl KeptError {
+    fn new() -> Self {
+        // SAFETY: it takes no arguments.
+        Self(unsafe { call!(hipPeekAtLastError()) }.is_err())
+    }
+}
+
+impl Drop for KeptError {
+    fn drop(&mut self) {
+        if !self.0 {
+            // SAFETY: it takes no arguments.
+            let _ = unsafe { call!(hipGetLastError()) };
+        }
+    }
+}
+
 pub fn current_device() -> Result<i32> {
-    let mut device = 0;
+    let (_kept, mut device) = (KeptError::new(), 0);
     // SAFETY: it writes only its argument.
     unsafe { call!(hipGetDevice(&mut device)) }.map(|()| device)
 }
@@ -57,14 +76,12 @@ pub fn place_of(stream: usize) -> Result<Place> {
 pub struct HipSession {
     /// The thread's device, if we changed it.
     previous: Option<i32>,
-    had_error: bool,
+    _kept: KeptError,
 }
 
 impl HipSession {
     pub fn open(place: Place) -> Result<Self> {
-        // SAFETY: it takes no arguments.
-        let had_error = unsafe { call!(hipPeekAtLastError()) }.is_err();
-        let mut session = Self { previous: None, had_error };
+        let mut session = Self { previous: None, _kept: KeptError::new() };
         session.previous = Some(current_device()?).filter(|&device| device != place.device);
         if session.previous.is_some() {
             // SAFETY: it takes only a number. Dropping the session undoes it.
@@ -123,14 +140,9 @@ impl Session for HipSession {
 
 impl Drop for HipSession {
     fn drop(&mut self) {
-        // SAFETY: these undo `open`.
-        unsafe {
-            if let Some(device) = self.previous {
-                let _ = call!(hipSetDevice(device));
-            }
-            if !self.had_error {
-                let _ = call!(hipGetLastError());
-            }
+        if let Some(device) = self.previous {
+            // SAFETY: it takes only a number.
+            let _ = unsafe { call!(hipSetDevice(device)) };
         }
     }
 }

@@ -21,7 +21,7 @@ static PENDING: AtomicBool = AtomicBool::new(false);
 static mut WAKE: MaybeUninit<libc::sem_t> = MaybeUninit::uninit();
 
 weak! {
-    __real___llvm_profile_dump: unsafe extern "C" fn() -> c_int;
+    __real___llvm_profile_write_file: unsafe extern "C" fn() -> c_int;
 }
 
 fn wake() -> *mut libc::sem_t {
@@ -86,7 +86,7 @@ extern "C" fn serve(_: *mut c_void) -> *mut c_void {
         if PENDING.load(SeqCst) {
             with_state(|state| state.finish(LONGEST_DELAY / 3));
             // SAFETY: it takes no arguments, and LLVM lets any thread call it.
-            __real___llvm_profile_dump().map(|dump_host| unsafe { dump_host() });
+            __real___llvm_profile_write_file().map(|write_host| unsafe { write_host() });
             PENDING.store(false, SeqCst);
         }
         if !is_running() {

@@ -1,0 +1,3 @@
+__device__ inline void helper(volatile int *out) {
+  out[1] = 2;
+}
