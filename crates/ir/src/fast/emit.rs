@@ -6,7 +6,7 @@ use lanecount_lowering::{BankPlace, fill};
 use lanecount_plan::{Field, Guard, Packing, Placement, Register};
 use lanecount_profile::device::{Detail, Measure};
 
-use super::markers::Marker;
+use super::markers::{Kind, Marker};
 use super::segments::Segments;
 use super::tallies::Tallies;
 use crate::syntax::{Edits, Function, Place};
@@ -157,7 +157,7 @@ fn conditions(
         return vec![counts];
     }
     let active = define("active", "call i64 @lanecount.active()".into());
-    let lanes = if is_certain {
+    let lanes = if is_certain || marker.kind == Kind::Select {
         active.clone()
     } else {
         define("lanes", format!("call i64 @lanecount.ballot(i64 {active}, i1 {counts})"))
