@@ -67,3 +67,9 @@ define internal i32 @lanecount.peek(ptr addrspace(1) %slot) alwaysinline nounwin
   %bits = load atomic i32, ptr addrspace(1) %slot syncscope("workgroup") monotonic, align 4
   ret i32 %bits
 }
+
+define internal i32 @lanecount.add_when(i32 %old, i32 %amount, i1 %counts) alwaysinline nounwind {
+  %step = select i1 %counts, i32 %amount, i32 0
+  %new = add i32 %old, %step
+  ret i32 %new
+}

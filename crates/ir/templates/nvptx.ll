@@ -72,3 +72,9 @@ define internal i32 @lanecount.peek(ptr addrspace(1) %slot) alwaysinline nounwin
   %bits = call i32 asm sideeffect "ld.global.ca.u32 $0, [$1];", "=r,l"(ptr addrspace(1) %slot)
   ret i32 %bits
 }
+
+; One instruction, where a select would make two.
+define internal i32 @lanecount.add_when(i32 %old, i32 %amount, i1 %counts) alwaysinline nounwind {
+  %new = call i32 asm "@$3 add.u32 $0, $0, $2;", "=r,0,r,b"(i32 %old, i32 %amount, i1 %counts)
+  ret i32 %new
+}

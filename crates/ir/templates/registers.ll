@@ -8,6 +8,13 @@ define internal void @lanecount.count.i32(${private} %register, i32 %amount, i1 
   ret void
 }
 
+define internal void @lanecount.count_when.i32(${private} %register, i32 %amount, i1 %counts) alwaysinline nounwind {
+  %old = load i32, ${private} %register
+  %new = call i32 @lanecount.add_when(i32 %old, i32 %amount, i1 %counts)
+  store i32 %new, ${private} %register
+  ret void
+}
+
 define internal void @lanecount.count.i64(${private} %register, i64 %amount, i1 %counts) alwaysinline nounwind {
   %old = load i64, ${private} %register
   %step = select i1 %counts, i64 %amount, i64 0

@@ -22,3 +22,8 @@ round:
 done:
   ret i32 %new_sum
 }
+
+define internal { i64, i64, i64 } @lanecount.sum_most_least(i64 %active, i64 %value) alwaysinline convergent nounwind {
+  %figures = call { i64, i64, i64 } @lanecount.sum_most_least_slowly(i64 %active, i64 %value)
+  ret { i64, i64, i64 } %figures
+}

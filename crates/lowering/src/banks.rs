@@ -3,16 +3,16 @@
 //! Adds to one address wait for each other, so multiprocessors add to different copies. A function
 //! with few counters is short and flushes most often, and the same room gives it the most copies.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use lanecount_plan::{Packing, Placement};
 use lanecount_profile::device::{Bank, Detail, Measure, Reading, RecordLayout, SlotUse};
 
 use crate::Counted;
 
-const FUNCTION_WORDS: u32 = (16 << 10) / 8;
+const FUNCTION_WORDS: u32 = (32 << 10) / 8;
 /// A unit's room is one function's and this much for each of its counters, up to the most.
-const COUNTER_WORDS: u32 = 256 / 8;
+const COUNTER_WORDS: u32 = 192 / 8;
 const MOST_UNIT_WORDS: u32 = (16 << 20) / 8;
 const MOST_COPIES: u32 = 128;
 /// A copy starts on a 32-byte sector, the unit in which the cache does atomics.
@@ -46,7 +46,7 @@ impl Banks {
             }
             Detail::Lanes | Detail::Waves => usage,
         });
-        self.add_copies(placement.slots, uses.collect())
+        self.add_copies(placement.slots, uses.collect(), self.room_for_each)
     }
 
     /// For a flush that adds each flag's sum as one full wave, or as one partial wave and its lanes.
@@ -76,12 +76,43 @@ impl Banks {
                 read(to_partial, 1, Measure::Waves);
             }
         }
-        self.add_copies(2 * to_partial - to_full, uses)
+        self.add_copies(2 * to_partial - to_full, uses, self.room_for_each)
     }
 
-    fn add_copies(&mut self, slots: u32, uses: Vec<SlotUse>) -> BankPlace {
+    /// The full rounds, the partial ones, and the lanes in those.
+    pub const ROUND_SLOTS: u32 = 3;
+
+    /// For counters of loops' rounds, each given by its sites.
+    pub fn add_rounds<'a>(
+        &mut self,
+        counters: impl Iterator<Item = &'a BTreeMap<u32, u32>>,
+        wave_size: u32,
+    ) -> BankPlace {
+        let readings = [
+            (0, wave_size, Measure::Lanes),
+            (0, wave_size, Measure::FullLanes),
+            (0, 1, Measure::Waves),
+            (1, 1, Measure::Waves),
+            (2, 1, Measure::Lanes),
+        ];
+        let (mut uses, mut slots) = (Vec::new(), 0);
+        for sites in counters {
+            for (&site, &times) in sites {
+                uses.extend(readings.map(|(offset, factor, measure)| SlotUse {
+                    slot: slots + offset,
+                    reading: Reading::Times(times * factor),
+                    site,
+                    measure,
+                }));
+            }
+            slots += Self::ROUND_SLOTS;
+        }
+        self.add_copies(slots, uses, self.room_for_each / 4)
+    }
+
+    fn add_copies(&mut self, slots: u32, uses: Vec<SlotUse>, room: u32) -> BankPlace {
         let slots = slots.max(1).next_multiple_of(SECTOR_WORDS);
-        let copies = 1 << (self.room_for_each / slots).clamp(1, MOST_COPIES).ilog2();
+        let copies = 1 << (room / slots).clamp(1, MOST_COPIES).ilog2();
         self.push(Bank { slots, copies, uses })
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::Graph;
+use crate::{Dominance, Graph};
 
 #[derive(Debug)]
 pub struct Loop {
@@ -34,6 +34,20 @@ impl Graph {
             in_loops[node] = true;
         }
         in_loops
+    }
+
+    /// For each node that every finished round of an outermost loop passes once, that loop's header.
+    pub fn in_every_round(&self) -> Vec<Option<usize>> {
+        let (loops, dominance) = (Loops::of(self), Dominance::of(self));
+        let header = |node: usize| {
+            let Loop { header, reducible, parent, .. } = loops.all[loops.innermost[node]?];
+            let mut latches = self
+                .predecessors(header)
+                .filter(|&from| from != self.outside() && dominance.dominates(header, from));
+            let is_passed = latches.all(|latch| dominance.dominates(node, latch));
+            (reducible && parent.is_none() && is_passed).then_some(header)
+        };
+        (0..self.outside()).map(header).collect()
     }
 }
 

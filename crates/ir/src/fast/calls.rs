@@ -60,13 +60,21 @@ impl Calls {
     pub fn may_synchronise(&self, instruction: &Statement) -> bool {
         instruction.call().is_some_and(|call| match call.callee {
             Callee::Named(name) if name.starts_with("@llvm.") => {
-                self.convergent_intrinsics.contains(name)
+                self.convergent_intrinsics.contains(name) && !is_matrix(name)
             }
             Callee::Named(name) => !markers::is_marker(name) && !self.solitary.contains(name),
-            Callee::Assembly(text) => WAITING_WORDS.iter().any(|word| text.contains(word)),
+            Callee::Assembly(text) => {
+                WAITING_WORDS.iter().any(|word| text.contains(word))
+                    && (text.contains("bar") || !is_matrix(text))
+            }
             Callee::Indirect => true,
         })
     }
+}
+
+/// These need every lane of the warp, so none waits for a lane to exit.
+fn is_matrix(operation: &str) -> bool {
+    ["mma.", "ldmatrix."].iter().any(|name| operation.contains(name))
 }
 
 fn is_exit(callee: Callee) -> bool {

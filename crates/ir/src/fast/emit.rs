@@ -63,9 +63,6 @@ impl Emitter<'_> {
         segments.markers.iter().for_each(|found| edits.remove(found.place));
 
         for &(place, node) in &segments.departures {
-            if self.sorts_waves {
-                edits.insert(place, "call void @lanecount.gather()".into());
-            }
             for &flush in &placement.on_leaving[node] {
                 edits.insert(place, self.call("flush", flush));
             }
@@ -113,7 +110,11 @@ impl Emitter<'_> {
     }
 
     fn count(&self, field: Field, condition: &str) -> String {
-        let verb = if self.detail == Detail::Hits { "set" } else { "count" };
+        let verb = match self.placement.registers[field.register.0] {
+            _ if self.detail == Detail::Hits => "set",
+            Packing::Bytes if self.detail == Detail::Waves && condition != "true" => "count_when",
+            _ => "count",
+        };
         let (kind, register) = (self.type_of(field.register), self.operand(field.register));
         let amount = (1_u32 << field.bit).cast_signed();
         format!("call void @lanecount.{verb}.{kind}({register}, {kind} {amount}, i1 {condition})")

@@ -24,6 +24,9 @@ impl Emitter<'_> {
             let mut registers: Vec<Register> = batch.sums.iter().map(|sum| sum.register).collect();
             registers.dedup();
             let (name, registers) = (format!("{name}.{number}"), self.operands(&registers));
+            if self.sorts_waves && batch.sums[0].packing == Packing::Flags {
+                adds.push("call void @lanecount.gather()".into());
+            }
             adds.push(format!("call void {name}(ptr addrspace(1) %copy, {registers})"));
             text += &self.batch(&name, &registers, batch);
         }

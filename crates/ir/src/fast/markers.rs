@@ -15,7 +15,8 @@ use crate::unit::Measured;
 const PREFIX: &str = "@lanecount.site.";
 
 /// A marker touches no memory that the program can see, and does not hold back inlining.
-const ATTRIBUTES: &str = r#"nocallback nofree nounwind willreturn inaccessiblememonly "call-inline-cost"="0""#;
+const ATTRIBUTES: &str =
+    r#"nocallback nofree nounwind willreturn inaccessiblememonly "call-inline-cost"="0""#;
 
 #[derive(Clone, Debug)]
 pub struct Marker {

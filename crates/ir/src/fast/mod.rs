@@ -8,22 +8,22 @@ mod calls;
 mod emit;
 mod exits;
 mod flush;
+mod function;
 mod markers;
+mod rounds;
 mod segments;
 mod tallies;
 
-use lanecount_lowering::{Banks, fill, place};
+use lanecount_lowering::{Banks, fill};
 use lanecount_plan::WIDE_SUM_LIMIT;
-use lanecount_profile::device::{Detail, Manifest};
+use lanecount_profile::device::Manifest;
 
-use crate::syntax::{Module, Place};
+use crate::syntax::Module;
 use crate::target::Family;
 use crate::unit::{self, Lowered, Options};
 use crate::{Result, descriptor};
 use calls::Calls;
-use emit::Emitter;
-use segments::Segments;
-use tallies::Tallies;
+use function::FunctionLowering;
 
 const COUNTERS: &str = "@lanecount.counters";
 
@@ -58,37 +58,14 @@ impl<'a> Marked<'a> {
 
         for (number, function) in module.functions_mut().filter(|f| markers::any_in(f)).enumerate()
         {
-            let mut segments = Segments::of(function, &calls)?;
-            // An AMD wave is whole again at a function's end. An NVIDIA warp has to be gathered.
-            let is_gathered =
-                family == Family::Amdgpu || (function.is_kernel() && !segments.can_be_awaited());
-            if !is_gathered && function.is_kernel() {
-                exits::separate(function)?;
-                segments = Segments::of(function, &calls)?;
+            helpers += &FunctionLowering {
+                number,
+                family,
+                options: &options,
+                manifest: &manifest,
+                calls: &calls,
             }
-            let returns = |&(place, _): &(Place, usize)| {
-                function.blocks[place.block].instructions[place.index].opcode() == "ret"
-            };
-            let ends_together =
-                is_gathered && matches!(&segments.departures[..], [only] if returns(only));
-            // A function that could not be mapped for hits needs lanes wherever it is inlined.
-            let detail =
-                segments.markers.iter().map(|found| detail_of(&manifest, found.marker.site)).max();
-            let detail = detail.unwrap_or(options.detail);
-            let tallies = Tallies::of(&segments, detail, ends_together);
-            let counted = tallies.counted();
-            let placement = place(&segments.graph, &counted, detail);
-            let one_wave = tallies.are_one_wave();
-            let sorts_waves = one_wave.contains(&true);
-            let bank = if sorts_waves {
-                banks.add_sorting_waves(&counted, &placement, &one_wave, options.wave_size)
-            } else {
-                banks.add(&counted, &placement, detail)
-            };
-            let emitter =
-                Emitter { number, family, detail, placement: &placement, bank, sorts_waves };
-            emitter.edits(function, &segments, &tallies).apply(function);
-            helpers += &emitter.helpers();
+            .lower(function, &mut banks)?;
         }
 
         module.remove_statements(|statement| statement.declared().is_some_and(markers::is_marker));
@@ -110,11 +87,6 @@ impl<'a> Marked<'a> {
     }
 }
 
-fn detail_of(manifest: &Manifest, site: u32) -> Detail {
-    manifest.records[manifest.records.partition_point(|record| record.first_site <= site) - 1]
-        .detail
-}
-
 /// The functions that counting and flushing call.
 fn support(family: Family, options: &Options) -> String {
     let capability =
@@ -123,13 +95,17 @@ fn support(family: Family, options: &Options) -> String {
         Some(80..) => include_str!("../../templates/sum_redux.ll"),
         _ => include_str!("../../templates/sum_portable.ll"),
     };
-    let registers = fill(
+    let common = [
         include_str!("../../templates/registers.ll"),
+        include_str!("../../templates/rounds.ll"),
+        sum,
+    ];
+    fill(
+        &common.concat(),
         &[
             ("private", &family.private_pointer()),
             ("sample_bits", &options.sample_bits),
             ("wide_limit", &WIDE_SUM_LIMIT),
         ],
-    );
-    [&registers, sum, &family.primitives()].concat()
+    ) + &family.primitives()
 }

@@ -36,7 +36,7 @@ pub struct Tallies<'a> {
 }
 
 impl<'a> Tallies<'a> {
-    /// `ends_together`: the function has one flush at its end, which whole waves run.
+    /// `ends_together`: waves are wanted, and the function has one flush at its end, which whole waves run.
     pub fn of(segments: &'a Segments, detail: Detail, ends_together: bool) -> Self {
         let prints = Fingerprints::of(&segments.graph);
         let in_loop = segments.graph.in_loops();
@@ -51,8 +51,7 @@ impl<'a> Tallies<'a> {
             };
             let index = *group_of.entry(sameness).or_insert(groups.len());
             if index == groups.len() {
-                let is_one_wave =
-                    detail == Detail::Waves && ends_together && !in_loop[found.node] && !is_select;
+                let is_one_wave = ends_together && !in_loop[found.node] && !is_select;
                 groups.push(Group {
                     first: found,
                     sites: BTreeMap::new(),

@@ -118,6 +118,19 @@ __global__ void staircase(Out out) {
     out[0] = step; // [stair]
 }
 
+// Here the count of waves in a loop has to be taken round by round.
+__global__ void nested_stairs(Out out) {
+#pragma unroll 1
+  for (int flight = 0; flight < 3; ++flight) {
+#pragma unroll 1
+    for (int step = 0; step < 100 + int(threadIdx.x); ++step) {
+      out[0] = step; // [nested_stair]
+      if (threadIdx.x % 2 == 0 || threadIdx.x > 63)
+        out[1] = step;
+    }
+  }
+}
+
 // Threads that have returned must not hold up the barrier.
 __global__ void barrier_after_return(Out out, int count) {
   if (int(threadIdx.x) >= count)
@@ -157,6 +170,9 @@ int main(int argc, char **) {
 
   staircase<<<1, 80>>>(out);
   expect("stair", 1, 80, [](int i) { return 200 + i; });
+
+  nested_stairs<<<1, 80>>>(out);
+  expect("nested_stair", 1, 80, [](int i) { return 3 * (100 + i); });
 
   barrier_after_return<<<2, 128>>>(out, 70);
   expect_lanes("after_barrier", 2 * 70);

@@ -41,7 +41,7 @@ __global__ void all_shared_memory(Out out, int last) {
 __global__ void whole_grid(int *out) {
   atomicAdd(out, 1);
   cooperative_groups::this_grid().sync();
-  Out(out)[1] = Out(out)[0]; // [after_grid_barrier]
+  static_cast<Out>(out)[1] = Out(out)[0]; // [after_grid_barrier]
 }
 
 __global__ void together(int *out) {
@@ -62,7 +62,7 @@ __global__ void together(int *out) {
                "mbarrier.arrive.shared.b64 state, [%0];\n"
                "again: mbarrier.test_wait.shared.b64 done, [%0], state;\n"
                "@!done bra again; }" ::"r"(address) : "memory");
-  Out(out)[1] = 1; // [after_mbarrier]
+  static_cast<Out>(out)[1] = 1; // [after_mbarrier]
   if (threadIdx.x == 0)
     out[0] = value;
 }
