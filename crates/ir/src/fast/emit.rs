@@ -2,6 +2,8 @@
 //!
 //! Whatever needs control flow is a helper that is always inlined, so no block is split here.
 
+use std::collections::HashSet;
+
 use lanecount_lowering::{BankPlace, fill};
 use lanecount_plan::{Field, Guard, Packing, Placement, Register};
 use lanecount_profile::device::{Detail, Measure};
@@ -44,11 +46,17 @@ impl Emitter<'_> {
         }
 
         let mut fields = placement.fields.iter();
+        let mut has_mask = HashSet::new();
         for (index, group) in tallies.groups.iter().enumerate() {
             let mut code = Vec::new();
+            let active = format!("%lanecount.active{}", group.first.stretch);
+            if group.measures != [Measure::Lanes] && has_mask.insert(group.first.stretch) {
+                code.push(format!("{active} = call i64 @lanecount.active()"));
+            }
             let conditions = conditions(
                 &group.first.marker,
                 &format!("%lanecount.g{index}"),
+                active,
                 &group.measures,
                 &mut code,
             );
@@ -136,10 +144,11 @@ impl Emitter<'_> {
 }
 
 /// For each measure, the `i1` that says whether this lane adds to it. `code` computes them, in
-/// values whose names start with `stem`.
+/// values whose names start with `stem`, from the mask of the `active` lanes.
 fn conditions(
     marker: &Marker,
     stem: &str,
+    active: String,
     measures: &[Measure],
     code: &mut Vec<String>,
 ) -> Vec<String> {
@@ -157,7 +166,6 @@ fn conditions(
     if measures == [Measure::Lanes] {
         return vec![counts];
     }
-    let active = define("active", "call i64 @lanecount.active()".into());
     let lanes = if is_certain || marker.kind == Kind::Select {
         active.clone()
     } else {
