@@ -83,7 +83,7 @@ fn build_archive(out: &Path, runtime: &Path) -> String {
         let mut source = format!("#define WRAP __wrap_{name}\n#define REAL __real_{name}\n");
         let _ = writeln!(source, "#define IS_HIP {}", u8::from(vendor == "hip"));
         let _ = writeln!(source, "#define IS_OPTIONAL {}", u8::from(vendor == "llvm"));
-        let _ = writeln!(source, "#define RETURNS_NOTHING {}", u8::from(name.contains("Register")));
+        let _ = writeln!(source, "#define HAS_NO_STATUS {}", u8::from(name.contains("Register")));
         for (when, handler) in
             [("BEFORE", before), ("AFTER", after)].into_iter().filter(|(_, h)| *h != "-")
         {

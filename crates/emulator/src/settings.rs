@@ -22,6 +22,8 @@ pub struct Settings {
     pub seed: u64,
     pub trace: Option<PathBuf>,
     pub failures: Vec<Failure>,
+    /// Copies reach an image only inside a symbol that was looked up, as on Windows.
+    pub strict_symbols: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +61,11 @@ impl Settings {
         let failures = read("FAIL", "a list of hipName or hipName:N, with N from 1", |text| {
             text.split(',').map(Failure::parse).collect()
         })?;
+        let strict_symbols = read("STRICT_SYMBOLS", "0 or 1", |text| {
+            ["0", "1"].contains(&text).then_some(text == "1")
+        })?;
         Ok(Self {
+            strict_symbols: strict_symbols.unwrap_or(false),
             devices: visible(count).into_iter().map(device).collect(),
             seed: read("SEED", "a whole number", |text| text.parse().ok())?.unwrap_or(0),
             trace: env::var_os("LANECOUNT_EMULATOR_TRACE")

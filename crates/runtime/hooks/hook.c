@@ -15,18 +15,18 @@
 // LLVM's own runtime is there only if the host's code is instrumented.
 __attribute__((weak))
 #endif
-int REAL(PARAMETERS);
+uintptr_t REAL(PARAMETERS);
 
-__attribute__((visibility("hidden"))) int WRAP(PARAMETERS) {
-  const uintptr_t arguments[] = {WORDS};
+__attribute__((visibility("hidden"))) uintptr_t WRAP(PARAMETERS) {
+  uintptr_t arguments[] = {WORDS, 0};
 #ifdef BEFORE
   void BEFORE(int is_hip, const uintptr_t *arguments);
   BEFORE(IS_HIP, arguments);
 #endif
-  const int status = IS_OPTIONAL && !REAL ? 0 : REAL(WORDS);
+  const uintptr_t result = arguments[12] = IS_OPTIONAL && !REAL ? 0 : REAL(WORDS);
 #ifdef AFTER
   void AFTER(int is_hip, const uintptr_t *arguments);
-  if (RETURNS_NOTHING || status == 0) AFTER(IS_HIP, arguments);
+  if (HAS_NO_STATUS || (int)result == 0) AFTER(IS_HIP, arguments);
 #endif
-  return status;
+  return result;
 }

@@ -8,16 +8,24 @@ use std::time::Duration;
 
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 use crate::marks::Boards;
-use crate::messages;
 use crate::reading::Reading;
 use crate::resident::Resident;
 use crate::units::Units;
+use crate::{messages, tables};
 
 /// Where units are found: by a registered descriptor, or in a module that the program loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
-    Linked { shadow: usize },
-    Module { handle: usize },
+    Linked {
+        shadow: usize,
+    },
+    Module {
+        handle: usize,
+    },
+    /// What clang lowered itself in a linked image. Last, since clearing it may clear units of ours.
+    Stock {
+        image: usize,
+    },
 }
 
 /// What a launch runs.
@@ -95,6 +103,12 @@ impl Collector {
             };
             shadows.iter().for_each(|&shadow| resident.add(Source::Linked { shadow }, &self.units));
             self.findings.ran.extend(shadows);
+            if place.vendor == Vendor::Hip {
+                self.units.stock_sources(launch).for_each(|stock| resident.add(stock, &self.units));
+            }
+            if tables::registered().any_lost {
+                self.findings.lose("counts may be missing: memory ran out as code was registered");
+            }
         }
         if !resident.unattached.is_empty() {
             self.attach(place);
@@ -105,9 +119,7 @@ impl Collector {
     /// For a launch whose place is unknown.
     pub fn lost_launch(&mut self) {
         self.findings.ran.extend(self.units.all_shadows());
-        let loss = "a launch's counts may be missing: its device could not be found out";
-        messages::warn(loss);
-        self.findings.lost.insert(loss.into());
+        self.findings.lose("a launch's counts may be missing: its device could not be found out");
     }
 
     pub fn loaded(&mut self, place: Place, handle: usize) {
@@ -215,6 +227,11 @@ impl Collector {
 impl Findings {
     pub fn missing(&self) -> impl Iterator<Item = &str> {
         self.lost.union(&self.unread).map(String::as_str)
+    }
+
+    fn lose(&mut self, loss: &str) {
+        messages::warn(loss);
+        self.lost.insert(loss.into());
     }
 
     fn retire(&mut self, readings: Vec<Reading>) {

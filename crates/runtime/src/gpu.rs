@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::time::Duration;
 
-use crate::ffi::Mapping;
+use crate::ffi::{HipSession, Mapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
@@ -41,6 +41,12 @@ pub enum Error {
     WrongVersion { found: u32, expected: u32 },
     #[error("the device holds code that this program was not built with")]
     UnknownCode,
+    #[error(
+        "HIP copies only from symbols here, and some profile data has none that it can be asked for"
+    )]
+    NoSymbol,
+    #[error("clang's counters of one byte are not supported on the device")]
+    SingleByte,
     #[error(transparent)]
     Manifest(#[from] lanecount_profile::device::ManifestError),
 }
@@ -58,4 +64,7 @@ pub trait Session {
     fn write(&self, address: u64, words: &[u64]) -> Result<()>;
     /// Lets kernels write to the host's memory, and returns their address for it.
     fn share(&self, memory: &Mapping) -> Result<u64>;
+    fn as_hip(&self) -> Option<&HipSession> {
+        None
+    }
 }

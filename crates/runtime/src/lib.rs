@@ -5,10 +5,12 @@
 //! at exit, on demand, or just before their memory goes away. Every executable and shared library
 //! has a copy of its own, which answers for the units linked into it.
 
+mod by_symbol;
 mod collector;
 #[allow(unsafe_code)]
 mod ffi;
 mod gpu;
+mod images;
 mod marks;
 mod messages;
 mod naming;
@@ -16,4 +18,6 @@ mod output;
 mod reading;
 mod recorder;
 mod resident;
+mod stock;
+mod tables;
 mod units;

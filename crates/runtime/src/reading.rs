@@ -13,7 +13,7 @@ pub struct Located {
     pub manifest_id: u64,
     pub manifest: Manifest,
     /// The address and length of each array of counters.
-    arrays: Vec<(u64, usize)>,
+    pub arrays: Vec<(u64, usize)>,
     pub mailbox: Option<u64>,
 }
 
@@ -85,7 +85,7 @@ fn manifest(session: &dyn Session, descriptor: &Descriptor, known: &[&[u8]]) -> 
     if is_it(&bytes) { Ok(Manifest::decode(&bytes)?) } else { Err(Error::UnknownCode) }
 }
 
-fn words(session: &dyn Session, address: u64, length: u64) -> Result<Vec<u64>> {
+pub fn words(session: &dyn Session, address: u64, length: u64) -> Result<Vec<u64>> {
     if length > MOST_WORDS {
         return Err(Error::UnknownCode);
     }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use crate::by_symbol::reach;
 use crate::collector::{Afterwards, Launch, Source};
 use crate::gpu::{Result, Session};
 use crate::marks::Boards;
 use crate::reading::{Located, Reading, descriptors_in};
+use crate::stock;
 use crate::units::Units;
 
 #[derive(Default)]
@@ -19,12 +21,39 @@ pub struct Resident {
     pub unattached: Vec<Source>,
 }
 
-fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Located>> {
+fn locate_own(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Located>> {
     let (descriptors, known) = match source {
         Source::Linked { shadow } => (vec![session.variable(shadow)?], units.manifests(shadow)),
         Source::Module { handle } => (descriptors_in(session, handle)?, &[][..]),
+        Source::Stock { .. } => return Ok(Vec::new()),
     };
     descriptors.into_iter().map(|descriptor| Located::at(session, descriptor, known)).collect()
+}
+
+fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Located>> {
+    let mut located = locate_own(session, source, units)?;
+    match source {
+        Source::Linked { .. } => {}
+        Source::Module { handle } => {
+            let find = |name| session.as_hip()?.module_variable(handle, name);
+            if let Some(table) = find(stock::TABLE) {
+                let is_exact = find(stock::EXACT).is_some();
+                located.extend(stock::locate(session, table, &located, is_exact)?);
+            }
+        }
+        Source::Stock { image } => {
+            let own = units.shadows_in(image).map(|shadow| {
+                Located::at(session, session.variable(shadow)?, units.manifests(shadow))
+            });
+            let own = own.collect::<Result<Vec<_>>>()?;
+            if let Some((image, table)) = units.image_of(source).and_then(|i| Some((i, i.table()?)))
+            {
+                let (table, is_exact) = (session.variable(table)?, image.defines(stock::EXACT));
+                located.extend(stock::locate(session, table, &own, is_exact)?);
+            }
+        }
+    }
+    Ok(located)
 }
 
 impl Resident {
@@ -42,9 +71,10 @@ impl Resident {
         boards: &mut Boards,
     ) -> Result<()> {
         for source in std::mem::take(&mut self.unattached) {
-            locate(session, source, units)?
-                .iter()
-                .try_for_each(|unit| boards.attach(session, unit))?;
+            let (located, careful) =
+                reach(session, source, units, |s| locate_own(s, source, units))?;
+            let session = careful.as_ref().map_or(session, |careful| careful);
+            located.iter().try_for_each(|unit| boards.attach(session, unit))?;
         }
         Ok(())
     }
@@ -59,7 +89,8 @@ impl Resident {
     ) -> Result<()> {
         let mut waited = None;
         let mut read = |source: Source| -> Result<()> {
-            let located = locate(session, source, units)?;
+            let (located, careful) = reach(session, source, units, |s| locate(s, source, units))?;
+            let session = careful.as_ref().map_or(session, |careful| careful);
             if !located.is_empty() {
                 waited.get_or_insert_with(|| session.wait(patience));
             }

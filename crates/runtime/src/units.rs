@@ -1,10 +1,13 @@
 //! The units that were linked into this program, and the images that hold them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CStr;
 
 use lanecount_profile::device::Manifest;
 
-use crate::collector::Source;
+use crate::collector::{Launch, Source};
+use crate::ffi::Bundle;
+use crate::images::{Image, Names};
 
 /// One target of one unit, as its host object lists it.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +25,9 @@ pub struct Units {
     shadows_in: BTreeMap<usize, Vec<usize>>,
     /// A template's kernel is in each image that instantiates it.
     images_of: BTreeMap<usize, Vec<usize>>,
+    hip_images: BTreeMap<usize, Image>,
+    /// Of the modules that were registered with their code, by their handles.
+    pub module_symbols: BTreeMap<usize, Names>,
 }
 
 impl Units {
@@ -33,11 +39,18 @@ impl Units {
         Self { entries, manifests_of, ..Self::default() }
     }
 
+    pub fn add_image(&mut self, image: usize, bundle: Bundle) {
+        self.hip_images.entry(image).or_insert_with(|| Image::new(image, bundle));
+    }
+
     pub fn add_kernel(&mut self, image: usize, kernel: usize) {
         self.images_of.entry(kernel).or_default().push(image);
     }
 
-    pub fn add_variable(&mut self, image: usize, shadow: usize) {
+    pub fn add_variable(&mut self, image: usize, shadow: usize, name: &'static CStr) {
+        if let Some(image) = self.hip_images.get_mut(&image) {
+            image.add_variable(shadow, name);
+        }
         if self.manifests_of.contains_key(&shadow) {
             self.shadows_in.entry(image).or_default().push(shadow);
         }
@@ -53,7 +66,33 @@ impl Units {
                 self.manifests(shadow).iter().any(|m| Manifest::has_marks(m))
             }
             Source::Module { .. } => true,
+            Source::Stock { .. } => false,
         }
+    }
+
+    pub fn image_of(&self, source: Source) -> Option<&Image> {
+        self.hip_images.get(match &source {
+            Source::Linked { shadow } => {
+                self.shadows_in.iter().find(|(_, shadows)| shadows.contains(shadow))?.0
+            }
+            Source::Stock { image } => image,
+            Source::Module { .. } => return None,
+        })
+    }
+
+    pub fn shadows_in(&self, image: usize) -> impl Iterator<Item = usize> {
+        self.shadows_in.get(&image).into_iter().flatten().copied()
+    }
+
+    /// The images with counters of clang's own that this launch can run.
+    pub fn stock_sources(&self, launch: Launch) -> impl Iterator<Item = Source> {
+        let images: Vec<usize> = match launch {
+            Launch::Kernel(kernel) => self.images_of.get(&kernel).cloned().unwrap_or_default(),
+            Launch::Anything => self.hip_images.keys().copied().collect(),
+            Launch::FromModule => Vec::new(),
+        };
+        let sources = images.into_iter().map(|image| Source::Stock { image });
+        sources.filter(|&source| self.image_of(source).and_then(Image::table).is_some())
     }
 
     pub fn all_shadows(&self) -> BTreeSet<usize> {
@@ -63,13 +102,6 @@ impl Units {
     /// The units that a launch of `kernel` can run, or `None` if it is not this program's.
     pub fn shadows_beside(&self, kernel: usize) -> Option<BTreeSet<usize>> {
         let images = self.images_of.get(&kernel)?;
-        Some(
-            images
-                .iter()
-                .filter_map(|image| self.shadows_in.get(image))
-                .flatten()
-                .copied()
-                .collect(),
-        )
+        Some(images.iter().flat_map(|&image| self.shadows_in(image)).collect())
     }
 }

@@ -5,6 +5,8 @@
 
 mod block;
 
+use std::collections::BTreeMap;
+
 pub use block::Pointer;
 
 use crate::system;
@@ -71,11 +73,27 @@ pub struct Memory {
     /// In the order of their addresses.
     regions: Vec<Region>,
     next_device_address: u64,
+    /// If copies must keep to them: the end of each symbol that was looked up, by its start.
+    symbols: Option<BTreeMap<u64, u64>>,
 }
 
 impl Memory {
-    pub fn new() -> Self {
-        Self { regions: Vec::new(), next_device_address: FIRST_DEVICE_ADDRESS + GAP }
+    pub fn new(strict_symbols: bool) -> Self {
+        let symbols = strict_symbols.then(BTreeMap::new);
+        Self { regions: Vec::new(), next_device_address: FIRST_DEVICE_ADDRESS + GAP, symbols }
+    }
+
+    pub fn note_symbol(&mut self, address: u64, size: usize) {
+        if let Some(symbols) = self.symbols.as_mut().filter(|_| size > 0) {
+            symbols.insert(address, address + size as u64);
+        }
+    }
+
+    fn keeps_to_symbols(&self, address: u64, size: usize) -> bool {
+        self.symbols.as_ref().is_none_or(|symbols| {
+            let last = symbols.range(..=address).next_back();
+            last.is_some_and(|(_, &end)| address.saturating_add(size as u64) <= end)
+        })
     }
 
     /// Fills the memory with zeros.
@@ -165,6 +183,11 @@ impl Memory {
     fn resolve(&self, pointer: Pointer, size: usize) -> Option<Block> {
         let address = pointer.address();
         match self.find(address) {
+            Some(Region { owner: Owner::Image(_), .. })
+                if !self.keeps_to_symbols(address, size) =>
+            {
+                None
+            }
             Some(region) => region.block.lend((address - region.start) as usize, size),
             None if pointer.is_null() || self.is_device_address(address) => None,
             None => Some(pointer.block(size)),

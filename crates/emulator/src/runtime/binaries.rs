@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Error, Handle, Result, Runtime};
 use crate::arch::Arch;
 use crate::image::{Image, Source, Variable};
-use crate::memory::{Owner, Pointer};
+use crate::memory::{Memory, Owner, Pointer};
 use crate::{system, trace};
 
 /// A kernel or a variable.
@@ -177,7 +177,7 @@ impl Runtime {
     pub fn registered_variable(&mut self, host: u64) -> Result<Variable> {
         let symbol = self.registered_function(host).or(Err(Error::InvalidSymbol))?;
         let instance = self.instance(symbol.binary, self.current_device())?;
-        instance.variable(&symbol.name).ok_or(Error::InvalidSymbol)
+        instance.variable(&symbol.name, &mut self.memory).ok_or(Error::InvalidSymbol)
     }
 
     fn module(&mut self, module: Handle) -> Result<Instance> {
@@ -186,7 +186,7 @@ impl Runtime {
     }
 
     pub fn module_variable(&mut self, module: Handle, name: &str) -> Result<Variable> {
-        self.module(module)?.variable(name).ok_or(Error::NotFound)
+        self.module(module)?.variable(name, &mut self.memory).ok_or(Error::NotFound)
     }
 
     pub fn find_module_function(&mut self, module: Handle, name: &str) -> Result<Handle> {
@@ -208,8 +208,9 @@ impl Runtime {
 }
 
 impl Instance {
-    fn variable(&self, name: &str) -> Option<Variable> {
+    fn variable(&self, name: &str, memory: &mut Memory) -> Option<Variable> {
         let variable = self.image.variables.get(name)?;
+        memory.note_symbol(self.base + variable.address, variable.size);
         Some(Variable { address: self.base + variable.address, ..*variable })
     }
 }

@@ -83,7 +83,7 @@ impl Runtime {
         }
         let devices = settings.devices.into_iter().enumerate();
         Self {
-            memory: Memory::new(),
+            memory: Memory::new(settings.strict_symbols),
             machine: Machine::new(settings.seed),
             devices: devices.map(|(index, setting)| Device::new(index, setting)).collect(),
             failures: settings.failures,

@@ -22,12 +22,21 @@ fn chosen_calls_fail() {
 }
 
 #[test]
+fn strict_symbols_keep_copies_inside_a_variable_that_was_looked_up() {
+    let codes =
+        |on| answer(scenario("copy-by-symbol").env("LANECOUNT_EMULATOR_STRICT_SYMBOLS", on));
+    assert_eq!(codes("0"), "0 0 0");
+    assert_eq!(codes("1"), "1 0 1");
+}
+
+#[test]
 fn a_bad_setting_is_refused_by_name() {
     for (name, value) in [
         ("LANECOUNT_EMULATOR_DEVICES", "65"),
         ("LANECOUNT_EMULATOR_ARCH", "gfx1100"),
         ("LANECOUNT_EMULATOR_SEED", "-1"),
         ("LANECOUNT_EMULATOR_FAIL", "hipMalloc:0"),
+        ("LANECOUNT_EMULATOR_STRICT_SYMBOLS", "yes"),
         ("LANECOUNT_OBJDUMP", "absent-disassembler"),
     ] {
         let output = scenario("race").env(name, value).output().unwrap();

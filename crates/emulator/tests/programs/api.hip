@@ -292,6 +292,18 @@ void three_allocations() {
     std::printf("%d ", hipMalloc(&memory, 4));
 }
 
+// Prints the status of a copy from the image before and after its variable is looked up, and of one
+// that goes past the variable's end.
+void copy_by_symbol() {
+  char *address, *pointer, bytes[8];
+  OK(hipGetSymbolAddress(reinterpret_cast<void **>(&pointer), HIP_SYMBOL(counter_pointer)));
+  OK(hipMemcpy(&address, pointer, sizeof address, hipMemcpyDeviceToHost));
+  std::printf("%d ", hipMemcpy(bytes, address, 4, hipMemcpyDeviceToHost));
+  OK(hipGetSymbolAddress(reinterpret_cast<void **>(&address), HIP_SYMBOL(counter)));
+  std::printf("%d ", hipMemcpy(bytes, address, 4, hipMemcpyDeviceToHost));
+  std::printf("%d ", hipMemcpy(bytes, address, 5, hipMemcpyDeviceToHost));
+}
+
 int *allocate(int count) {
   int *memory;
   OK(hipMalloc(&memory, count * sizeof(int)));
@@ -315,6 +327,7 @@ int main(int, char **argv) {
       {"library", [] { library(argument); }},
       {"race", race},
       {"three-allocations", three_allocations},
+      {"copy-by-symbol", copy_by_symbol},
       {"printf", [] { greet<<<1, 2>>>(); }},
       {"assert", [] { insist<<<1, 1>>>(2); }},
       {"unknown", [] { unknown<<<1, 1>>>(); }},

@@ -1,6 +1,7 @@
 //! The HIP side.
 
 use std::ffi::{CStr, c_char};
+use std::ops::Range;
 use std::time::Duration;
 
 use super::Mapping;
@@ -12,6 +13,9 @@ const DEVICE_TO_HOST: i32 = 2;
 const PORTABLE_AND_MAPPED: u32 = 3;
 /// Handles up to this one name the current device's default streams.
 const STREAM_PER_THREAD: usize = 2;
+/// Where `hipDeviceProp_t` has `gcnArchName`.
+const ARCHITECTURE_IN_HIP_5: usize = 396;
+const ARCHITECTURE_SINCE_HIP_6: usize = 1160;
 
 weak! {
     hipGetDevice: unsafe extern "C" fn(*mut i32) -> i32;
@@ -19,6 +23,10 @@ weak! {
     hipGetStreamDeviceId: unsafe extern "C" fn(usize) -> i32;
     hipDeviceSynchronize: unsafe extern "C" fn() -> i32;
     hipGetSymbolAddress: unsafe extern "C" fn(*mut u64, usize) -> i32;
+    hipGetSymbolSize: unsafe extern "C" fn(*mut usize, usize) -> i32;
+    hipGetDeviceProperties: unsafe extern "C" fn(*mut u64, i32) -> i32;
+    hipGetDevicePropertiesR0600: unsafe extern "C" fn(*mut u64, i32) -> i32;
+    __real___hipRegisterVar: unsafe extern "C" fn(usize, usize, usize, usize, i32, usize, i32, i32);
     hipModuleGetGlobal: unsafe extern "C" fn(*mut u64, *mut usize, usize, *const c_char) -> i32;
     hipMemcpy: unsafe extern "C" fn(u64, u64, usize, i32) -> i32;
     hipHostRegister: unsafe extern "C" fn(usize, usize, u32) -> i32;
@@ -73,6 +81,11 @@ pub fn place_of(stream: usize) -> Result<Place> {
     Ok(Place { vendor: Vendor::Hip, device, context: 0, context_id: 0 })
 }
 
+/// A type for which any bytes are a value.
+pub trait Plain {}
+impl Plain for u8 {}
+impl Plain for u64 {}
+
 pub struct HipSession {
     /// The thread's device, if we changed it.
     previous: Option<i32>,
@@ -88,6 +101,61 @@ impl HipSession {
             unsafe { call!(hipSetDevice(place.device)) }?;
         }
         Ok(session)
+    }
+
+    pub fn symbol(&self, handle: usize) -> Result<Range<u64>> {
+        let (start, mut size) = (self.variable(handle)?, 0);
+        // SAFETY: it only looks `handle` up, and writes `size`.
+        unsafe { call!(hipGetSymbolSize(&mut size, handle)) }.map(|()| start..start + size as u64)
+    }
+
+    pub fn module_symbol(&self, module: usize, name: &CStr) -> Option<Range<u64>> {
+        let (mut start, mut size) = (0, 0);
+        // SAFETY: the collector forgets a module before it is unloaded.
+        unsafe { call!(hipModuleGetGlobal(&mut start, &mut size, module, name.as_ptr())) }.ok()?;
+        Some(start..start + size as u64)
+    }
+
+    /// Makes a handle for one of the image's variables.
+    pub fn register(&self, image: usize, name: &CStr) -> Result<usize> {
+        let register = __real___hipRegisterVar().ok_or(Error::NoFunction("__hipRegisterVar"))?;
+        // HIP may keep the name, and any address of our own serves as a handle.
+        let name = name.to_owned().into_raw() as usize;
+        // SAFETY: the image is registered, and HIP takes a variable's size from the device's code.
+        unsafe { register(image, name, name, name, 0, size_of::<u64>(), 0, 0) };
+        Ok(name)
+    }
+
+    /// The device's name, such as `gfx90a`, and the size that its waves have by default.
+    pub fn architecture(&self) -> Result<(String, u32)> {
+        let (mut properties, device) = ([0_u64; 512], current_device()?);
+        // SAFETY: the buffer is larger than either layout of `hipDeviceProp_t`.
+        let name_at = unsafe {
+            call!(hipGetDevicePropertiesR0600(properties.as_mut_ptr(), device))
+                .map(|()| ARCHITECTURE_SINCE_HIP_6)
+                .or_else(|_| {
+                    call!(hipGetDeviceProperties(properties.as_mut_ptr(), device))
+                        .map(|()| ARCHITECTURE_IN_HIP_5)
+                })
+        }?;
+        let bytes = properties.into_iter().flat_map(u64::to_le_bytes).skip(name_at);
+        let name: String = bytes.take_while(u8::is_ascii_alphanumeric).map(char::from).collect();
+        let wave_size = if name.starts_with("gfx1") { 32 } else { 64 };
+        Ok((name, wave_size))
+    }
+
+    pub fn copy_out<T: Plain>(&self, address: u64, items: &mut [T]) -> Result<()> {
+        // SAFETY: the copy fits `items`, and is over on return.
+        unsafe {
+            call!(hipMemcpy(items.as_mut_ptr() as u64, address, size_of_val(items), DEVICE_TO_HOST))
+        }
+    }
+
+    pub fn copy_in<T: Plain>(&self, address: u64, items: &[T]) -> Result<()> {
+        // SAFETY: it only reads `items`, and is over on return.
+        unsafe {
+            call!(hipMemcpy(address, items.as_ptr() as u64, size_of_val(items), HOST_TO_DEVICE))
+        }
     }
 }
 
@@ -105,25 +173,15 @@ impl Session for HipSession {
     }
 
     fn module_variable(&self, module: usize, name: &CStr) -> Option<u64> {
-        let (mut address, mut size) = (0, 0);
-        // SAFETY: the collector forgets a module before it is unloaded.
-        unsafe { call!(hipModuleGetGlobal(&mut address, &mut size, module, name.as_ptr())) }
-            .ok()
-            .map(|()| address)
+        self.module_symbol(module, name).map(|symbol| symbol.start)
     }
 
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {
-        // SAFETY: the copy fits `words`, and is over on return.
-        unsafe {
-            call!(hipMemcpy(words.as_mut_ptr() as u64, address, size_of_val(words), DEVICE_TO_HOST))
-        }
+        self.copy_out(address, words)
     }
 
     fn write(&self, address: u64, words: &[u64]) -> Result<()> {
-        // SAFETY: it only reads `words`, and is over on return.
-        unsafe {
-            call!(hipMemcpy(address, words.as_ptr() as u64, size_of_val(words), HOST_TO_DEVICE))
-        }
+        self.copy_in(address, words)
     }
 
     fn share(&self, memory: &Mapping) -> Result<u64> {
@@ -135,6 +193,10 @@ impl Session for HipSession {
                 .or_else(|e| registered.and(Err(e)))?;
         }
         Ok(address)
+    }
+
+    fn as_hip(&self) -> Option<&HipSession> {
+        Some(self)
     }
 }
 

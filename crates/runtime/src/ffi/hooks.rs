@@ -1,16 +1,17 @@
 //! The handlers that `hooks/list.txt` names. Each gets the words of the call that it is for.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::LazyLock;
 
 use lanecount_profile::device::Manifest;
 
 use super::process::{Event, tell_all, with_state};
-use super::{cuda, hip, host, peers};
+use super::{Bundle, cuda, hip, host, peers};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
-type Arguments = [usize; 12];
+/// The last word is the result, once there is one.
+type Arguments = [usize; 13];
 
 /// Where a launch has its stream: after the kernel, two words each for the grid and the block, the
 /// parameters and the shared memory.
@@ -30,12 +31,20 @@ macro_rules! handlers {
 }
 
 handlers! {
+    fn registered_image(_, &[wrapper, .., image]) {
+        // SAFETY: the wrapper is a magic and a version in one word, then the address of a constant.
+        let bundle = unsafe { Bundle::at(*(wrapper as *const usize).add(1)) };
+        with_state(|state| state.recorder.collector.units.add_image(image, bundle));
+    }
+
     fn registered_kernel(_, &[image, kernel, ..]) {
         with_state(|state| state.recorder.collector.units.add_kernel(image, kernel));
     }
 
-    fn registered_variable(_, &[image, shadow, ..]) {
-        with_state(|state| state.recorder.collector.units.add_variable(image, shadow));
+    fn registered_variable(_, &[image, shadow, _, name, ..]) {
+        // SAFETY: the compiler passes a constant string.
+        let name = unsafe { CStr::from_ptr(name as *const c_char) };
+        with_state(|state| state.recorder.collector.units.add_variable(image, shadow, name));
     }
 
     fn launching(vendor, arguments) {

@@ -1,5 +1,6 @@
 //! Everything that touches C: the vendors' libraries, the linker's hooks and the process.
 
+mod bundle;
 mod cuda;
 mod exports;
 mod hip;
@@ -8,9 +9,12 @@ mod host;
 mod mapping;
 mod peers;
 mod process;
+mod registration;
 mod rescue;
 mod weak;
 
+pub use bundle::Bundle;
+pub use hip::HipSession;
 pub use host::Host;
 pub use mapping::Mapping;
 
