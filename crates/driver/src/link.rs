@@ -27,6 +27,10 @@ pub fn is_final_link(job: &Job) -> bool {
     is_linker && !is_partial && !job.has("-static") && job.value("-m") != Some("elf64_amdgpu")
 }
 
+pub fn is_for_windows(job: &Job) -> bool {
+    matches!(job.name().trim_end_matches(".exe"), "link" | "lld-link")
+}
+
 /// What to append to the compiler's command whose last job is `link`.
 pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
     let runtime = lanecount_embedded::unpack_runtime(scratch)?;

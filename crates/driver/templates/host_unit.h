@@ -6,7 +6,7 @@
 struct __lanecount_entry {
   const void *shadow;
   const char *manifest;
-  unsigned long length;
+  __SIZE_TYPE__ length;
 };
 
 #ifndef LANECOUNT_DESCRIPTOR
@@ -20,3 +20,13 @@ struct __lanecount_entry {
   __attribute__((used, retain, aligned(8), section("lanecount_host_units")))  \
   static __lanecount_entry name = {shadow, manifest, sizeof manifest - 1};
 
+
+// Clang 23 registers the symbols of its own lowering, which our device code does not define. These
+// take its calls, so that no collector asks HIP for them.
+#if defined(__HIP__) && !defined(_WIN32)
+#define LANECOUNT_IGNORE(kind)                                                                   \
+  static void __lanecount_##kind(void *) __asm__("__llvm_profile_offload_register_" #kind);      \
+  __attribute__((used, no_profile_instrument_function)) static void __lanecount_##kind(void *) {}
+LANECOUNT_IGNORE(shadow_variable)
+LANECOUNT_IGNORE(section_shadow_variable)
+#endif

@@ -21,6 +21,12 @@ pub fn define(
     let name = format!("@{}", descriptor_symbol(options.unit_id));
     let bytes = manifest.encode();
     let mut kept = vec![name.clone()];
+    // The variables that the runtime reads, with their sizes in words.
+    let sizes = manifest.arrays.iter().map(|banks| Manifest::words(banks));
+    let mut parts: Vec<(&str, usize)> = arrays.iter().map(String::as_str).zip(sizes).collect();
+    parts.extend(manifest.marks.iter().map(|marks| (MAILBOX, marks.mailbox_words())));
+    parts.extend([("@lanecount.arrays", arrays.len() + 1), ("@lanecount.listed", 1)]);
+    parts.push(("@lanecount.manifest", bytes.len().div_ceil(8)));
 
     // Any AMDGPU image can be taken out of its program and loaded as a module.
     let stands_alone = options.device_only || family == Family::Amdgpu;
@@ -54,5 +60,19 @@ pub fn define(
             ("manifest_bytes", &bytes.len()),
         ],
     ));
+    if family == Family::Amdgpu {
+        kept.extend(export(module, &name, parts));
+    }
     module.keep_variables(kept);
+}
+
+/// Gives each private part a symbol, since HIP on Windows copies from nothing else.
+fn export(module: &mut Module, descriptor: &str, mut parts: Vec<(&str, usize)>) -> Vec<String> {
+    parts.retain(|&(part, words)| words > 0 && part.starts_with("@lanecount."));
+    let alias = |(part, words): (&str, usize)| {
+        let alias = part.replacen("@lanecount", descriptor, 1);
+        module.link(&format!("{alias} = protected alias [{words} x i64], ptr addrspace(1) {part}"));
+        alias
+    };
+    parts.into_iter().map(alias).collect()
 }

@@ -8,6 +8,7 @@ mod debug_info;
 mod descriptor;
 mod error;
 mod fast;
+mod handles;
 mod increments;
 mod map;
 mod plain;
@@ -18,6 +19,7 @@ mod unit;
 
 pub use error::{Error, Result};
 pub use fast::Marked;
+pub use handles::register_handles;
 pub use lanecount_lowering::{FileRole, descriptor_symbol};
 pub use syntax::Module;
 pub use target::Family;
@@ -50,4 +52,17 @@ pub fn lower(text: &str, triple: Option<&str>, sample_bits: u32) -> Result<Strin
     }
     plain.finish(&mut module);
     Ok(module.to_string())
+}
+
+/// What the code that LLVM 23's own pass has lowered needs to be linked with.
+pub fn device_runtime(triple: &str) -> Result<String> {
+    let family = Family::of_triple(triple)?;
+    let mut module = Module::parse(include_str!("../templates/device_runtime.ll"))?;
+    let inner = [include_str!("../templates/plain.ll"), &family.primitives()].concat();
+    module.link(&inner.replace("@__llvm_profile_", "@lanecount."));
+    module.keep_variables(["@__lanecount_counts_all".into()]);
+    sections::define_version(&mut module, family, RAW_VERSION);
+    let no_names = Names::take(&mut module);
+    sections::define_names_and_bounds(&mut module, family, &no_names);
+    Ok(format!("target triple = \"{triple}\"\n{module}"))
 }

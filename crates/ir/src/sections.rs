@@ -35,8 +35,7 @@ pub fn define_names_and_bounds(module: &mut Module, family: Family, names: &Name
     blob.push(0);
     blob.extend(joined);
 
-    let id = module.statements().find_map(|s| s.defined()?.strip_prefix("@__hip_cuid_"));
-    let suffix = id.map(|id| format!("_{id}"));
+    let suffix = unit_id(module).map(|id| format!("_{id}"));
     let variable = format!("@__llvm_prf_nm{}", suffix.as_deref().unwrap_or_default());
     let linkage = if suffix.is_some() { "protected" } else { "private" };
     module.link(&format!(
@@ -56,6 +55,11 @@ pub fn define_names_and_bounds(module: &mut Module, family: Family, names: &Name
         }
     }
     module.keep_variables(kept);
+}
+
+/// Clang's id of a HIP unit, which ends the names of the unit's own symbols.
+pub fn unit_id(module: &Module) -> Option<&str> {
+    module.statements().find_map(|s| s.defined()?.strip_prefix("@__hip_cuid_"))
 }
 
 fn uleb128(mut value: usize) -> Vec<u8> {

@@ -61,6 +61,10 @@ impl<'a> Cc1<'a> {
         self.instrumentation() != "none"
     }
 
+    pub fn is_instrumented_hip(&self) -> bool {
+        self.is_instrumented() && self.job.value("-x").is_some_and(|it| it.starts_with("hip"))
+    }
+
     /// `clang` for the front end's counters, `llvm` for those in the IR.
     pub fn instrumentation(&self) -> &str {
         self.job.joined("-fprofile-instrument=").unwrap_or("none")
@@ -142,10 +146,16 @@ impl<'a> Cc1<'a> {
         job.without(is_replaced).with(["-emit-llvm"]).with_path("-o", output)
     }
 
+    /// This job for IR whose counters are ours by now.
+    pub fn reading_ir(&self, input: &Path) -> Job {
+        without_instrumentation(self.with_ir_as_input(input))
+            .without(|argument| argument.starts_with("-fprofile-instrument-use"))
+    }
+
     /// This job with textual IR, in which the device libraries are linked already, as its input.
     /// The source's warnings have been given by then.
-    pub fn reading_ir(&self, input: &Path) -> Job {
-        let mut job = without_instrumentation(self.job.clone());
+    pub fn with_ir_as_input(&self, input: &Path) -> Job {
+        let mut job = self.job.clone();
         if let Some(index) = job.arguments.iter().rposition(|argument| argument == self.input) {
             job.arguments.remove(index);
         }
@@ -161,7 +171,6 @@ impl<'a> Cc1<'a> {
                 "-discard-value-names" | "-disable-llvm-passes" | "-disable-llvm-verifier"
             )
         })
-        .without(|argument| argument.starts_with("-fprofile-instrument-use"))
         .with(["-w", "-x", "ir", &input.to_string_lossy()])
     }
 }

@@ -228,6 +228,6 @@ impl DeviceBuild<'_> {
     }
 }
 
-fn read(path: &Path) -> Result<String, Failure> {
+pub fn read(path: &Path) -> Result<String, Failure> {
     Ok(String::from_utf8_lossy(&fs_err::read(path)?).into())
 }

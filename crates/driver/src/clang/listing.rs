@@ -1,7 +1,7 @@
 //! What `clang -###` says.
 
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Failure;
 use crate::job::Job;
@@ -21,6 +21,9 @@ pub struct Listing {
     pub jobs: Vec<Job>,
     /// What the driver itself would have printed.
     pub messages: String,
+    /// The major version.
+    pub release: Option<u32>,
+    pub installed_dir: PathBuf,
 }
 
 impl Listing {
@@ -54,7 +57,12 @@ impl Listing {
                 listing.jobs.extend(shlex::split(&command).and_then(Job::from_words));
             } else {
                 let is_version = lines.peek().is_some_and(|next| next.starts_with("Target: "));
-                if !is_version && !BANNER.iter().any(|start| line.starts_with(start)) {
+                if is_version {
+                    let version = line.split_once(" version ").map(|(_, version)| version);
+                    listing.release = version.and_then(|it| it.split('.').next()?.parse().ok());
+                } else if let Some(folder) = line.strip_prefix("InstalledDir: ") {
+                    listing.installed_dir = folder.trim_end().into();
+                } else if !BANNER.iter().any(|start| line.starts_with(start)) {
                     listing.messages += line;
                 }
             }

@@ -4,6 +4,8 @@ mod cc1;
 mod device;
 mod flags;
 mod listing;
+mod release;
+mod windows_host;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -64,6 +66,9 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
     let covers_host = !own.any && options.mode == Mode::Coverage;
     let mut job = plain.clone().with(HOST_COVERAGE.into_iter().filter(|_| covers_host));
     let mut listing = Listing::of(&job, scratch)?;
+    if listing.jobs.iter().any(link::is_for_windows) {
+        return Err(Failure::Ours("there is no runtime for Windows programs yet".into()));
+    }
     let compiles = listing.jobs.iter().any(|job| Cc1::of(job).is_some());
     let link = listing.jobs.iter().rfind(|job| link::is_final_link(job));
     if !compiles && link.is_none() {
@@ -73,12 +78,15 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         return Err(Failure::Ours("its source is standard input".into()));
     }
 
-    let has_device_code = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded());
+    let has_device_code = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
+        || listing.jobs.iter().any(windows_host::needs_handles);
     if let Some(link) = link {
         let is_absent =
             |file: &String| file.contains("libclang_rt.profile") && !Path::new(file).exists();
         let base = if link.arguments.iter().any(is_absent) { plain } else { job };
-        job = base.with(link::arguments(link, scratch)?);
+        job = base
+            .with(link::arguments(link, scratch)?)
+            .with(release::device_runtime(&listing, scratch)?);
         if has_device_code {
             listing = Listing::of(&job, scratch)?;
         }
@@ -166,6 +174,9 @@ impl Build<'_> {
             )?);
         }
 
+        if let Some(warning) = release::warning(&self.listing).filter(|_| !manifests.is_empty()) {
+            transcript.warn(&warning);
+        }
         for job in pending {
             let unit = Cc1::of(job).map(|cc1| self.unit_id(&cc1)).transpose()?;
             match unit.and_then(|unit| manifests.get_key_value(&unit)) {
@@ -178,7 +189,10 @@ impl Build<'_> {
                         &mut transcript,
                     )?;
                 }
-                None => transcript.run(job)?,
+                None if !self.is_cc1 && Cc1::of(job).is_some_and(|it| it.is_instrumented_hip()) => {
+                    self.compile_host(job, &host_unit::header(None, &[]), &mut transcript)?;
+                }
+                None => windows_host::run(job, self.scratch, &mut transcript)?,
             }
         }
         Ok(transcript)
@@ -198,7 +212,8 @@ impl Build<'_> {
     ) -> Result<(), Failure> {
         let path = self.scratch.join("unit.h");
         fs_err::write(&path, header)?;
-        transcript.run(&job.clone().with(["-include", &path.to_string_lossy()]))?;
+        let with_header = job.clone().with(["-include", &path.to_string_lossy()]);
+        windows_host::run(&with_header, self.scratch, transcript)?;
         if let Some(dependencies) = job.value("-dependency-file") {
             host_unit::remove_dependency(dependencies.as_ref(), &path)?;
         }

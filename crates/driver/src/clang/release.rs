@@ -1,0 +1,43 @@
+//! What depends on clang's release.
+
+use std::path::Path;
+
+use super::listing::Listing;
+use crate::error::Failure;
+use crate::job::Job;
+use crate::transcript::run_quietly;
+
+const TESTED: [u32; 3] = [19, 22, 23];
+/// The first that lowers counters for AMD GPUs to calls of a device runtime.
+const CALLS_A_RUNTIME: u32 = 23;
+const AMDGPU: &str = "amdgcn-amd-amdhsa";
+
+pub fn warning(listing: &Listing) -> Option<String> {
+    let release = listing.release.filter(|release| !TESTED.contains(release))?;
+    let tested = TESTED.map(|release| release.to_string()).join(", ");
+    Some(format!("trying clang {release}, though only these releases are tested: {tested}"))
+}
+
+/// What to append to a command that links relocatable device code, which clang may have
+/// instrumented by itself. The linker takes the runtime only if that is so.
+pub fn device_runtime(listing: &Listing, scratch: &Path) -> Result<Vec<String>, Failure> {
+    let links_device_code =
+        listing.jobs.iter().any(|job| job.has("-unbundle") || job.name() == "clang-linker-wrapper");
+    let release = listing.release.filter(|&release| release >= CALLS_A_RUNTIME);
+    let Some(release) = release.filter(|_| links_device_code) else { return Ok(Vec::new()) };
+
+    let (text, bitcode) = (scratch.join("runtime.ll"), scratch.join("runtime.bc"));
+    fs_err::write(&text, lanecount_ir::device_runtime(AMDGPU)?)?;
+    // The command's own program may be a wrapper, which takes no `-cc1`.
+    let program = listing.installed_dir.join(format!("clang-{release}"));
+    let job = Job { program: program.to_string_lossy().into(), arguments: Vec::new() }
+        .with(["-cc1", "-triple", AMDGPU, "-emit-llvm-bc", "-disable-llvm-passes"])
+        .with(["-x", "ir", &text.to_string_lossy()])
+        .with_path("-o", &bitcode);
+    run_quietly(&job)?;
+
+    let lazily = ["--start-lib", &bitcode.to_string_lossy(), "--end-lib"].map(String::from);
+    let passed_on = lazily.into_iter().flat_map(|it| [format!("-Xoffload-linker-{AMDGPU}"), it]);
+    let [start, end] = ["start", "end"].map(|edge| format!("--{edge}-no-unused-arguments"));
+    Ok([start].into_iter().chain(passed_on).chain([end]).collect())
+}

@@ -1,0 +1,1 @@
+@.offloading.entry.${handle} = weak constant %struct.__tgt_offload_entry { i64 0, i16 1, i16 4, i32 0, ptr @${handle}, ptr @${handle}.name, i64 8, i64 0, ptr null }, section "llvm_offload_entries$OE", align 8

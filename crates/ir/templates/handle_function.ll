@@ -1,0 +1,3 @@
+define internal void ${name}() noprofile {
+  ret void
+}
