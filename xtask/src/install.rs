@@ -10,6 +10,7 @@ use crate::process::{run, works};
 
 pub const CLANG: &[&str] =
     &["clang-22", "lld-22", "llvm-22", "clang-tools-22", "libclang-rt-22-dev"];
+pub const OLDEST_CLANG: &[&str] = &["clang-19", "lld-19", "clang-tools-19", "libclang-rt-19-dev"];
 pub const HIP: &[&str] = &["libamdhip64-dev", "rocm-device-libs", "g++"];
 
 const CUDA_WHEELS: &[&str] = &[

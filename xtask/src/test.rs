@@ -11,6 +11,7 @@ pub fn test() -> Result<()> {
     install::debian(
         &[install::CLANG, install::HIP, &["llvm-22-tools", "mpich", "hipcc"]].concat(),
     )?;
+    install::debian(install::OLDEST_CLANG)?;
     install::debian(&["lcov", "chromium-headless-shell", "git"])?;
     install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache"])?;
     install::python_tool("cmake")?;

@@ -24,6 +24,21 @@ impl Compiler {
         command.args(&self.compile);
         command
     }
+
+    /// One of clang 22's configurations for clang 19, 22 or 23. `None` if that is not installed.
+    pub fn in_release(&self, release: u32) -> Option<Self> {
+        let mut other = self.clone();
+        if release == 23 {
+            // It comes without LLVM's other tools, and looks for HIP's library where Debian has none.
+            other.program = clang_23()?.with_file_name("clang++-23");
+            let tools = format!("-B{}", llvm_tool("").display());
+            other.compile.splice(..0, ["--no-offload-new-driver".into(), tools]);
+            other.link.extend(self.compile.ends_with(&["hip".into()]).then(|| "-no-hip-rt".into()));
+        } else {
+            other.program = format!("/usr/lib/llvm-{release}/bin/clang++").into();
+        }
+        other.program.exists().then_some(other)
+    }
 }
 
 pub fn workspace() -> &'static Path {

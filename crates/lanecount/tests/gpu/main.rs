@@ -4,6 +4,7 @@
 //! For a GPU machine without compilers, `LANECOUNT_TEST_BUILD_INTO` names a folder to build the
 //! CUDA programs into, and there `LANECOUNT_TEST_PREBUILT` names its copy.
 
+mod compilers;
 mod counting;
 mod differential;
 mod generator;
@@ -12,6 +13,7 @@ mod linking;
 mod report;
 mod route;
 mod scene;
+mod stock;
 
 use std::sync::Arc;
 
@@ -61,6 +63,7 @@ impl Case {
 fn main() {
     let cases = [counting::cases(), life::cases(), linking::cases()].into_iter().flatten();
     let cases = cases.chain(differential::cases());
+    let cases = cases.chain(compilers::cases()).chain(stock::cases());
     let trials = cases.flat_map(|case| {
         let routes = case.routes.iter().filter(|route| route.is_cuda() || !scene::is_for_bundle());
         routes.map(|&route| case.trial(route)).collect::<Vec<_>>()

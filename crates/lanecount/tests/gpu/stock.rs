@@ -1,0 +1,167 @@
+//! Code that clang 23 instrumented by itself, and collecting symbol by symbol.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lanecount_profile::Profile;
+use lanecount_testkit::llvm_tool;
+
+use crate::compilers::{BARE, with_release};
+use crate::report::Report;
+use crate::route::HIP;
+use crate::scene::{Launch, Scene, programs};
+use crate::{Case, Outcome};
+
+const STRICT: &str = "LANECOUNT_EMULATOR_STRICT_SYMBOLS";
+const COVERAGE: &str = "-fprofile-instr-generate -fcoverage-mapping";
+
+pub fn cases() -> Vec<Case> {
+    vec![
+        Case::new("by_symbol", by_symbol, HIP).with("--survive-crash", "-O2"),
+        Case::new("stock_relocatable", |like| relocatable(&with_release(like, 23)?), HIP),
+        Case::new("stock_whole", |like| whole(&with_release(like, 23)?), HIP),
+        Case::new("stock_starved", |like| starved(&with_release(like, 23)?), HIP),
+    ]
+}
+
+/// Each function's counters, and the part of each that full waves added.
+type Counts = BTreeMap<String, (Vec<u64>, Vec<u64>)>;
+
+/// What this many workgroups of a unit of `stock.hip` do.
+fn expected(unit: &str, groups: u64, has_helper: bool) -> Counts {
+    let kernel = (format!("kernel_{unit}"), (vec![64 * groups, 16 * groups], vec![64 * groups, 0]));
+    let helper = (format!("helper_{unit}"), (vec![16 * groups, 4 * groups], vec![0, 0]));
+    [kernel].into_iter().chain(has_helper.then_some(helper)).collect()
+}
+
+fn device_profile(folder: &Path) -> Profile {
+    Profile::read(folder.join("gfx90a.host.profraw")).unwrap()
+}
+
+fn counts(profile: Profile) -> Counts {
+    profile.records.into_iter().map(|it| (it.name.to_string(), (it.counts, it.uniform))).collect()
+}
+
+/// Runs a program that must succeed in silence, and returns the folder of its profiles.
+fn run(launch: Launch) -> PathBuf {
+    let run = launch.finish();
+    assert!(run.output.status.success() && run.output.stderr.is_empty(), "{:?}", run.output);
+    run.profiles
+}
+
+fn by_symbol(scene: &Scene) -> Outcome {
+    let program = scene.build("calls.cu");
+    let usual = scene.start(&program)?;
+    let strict = scene.start(&program)?.env(STRICT, "1");
+    let [usual, strict] = [usual, strict].map(|launch| {
+        let folder = launch.profiles.clone();
+        scene.verify(launch);
+        device_profile(&folder)
+    });
+    assert_eq!(usual, strict);
+    Ok(())
+}
+
+/// Adds clang 23 to `command`, with a linker that can read its bitcode.
+fn clang(scene: &Scene, mut command: Command, flags: &str) -> Command {
+    let _ = std::os::unix::fs::symlink(
+        programs().join("lld_for_clang_23.sh"),
+        scene.folder.join("lld"),
+    );
+    command.arg(&scene.compiler.program).args(flags.split_whitespace());
+    command
+        .arg(format!("-B{}", scene.folder.display()))
+        .arg(format!("-B{}", llvm_tool("").display()));
+    command.env("CLANG_23", &scene.compiler.program).env("LLVM_22", llvm_tool(""));
+    command.arg("--no-offload-new-driver");
+    command
+}
+
+fn compile(scene: &Scene, launcher: Command, unit: &str, flags: &str) -> PathBuf {
+    let mut command = clang(scene, launcher, &format!("-O2 -c -DUNIT={unit} {flags}"));
+    scene.make(&format!("{unit}.o"), command.args(BARE).arg(programs().join("stock.hip")))
+}
+
+fn stock(scene: &Scene, unit: &str, flags: &str) -> PathBuf {
+    compile(scene, Command::new("env"), unit, flags)
+}
+
+/// With `--hip-link`, clang adds its own collector, which ours has to displace.
+fn link(scene: &Scene, objects: &[PathBuf], defines: &[&str], flags: &str) -> PathBuf {
+    let mut main = Command::new(llvm_tool("clang"));
+    let main =
+        scene.make("main.o", main.args(defines).arg("-c").arg(programs().join("stock_main.c")));
+    let rocm = scene.folder.join("rocm");
+    std::fs::create_dir_all(rocm.join("lib")).unwrap();
+    let library = "/usr/lib/x86_64-linux-gnu/libamdhip64.so";
+    let _ = std::os::unix::fs::symlink(library, rocm.join("lib/libamdhip64.so"));
+    let mut command = clang(scene, scene.cc(), flags);
+    command
+        .args(["--hip-link", "--offload-arch=gfx90a"])
+        .arg(format!("--rocm-path={}", rocm.display()));
+    scene.make("program", command.args(objects).arg(main))
+}
+
+fn reason_for_no_lines(folder: &Path) -> String {
+    Report::of(folder).0["not_measured"][0]["reason"].as_str().unwrap().into()
+}
+
+/// Our device runtime counts every workgroup. One unit in the same image is ours.
+fn relocatable(scene: &Scene) -> Outcome {
+    let flags = format!("-fgpu-rdc {COVERAGE}");
+    let own = compile(scene, scene.cc(), "c", &flags);
+    let objects = [stock(scene, "a", &flags), stock(scene, "b", &flags), own];
+    let program = link(scene, &objects, &[], &flags);
+    let all: Counts =
+        ["a", "b", "c"].into_iter().flat_map(|unit| expected(unit, 3, true)).collect();
+    for strict in ["0", "1"] {
+        let folder = run(scene.start(&program)?.env(STRICT, strict));
+        assert_eq!(counts(device_profile(&folder)), all);
+        assert!(!reason_for_no_lines(&folder).contains("1 workgroup in 8"));
+        assert!(!Profile::read(folder.join("host.profraw")).unwrap().records.is_empty());
+    }
+    Ok(())
+}
+
+/// Another's device runtime samples. One unit has handles, but no counters on the device.
+fn whole(scene: &Scene) -> Outcome {
+    let flags = format!("-DOWN_RUNTIME {COVERAGE}");
+    let module = stock(scene, "module", &format!("--offload-device-only {flags}"));
+    let host_only = stock(scene, "b", "-Xarch_host -fprofile-instr-generate");
+    let program = link(scene, &[stock(scene, "a", &flags), host_only], &[], COVERAGE);
+    let all: Counts =
+        ["a", "module"].into_iter().flat_map(|unit| expected(unit, 1, true)).collect();
+    for strict in ["0", "1"] {
+        let folder = run(scene.start(&program)?.env(STRICT, strict).arg(module.display()));
+        assert_eq!(counts(device_profile(&folder)), all);
+        assert!(reason_for_no_lines(&folder).contains("1 workgroup in 8"));
+    }
+    Ok(())
+}
+
+/// The bundles are compressed, so that the registered handles are all that the collector has.
+fn starved(scene: &Scene) -> Outcome {
+    let units = ["a", "b", "c"];
+    let flags = format!("-DOWN_RUNTIME -DNO_HELPER --offload-compress {COVERAGE}");
+    let wrap = "-Wl,--wrap=__llvm_profile_offload_register";
+    let wraps = format!("{COVERAGE} {wrap}_shadow_variable {wrap}_section_shadow_variable");
+    let program = link(scene, &units.map(|unit| stock(scene, unit, &flags)), &["-DSTARVE"], &wraps);
+    let all: Counts = units.into_iter().flat_map(|unit| expected(unit, 1, false)).collect();
+
+    let whole = scene.start(&program)?.env(STRICT, "1").env("FAIL", "0").finish();
+    assert_eq!(counts(device_profile(&whole.profiles)), all);
+    let allocations: usize = whole.stdout().trim().parse().unwrap();
+    assert!(allocations > units.len());
+    for failing in 1..=allocations {
+        let run = scene.start(&program)?.env(STRICT, "1").env("FAIL", failing.to_string()).finish();
+        let messages = String::from_utf8_lossy(&run.output.stderr);
+        assert!(run.output.status.success() && messages.lines().count() == 1, "{messages}");
+        let profile = device_profile(&run.profiles);
+        assert!(profile.device.missing.iter().any(|loss| loss.contains("memory ran out")));
+        let found = counts(profile);
+        assert_eq!(found.len(), units.len() - 1, "allocation {failing}");
+        assert!(found.iter().all(|(name, counts)| all[name] == *counts), "allocation {failing}");
+    }
+    Ok(())
+}
