@@ -1,8 +1,8 @@
 //! Profiles on disk: writing them whole, and finding them.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const TEMPORARY_PREFIX: &str = ".lanecount-";
@@ -21,8 +21,8 @@ pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::
         .prefix(TEMPORARY_PREFIX)
         .suffix(TEMPORARY_SUFFIX)
         .rand_bytes(12)
-        .permissions(PermissionsExt::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(path))?;
+        // With the permissions of an ordinary file, not those of a temporary one.
+        .make_in(path.parent().unwrap_or(path), |name| File::create_new(name))?;
     file.as_file_mut().write_all(bytes.as_ref())?;
     file.persist(path)?;
     Ok(())

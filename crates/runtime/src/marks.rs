@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use lanecount_profile::device::{Manifest, Marks, Unit};
 
-use crate::ffi::Mapping;
+use crate::ffi::{Mapping, shareable_file};
 use crate::gpu::{Result, Session};
 use crate::reading::Located;
 
@@ -65,8 +65,7 @@ impl Board {
                 let (file, path) = tempfile::NamedTempFile::new_in(folder)?.keep()?;
                 (file, Some(path))
             }
-            // CUDA can share a file's pages only on tmpfs.
-            None => (tempfile::tempfile_in("/dev/shm")?, None),
+            None => (shareable_file()?, None),
         };
         file.write_all(&bytes)?;
         Ok(Self { memory: Mapping::of(&file, bytes.len())?, first_mark, file: path })

@@ -1,9 +1,9 @@
 //! Device files are named `<target>[.<number>].<the host file's name>`.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
+use bstr::ByteVec;
 use lanecount_profile::name_hash;
 
 /// What file systems allow.
@@ -26,7 +26,7 @@ impl Pattern {
     pub fn expand(pattern: &OsStr, specifiers: &Specifiers) -> Self {
         let mut expanded = Vec::new();
         let mut accumulates = false;
-        let mut rest = pattern.as_bytes();
+        let mut rest = pattern.as_encoded_bytes();
         while let [first, after @ ..] = rest {
             rest = after;
             if *first != b'%' {
@@ -37,8 +37,10 @@ impl Pattern {
             let Some((specifier, after)) = rest[digits..].split_first() else { break };
             match specifier {
                 b'p' => expanded.extend(specifiers.process.to_string().bytes()),
-                b'h' => expanded.extend(specifiers.host_name.as_bytes()),
-                b't' => expanded.extend([specifiers.temporary_dir.as_bytes(), b"/"].concat()),
+                b'h' => expanded.extend(specifiers.host_name.as_encoded_bytes()),
+                b't' => {
+                    expanded.extend([specifiers.temporary_dir.as_encoded_bytes(), b"/"].concat())
+                }
                 b'm' => {
                     accumulates = true;
                     expanded.push(b'0');
@@ -48,7 +50,7 @@ impl Pattern {
             }
             rest = after;
         }
-        Self { expanded: OsString::from_vec(expanded).into(), accumulates }
+        Self { expanded: expanded.into_path_buf_lossy(), accumulates }
     }
 }
 
@@ -62,7 +64,7 @@ pub struct FileNames {
 /// A label is any text, and must not lead out of the folder.
 pub fn folder_for_label(label: &OsStr) -> OsString {
     let mut name = Vec::new();
-    for (index, &byte) in label.as_bytes().iter().enumerate() {
+    for (index, &byte) in label.as_encoded_bytes().iter().enumerate() {
         match (index, byte) {
             (_, b'/' | b'%') | (0, b'.') => name.extend(format!("%{byte:02X}").bytes()),
             _ => name.push(byte),
@@ -70,9 +72,9 @@ pub fn folder_for_label(label: &OsStr) -> OsString {
     }
     if name.len() > LONGEST_NAME {
         name.truncate(LONGEST_NAME - 17);
-        name.extend(format!("-{:016x}", name_hash(label.as_bytes())).bytes());
+        name.extend(format!("-{:016x}", name_hash(label.as_encoded_bytes())).bytes());
     }
-    OsString::from_vec(name)
+    name.into_os_string_lossy()
 }
 
 impl FileNames {

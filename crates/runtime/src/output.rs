@@ -95,7 +95,7 @@ fn profiles(collector: &Collector, stage: Stage) -> BTreeMap<Kind, Profile> {
         match sums.entry(reading.unit.manifest_id) {
             Entry::Occupied(mut sum) => sum.get_mut().1.add(&reading.totals),
             Entry::Vacant(empty) => {
-                drop(empty.insert((&reading.unit.manifest, reading.totals.clone())))
+                _ = empty.insert((&reading.unit.manifest, reading.totals.clone()))
             }
         }
     }

@@ -142,7 +142,8 @@ fn whole(scene: &Scene) -> Outcome {
 
 /// The bundles are compressed, so that the registered handles are all that the collector has.
 fn starved(scene: &Scene) -> Outcome {
-    let units = ["a", "b", "c"];
+    // Enough that the list of tables has to grow.
+    let units = ["a", "b", "c", "d", "e"];
     let flags = format!("-DOWN_RUNTIME -DNO_HELPER --offload-compress {COVERAGE}");
     let wrap = "-Wl,--wrap=__llvm_profile_offload_register";
     let wraps = format!("{COVERAGE} {wrap}_shadow_variable {wrap}_section_shadow_variable");

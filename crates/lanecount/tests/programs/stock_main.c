@@ -11,7 +11,8 @@ int hipModuleGetFunction(void **, void *, const char *);
 int hipModuleLaunchKernel(void *, int, int, int, int, int, int, int, void *, void **, void **);
 void REGISTER(dynamic_module)(int, void **, const void *);
 void __llvm_profile_offload_unregister_dynamic_module(void *);
-__attribute__((weak)) void launch_a(int *), launch_b(int *), launch_c(int *);
+__attribute__((weak)) void launch_a(int *), launch_b(int *), launch_c(int *), launch_d(int *),
+    launch_e(int *);
 
 // Loads and unloads past the linker's hooks, as on Windows, which has none.
 static void run_module(const char *path, int *out) {
@@ -32,10 +33,10 @@ static void run_module(const char *path, int *out) {
 
 int main(int count, char **arguments) {
   int *out;
-  void (*launches[])(int *) = {launch_a, launch_b, launch_c};
+  void (*launches[])(int *) = {launch_a, launch_b, launch_c, launch_d, launch_e};
   if (hipMalloc(&out, 64 * sizeof *out))
     return 2;
-  for (int unit = 0; unit < 3; ++unit)
+  for (int unit = 0; unit < 5; ++unit)
     if (launches[unit])
       launches[unit](out);
   if (count > 1)
@@ -72,7 +73,11 @@ void *__hipRegisterFatBinary(void *wrapper) {
 void __wrap___llvm_profile_offload_register_shadow_variable(void *table) {
   const char *name = "__llvm_profile_raw_version";
   void *version = malloc(8);
+  const int before = allocations, failing = atoi(getenv("FAIL"));
   starved(__real___llvm_profile_offload_register_shadow_variable, table);
+  // No handle, which would spoil any table that it were taken for.
+  if (before < failing && failing <= allocations)
+    __real___llvm_profile_offload_register_section_shadow_variable((void *)24);
   __hipRegisterVar(last_image, version, name, name, 0, 8, 0, 0);
   starved(REGISTER(version_shadow_variable), version);
 }

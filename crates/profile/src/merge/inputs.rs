@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::io;
 use std::num::NonZeroU64;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
@@ -33,11 +32,11 @@ impl Input {
     /// Parses `WEIGHT,PATH`.
     pub fn weighted(text: &OsStr) -> Result<Self, InputError> {
         let parse = || {
-            let (weight, path) = text.as_bytes().split_once_str(",")?;
+            let (weight, path) = text.as_encoded_bytes().split_once_str(",")?;
             let weight = weight.to_str().ok()?.parse().ok()?;
-            Some(Self { path: OsStr::from_bytes(path).into(), weight })
+            Some(Self { path: path.to_path_lossy().into(), weight })
         };
-        parse().ok_or_else(|| InputError::Weight(text.as_bytes().into()))
+        parse().ok_or_else(|| InputError::Weight(text.as_encoded_bytes().into()))
     }
 
     /// Reads a file with one `PATH` or `WEIGHT,PATH` a line, and `#` before comments.
@@ -47,7 +46,7 @@ impl Input {
         let lines = text.lines().map(<[u8]>::trim_ascii);
         lines
             .filter(|line| !line.is_empty() && !line.starts_with(b"#"))
-            .map(|line| match OsStr::from_bytes(line) {
+            .map(|line| match &*line.to_os_str_lossy() {
                 text if line.contains(&b',') => Self::weighted(text),
                 path => Ok(Self::new(path)),
             })

@@ -2,12 +2,11 @@
 
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
-use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use super::Mapping;
-use super::weak::{call, weak};
+use super::system::{cuda_driver, weak};
+use super::{Mapping, call};
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 
 const NOT_READY: i32 = 600;
@@ -35,11 +34,10 @@ macro_rules! driver {
         /// are looked up at the first launch, since the loader's lock must not be taken under ours.
         fn driver() -> Option<&'static Driver> {
             static DRIVER: OnceLock<Driver> = OnceLock::new();
-            // SAFETY: RTLD_NOLOAD runs no code, and the signatures are those that cuda.h declares.
+            // SAFETY: the signatures are those that cuda.h declares.
             DRIVER.get().or_else(|| unsafe {
-                let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
-                let library = NonNull::new(libc::dlopen(c"libcuda.so.1".as_ptr(), flags))?.as_ptr();
-                let find = |name: &str| libc::dlsym(library, name.as_ptr().cast()) as usize;
+                let address_of = cuda_driver()?;
+                let find = |name: &str| CStr::from_bytes_with_nul(name.as_bytes()).map_or(0, &address_of);
                 let driver = Driver {$(
                     $symbol: transmute::<usize, Option<_>>(find(concat!(stringify!($symbol), "\0"))),
                 )*};

@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char};
 use std::ops::Range;
 use std::time::Duration;
 
-use super::Mapping;
-use super::weak::{call, weak};
+use super::system::weak;
+use super::{Mapping, call};
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 
 const HOST_TO_DEVICE: i32 = 1;

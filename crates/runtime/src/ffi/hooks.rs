@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use lanecount_profile::device::Manifest;
 
 use super::process::{Event, tell_all, with_state};
-use super::{Bundle, cuda, hip, host, peers};
+use super::system::{hide, peers};
+use super::{Bundle, cuda, hip, host};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
@@ -26,7 +27,7 @@ macro_rules! handlers {
             $body
         }
 
-        std::arch::global_asm!(concat!(".hidden __lanecount_", stringify!($name)));
+        hide!(concat!("__lanecount_", stringify!($name)));
     )*};
 }
 

@@ -1,15 +1,14 @@
 //! The executable or shared library that this copy of the runtime is linked into.
 
-use std::ffi::{CStr, OsStr, OsString, c_char};
+use std::ffi::{CStr, OsString, c_char};
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::ptr::NonNull;
 
+use bstr::ByteSlice;
 use lanecount_profile::name_hash;
 
-use super::peers;
-use super::weak::weak;
+use super::system::{hide, host_name, peers, weak};
 use crate::naming::{FileNames, Pattern, Specifiers, folder_for_label};
 use crate::units::Entry;
 
@@ -29,10 +28,7 @@ weak! {
 }
 
 // A library without units must not bind to the bounds of another's.
-std::arch::global_asm!(
-    ".hidden __start_lanecount_host_units",
-    ".hidden __stop_lanecount_host_units"
-);
+hide!("__start_lanecount_host_units", "__stop_lanecount_host_units");
 
 pub fn entries() -> Vec<Entry> {
     let Some((start, stop)) = __start_lanecount_host_units().zip(__stop_lanecount_host_units())
@@ -48,6 +44,14 @@ pub fn entries() -> Vec<Entry> {
         };
         raw.iter().map(entry).collect()
     }
+}
+
+#[derive(Default)]
+pub struct Object {
+    /// Empty for the executable.
+    pub path: PathBuf,
+    /// How many objects the process has loaded so far.
+    pub loads: u64,
 }
 
 pub struct Host {
@@ -68,7 +72,7 @@ impl Host {
         } else {
             // A library that is closed and opened again starts from nothing, and needs a new file.
             let identity =
-                [object.path.as_os_str().as_bytes(), &object.loads.to_le_bytes()].concat();
+                [object.path.as_os_str().as_encoded_bytes(), &object.loads.to_le_bytes()].concat();
             (
                 std::path::absolute(&object.path).unwrap_or(object.path),
                 as_number(name_hash(&identity)),
@@ -128,16 +132,7 @@ impl Host {
 pub unsafe fn text(string: *const c_char) -> Option<OsString> {
     // SAFETY: as the caller promised.
     let bytes = unsafe { CStr::from_ptr(NonNull::new(string.cast_mut())?.as_ptr()) }.to_bytes();
-    (!bytes.is_empty()).then(|| OsStr::from_bytes(bytes).into())
-}
-
-fn host_name() -> OsString {
-    let mut name = [0; 256];
-    // SAFETY: the buffer's last byte stays a NUL.
-    unsafe {
-        libc::gethostname(name.as_mut_ptr(), name.len() - 1);
-        text(name.as_ptr()).unwrap_or_default()
-    }
+    (!bytes.is_empty()).then(|| bytes.to_os_str_lossy().into_owned())
 }
 
 /// Processes on many machines write into one folder, and take no lock.

@@ -6,19 +6,31 @@ mod exports;
 mod hip;
 mod hooks;
 mod host;
-mod mapping;
-mod peers;
 mod process;
 mod registration;
-mod rescue;
-mod weak;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 pub use bundle::Bundle;
 pub use hip::HipSession;
 pub use host::Host;
-pub use mapping::Mapping;
+pub use system::{Mapping, shareable_file};
 
 use crate::gpu::{Place, Result, Session, Vendor};
+
+/// Calls a vendor's function that was declared so, and turns its status into a `Result`. The
+/// module's `check` names the status.
+macro_rules! call {
+    ($function:ident($($argument:expr),*)) => {
+        match $function() {
+            Some(function) => check(stringify!($function), function($($argument),*)),
+            None => Err($crate::gpu::Error::NoFunction(stringify!($function))),
+        }
+    };
+}
+
+use call;
 
 fn open(place: Place) -> Result<Box<dyn Session>> {
     Ok(match place.vendor {

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::host::{self, Host};
-use super::{peers, rescue};
+use super::system::{self, peers, rescue};
 use crate::collector::{Afterwards, Collector, Launch, Source};
 use crate::gpu::{Place, Vendor};
 use crate::messages;
@@ -52,11 +52,9 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         INHERITED.store(true, Relaxed);
     }
     std::panic::set_hook(Box::new(|panic| messages::warn(format_args!("internal error: {panic}"))));
-    // SAFETY: the C library drops both handlers when this object is unloaded.
-    unsafe {
-        libc::pthread_atfork(None, None, Some(in_child));
-        libc::atexit(at_exit);
-    }
+    system::watch_process(in_child);
+    // SAFETY: the C library runs the handler before this object is unloaded.
+    unsafe { libc::atexit(at_exit) };
     let collector = Collector::new(Units::new(host::entries()), super::open, LONGEST_WAIT);
     let recorder = Recorder::new(collector, Host::find());
     Mutex::new(State { recorder, is_armed: false, is_finished: false })

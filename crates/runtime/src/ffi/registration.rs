@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 
 use super::process::{Event, tell_all, with_state};
+use super::system::hide;
 use super::{Bundle, hip};
 use crate::tables;
 
@@ -48,8 +49,8 @@ extern "C" fn __llvm_profile_offload_unregister_dynamic_module(module: usize) {
 }
 
 // A library's units must reach the copy of the runtime that saw their images being registered.
-std::arch::global_asm!(
-    ".hidden __llvm_profile_offload_register_shadow_variable",
-    ".hidden __llvm_profile_offload_register_section_shadow_variable",
-    ".hidden __llvm_profile_offload_register_version_shadow_variable",
+hide!(
+    "__llvm_profile_offload_register_shadow_variable",
+    "__llvm_profile_offload_register_section_shadow_variable",
+    "__llvm_profile_offload_register_version_shadow_variable",
 );

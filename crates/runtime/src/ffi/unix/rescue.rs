@@ -9,8 +9,8 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use super::process::{Event, tell_all, with_state};
-use super::weak::weak;
+use super::weak;
+use crate::ffi::process::{Event, tell_all, with_state};
 
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 

@@ -5,9 +5,9 @@
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
-use super::process::{Event, listen};
+use crate::ffi::host::Object;
+use crate::ffi::process::{Event, listen};
 
 /// Raised whenever [`Event`] changes, so that copies of other releases are passed over.
 const PROTOCOL: u32 = 1;
@@ -25,14 +25,6 @@ std::arch::global_asm!(
     protocol = const PROTOCOL,
     listener = sym listen,
 );
-
-#[derive(Default)]
-pub struct Object {
-    /// Empty for the executable.
-    pub path: PathBuf,
-    /// How many objects the process has loaded so far.
-    pub loads: u64,
-}
 
 fn is_own(listener: Listener) -> bool {
     std::ptr::fn_addr_eq(listener, listen as Listener)

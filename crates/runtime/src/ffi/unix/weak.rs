@@ -1,4 +1,4 @@
-//! Symbols that the program may or may not be linked with.
+//! Symbols that the program may or may not be linked with, and those that it must not export.
 
 /// Declares a function for each symbol, which returns `None` where the symbol is absent. Stable
 /// Rust has no weak references, so each is a word of assembly.
@@ -26,15 +26,11 @@ macro_rules! weak {
     )*};
 }
 
-/// Calls a vendor's function that was declared so, and turns its status into a `Result`. The
-/// module's `check` names the status.
-macro_rules! call {
-    ($function:ident($($argument:expr),*)) => {
-        match $function() {
-            Some(function) => check(stringify!($function), function($($argument),*)),
-            None => Err($crate::gpu::Error::NoFunction(stringify!($function))),
-        }
+/// Makes references to these symbols bind inside the object that this copy is linked into.
+macro_rules! hide {
+    ($($symbol:expr),* $(,)?) => {
+        std::arch::global_asm!($(concat!(".hidden ", $symbol)),*);
     };
 }
 
-pub(super) use {call, weak};
+pub(crate) use {hide, weak};
