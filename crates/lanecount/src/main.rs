@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 /// With the system's allocator, a large report spends a third of its time there and in page faults.
+#[cfg(unix)]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -4,9 +4,12 @@ mod doctor;
 mod fold;
 mod marks;
 mod run;
-mod unix;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 mod wrap;
 
 pub use doctor::{Finding, doctor};
 pub use run::{Finished, Run, RunError};
+pub use system::shell_status;
 pub use wrap::{Settings, Shims, WrapError};

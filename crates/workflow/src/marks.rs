@@ -5,12 +5,6 @@ use std::path::Path;
 
 use lanecount_profile::device::Marks;
 use lanecount_profile::{Flags, Profile, raw, write_atomically};
-use tempfile::TempDir;
-
-/// On tmpfs, since CUDA can share no other file's pages.
-pub fn folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("lanecount-").tempdir_in("/dev/shm")
-}
 
 /// A process removes its files once its counts are written, so those that are left lack them.
 pub fn recover(marks: &Path, profiles: &Path, token: &str) -> io::Result<()> {

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, io};
@@ -10,7 +9,7 @@ use std::{env, io};
 use lanecount_profile::device::Marks;
 
 use crate::fold::fold;
-use crate::{marks, unix};
+use crate::{marks, system};
 
 pub struct Run<'a> {
     pub folder: &'a Path,
@@ -50,7 +49,7 @@ impl Run<'_> {
             prepend(&mut command, "LD_PRELOAD", OsStr::new("libamdhip64.so"));
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
-        let marks = marks::folder();
+        let marks = system::shareable_folder();
         command.envs(marks.iter().map(|folder| (Marks::FOLDER_VARIABLE, folder.path())));
         let child = command
             .spawn()
@@ -58,10 +57,10 @@ impl Run<'_> {
 
         let mut early = 0;
         let has_ended =
-            |name: &str| writer(name, &token).is_some_and(|(at, id)| unix::has_ended(at, id));
+            |name: &str| writer(name, &token).is_some_and(|(at, id)| system::has_ended(at, id));
         // A failure here leaves the files for the last fold, which reports it.
         let status =
-            unix::wait(child, || early += fold(self.folder, &token, &has_ended).unwrap_or(0))?;
+            system::wait(child, || early += fold(self.folder, &token, &has_ended).unwrap_or(0))?;
         let recovered =
             marks.map_or(Ok(()), |marks| marks::recover(marks.path(), self.folder, &token));
         let late =
@@ -77,8 +76,8 @@ fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
 }
 
 fn escape_percent(path: PathBuf) -> PathBuf {
-    let parts: Vec<&[u8]> = path.as_os_str().as_bytes().split(|&byte| byte == b'%').collect();
-    OsString::from_vec(parts.join(&b"%%"[..])).into()
+    let escaped = bstr::ByteSlice::replace(path.as_os_str().as_encoded_bytes(), "%", "%%");
+    bstr::ByteVec::into_path_buf_lossy(escaped)
 }
 
 fn prepend(command: &mut Command, variable: &str, first: &OsStr) {

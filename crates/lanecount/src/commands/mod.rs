@@ -12,7 +12,6 @@ mod run;
 mod show;
 mod wrap;
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
 
 pub use merge::with_long_flags;
@@ -64,8 +63,6 @@ impl Command {
     }
 }
 
-/// As a shell reports it.
 fn exit_code(status: ExitStatus) -> ExitCode {
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    ExitCode::from(code.unwrap_or(1) as u8)
+    ExitCode::from(lanecount_workflow::shell_status(status).unwrap_or(1) as u8)
 }

@@ -4,22 +4,21 @@
 //! or the real compiler. It does hash the preprocessor's output, so a hash of those goes in there.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::parent_id;
 use std::process::{Command, ExitStatus, Stdio};
 use std::{env, fs};
 
+use bstr::ByteVec;
 use lanecount_profile::name_hash;
 
 use super::WrapError;
 use super::settings::stamp;
+use crate::system;
 
 /// Anyone else who asks for `-E` gets the compiler's own output.
 pub fn is_started_by_cache() -> bool {
-    let parent = fs::read_link(format!("/proc/{}/exe", parent_id())).unwrap_or_default();
-    parent.file_name().is_some_and(|name| name.to_string_lossy().contains("ccache"))
+    system::parent_program().is_some_and(|name| name.to_string_lossy().contains("ccache"))
 }
 
 /// Runs the preprocessor, and ends its output with a line marker that holds the hash. No file has
@@ -60,7 +59,7 @@ fn source_hashes(preprocessed: &[u8]) -> Vec<u64> {
     let markers = preprocessed.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"# "));
     let names: BTreeSet<_> =
         markers.filter_map(|line| line.split(|&byte| byte == b'"').nth(1)).collect();
-    let read = |name| fs::read(OsStr::from_bytes(&unescape(name))).ok();
+    let read = |name| fs::read(unescape(name).into_path_buf_lossy()).ok();
     names.into_iter().filter_map(read).map(|bytes| name_hash(&bytes)).collect()
 }
 

@@ -10,13 +10,12 @@ mod shim;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use lanecount_driver::is_compiler;
 
+use crate::system;
 pub use settings::Settings;
 
 const SHIM: &str = include_str!("../../templates/shim.sh");
@@ -80,7 +79,8 @@ impl Shims {
     fn write_shim(&self, path: &Path, compiler: Option<&Path>, key: &str) -> io::Result<()> {
         let lanecount = env::current_exe()?;
         let words = [lanecount.as_path(), "shim".as_ref(), &self.folder, "--".as_ref()];
-        let words = words.into_iter().chain(compiler).map(|word| word.as_os_str().as_bytes());
+        let words =
+            words.into_iter().chain(compiler).map(|word| word.as_os_str().as_encoded_bytes());
         let command = shlex::bytes::try_join(words).map_err(io::Error::other)?;
         let template = SHIM.replace("@KEY@", key);
         let (before, after) = template.split_once("@COMMAND@").expect("the template has it");
@@ -108,8 +108,7 @@ pub(crate) fn compilers_on_path() -> BTreeMap<OsString, PathBuf> {
 
 fn is_installed_compiler(word: &OsStr) -> bool {
     let path = Path::new(word);
-    let is_program = |file: fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
-    path.is_absolute() && path.metadata().is_ok_and(is_program) && is_compiler(path)
+    path.is_absolute() && path.metadata().is_ok_and(system::is_program) && is_compiler(path)
 }
 
 /// An unchanged file keeps its time, by which caches and CMake tell that it is unchanged. A link is
@@ -118,9 +117,8 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     if fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(());
     }
-    let permissions = fs::Permissions::from_mode(mode);
     let folder = path.parent().expect("it is in the shims' folder");
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let mut file = system::file_with_mode(folder, mode)?;
     file.write_all(bytes)?;
     // A file cannot be started while it is open for writing.
     Ok(file.into_temp_path().persist(path)?)

@@ -1,8 +1,6 @@
 //! What a shim does when a build starts it.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, io};
@@ -11,6 +9,7 @@ use lanecount_driver::is_compiler;
 use lanecount_profile::name_hash;
 
 use super::{Shims, WrapError, cache_key, is_installed_compiler, is_ours, search_path};
+use crate::system;
 
 impl Shims {
     /// Mostly this process becomes the command, and then the call does not return.
@@ -28,7 +27,7 @@ impl Shims {
             cc.arg("cc").args(&self.settings.options).arg("--").arg(program).args(arguments);
             cc
         };
-        let source = command.exec();
+        let source = system::become_command(&mut command);
         Err(WrapError::Start { program: command.get_program().into(), source })
     }
 
@@ -56,7 +55,7 @@ impl Shims {
 
     /// Caches tell a compiler's kind by its name, so the shim keeps that.
     fn shim_for(&self, compiler: &Path) -> io::Result<PathBuf> {
-        let id = name_hash(compiler.as_os_str().as_bytes());
+        let id = name_hash(compiler.as_os_str().as_encoded_bytes());
         let folder = self.folder.join(format!("for-{id:016x}"));
         fs_err::create_dir_all(&folder)?;
         let shim = folder.join(compiler.file_name().expect("it is a file"));
