@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use anyhow::Result;
+use lanecount_testkit::workspace;
 
 use crate::install;
 use crate::process::{cargo, run};
@@ -19,7 +20,19 @@ pub fn test() -> Result<()> {
     install::cuda()?;
     install::conda("rocm", "rocm-device-libs=6.4.3")?;
     install::conda("clang23", "clang-23")?;
-    run(cargo().args(["test", "--workspace", "--no-fail-fast"]))
+    run(cargo().args(["test", "--workspace", "--no-fail-fast"]))?;
+    conformance()
+}
+
+/// LLVM's own tests of GPU profiling, which are kept outside the repository.
+fn conformance() -> Result<()> {
+    let suite = workspace().join("../shared/conformance/run");
+    if !suite.exists() {
+        eprintln!("SKIPPED LLVM's conformance tests: there is no {}", suite.display());
+        return Ok(());
+    }
+    // `cargo test` has built it, and this program is in the same folder.
+    run(Command::new(suite).arg(std::env::current_exe()?.with_file_name("lanecount")))
 }
 
 pub fn lint() -> Result<()> {
