@@ -49,6 +49,7 @@ const VARIANTS: &[Variant] = &[
         ..exact("coverage", "coverage", "--mode coverage --detail lanes")
     },
     exact("coverage", "coverage-waves", "--mode coverage"),
+    exact("coverage", "survive-crash", "--mode coverage --detail lanes --survive-crash"),
 ];
 
 pub fn all(toolchain: Toolchain) -> Vec<Variant> {
