@@ -1,6 +1,8 @@
 //! Code that clang 23 instrumented by itself, and collecting symbol by symbol.
 
 use std::collections::BTreeMap;
+use std::env::join_paths;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,11 +19,15 @@ const STRICT: &str = "LANECOUNT_EMULATOR_STRICT_SYMBOLS";
 const COVERAGE: &str = "-fprofile-instr-generate -fcoverage-mapping";
 
 pub fn cases() -> Vec<Case> {
+    let case = |name, check: fn(&Scene) -> Outcome, driver| {
+        Case::new(name, move |like| check(&with_release(like, 23)?), HIP).with("", driver)
+    };
     vec![
         Case::new("by_symbol", by_symbol, HIP).with("--survive-crash", "-O2"),
-        Case::new("stock_relocatable", |like| relocatable(&with_release(like, 23)?), HIP),
-        Case::new("stock_whole", |like| whole(&with_release(like, 23)?), HIP),
-        Case::new("stock_starved", |like| starved(&with_release(like, 23)?), HIP),
+        case("stock_relocatable", relocatable, "--offload-new-driver"),
+        case("stock_relocatable", relocatable, "--no-offload-new-driver"),
+        case("stock_whole", whole, "--no-offload-new-driver"),
+        case("stock_starved", starved, "--no-offload-new-driver"),
     ]
 }
 
@@ -65,16 +71,12 @@ fn by_symbol(scene: &Scene) -> Outcome {
 
 /// Adds clang 23 to `command`, with a linker that can read its bitcode.
 fn clang(scene: &Scene, mut command: Command, flags: &str) -> Command {
-    let _ = std::os::unix::fs::symlink(
-        programs().join("lld_for_clang_23.sh"),
-        scene.folder.join("lld"),
-    );
-    command.arg(&scene.compiler.program).args(flags.split_whitespace());
-    command
-        .arg(format!("-B{}", scene.folder.display()))
-        .arg(format!("-B{}", llvm_tool("").display()));
+    for name in ["lld", "ld.lld"] {
+        let _ = symlink(programs().join("lld_for_clang_23.sh"), scene.folder.join(name));
+    }
+    command.arg(&scene.compiler.program).arg(scene.flags).args(flags.split_whitespace());
+    command.env("COMPILER_PATH", join_paths([&scene.folder, &llvm_tool("")]).unwrap());
     command.env("CLANG_23", &scene.compiler.program).env("LLVM_22", llvm_tool(""));
-    command.arg("--no-offload-new-driver");
     command
 }
 
@@ -95,7 +97,7 @@ fn link(scene: &Scene, objects: &[PathBuf], defines: &[&str], flags: &str) -> Pa
     let rocm = scene.folder.join("rocm");
     std::fs::create_dir_all(rocm.join("lib")).unwrap();
     let library = "/usr/lib/x86_64-linux-gnu/libamdhip64.so";
-    let _ = std::os::unix::fs::symlink(library, rocm.join("lib/libamdhip64.so"));
+    let _ = symlink(library, rocm.join("lib/libamdhip64.so"));
     let mut command = clang(scene, scene.cc(), flags);
     command
         .args(["--hip-link", "--offload-arch=gfx90a"])

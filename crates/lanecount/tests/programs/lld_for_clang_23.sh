@@ -8,4 +8,4 @@ for file; do
     "$LLVM_22/llvm-as" "$file.ll" -o "$file"
   fi
 done
-exec "$LLVM_22/lld" "$@"
+exec "$LLVM_22/${0##*/}" "$@"
