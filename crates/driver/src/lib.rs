@@ -6,6 +6,7 @@
 mod clang;
 mod compiler;
 mod error;
+mod feedback;
 mod host_unit;
 mod job;
 mod link;
@@ -18,6 +19,7 @@ use std::ffi::OsString;
 use std::process::{Command, ExitStatus};
 
 pub use error::Error;
+pub use feedback::{Feedback, FeedbackError, Profiles, Tuning};
 pub use options::{Lowering, Options};
 
 use compiler::Compiler;
@@ -56,6 +58,7 @@ pub fn compile(
             match compiler {
                 Compiler::Clang => clang::build(options, &job, scratch.path()),
                 Compiler::Nvcc => nvcc::build(options, &job, scratch.path()),
+                Compiler::Gcc if options.feedback.is_some() => Ok(Outcome::NotOurs),
                 Compiler::Gcc => link::with_gcc(&job, scratch.path()),
             }
         });
@@ -68,9 +71,8 @@ pub fn compile(
     };
     let status = run_unchanged(&mut clang::without_our_flags(job).command())?;
     if let Some(failure) = failure.filter(|_| status.success()) {
-        warn(&format!(
-            "this command was run unchanged, so what it builds is not measured: {failure}"
-        ));
+        let loss = if options.feedback.is_some() { "gets no advice" } else { "is not measured" };
+        warn(&format!("this command was run unchanged, so what it builds {loss}: {failure}"));
     }
     Ok(status)
 }

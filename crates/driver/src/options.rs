@@ -19,4 +19,6 @@ pub struct Options {
     pub survive_crash: bool,
     pub lowering: Lowering,
     pub filter: PathFilter,
+    /// With this the build is optimised, and counts nothing.
+    pub feedback: Option<crate::Feedback>,
 }

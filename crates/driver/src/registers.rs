@@ -66,6 +66,19 @@ pub fn assemble(
     Ok(())
 }
 
+/// Caps these kernels, unless they have bounds already. No cap makes a launch fail that worked: the
+/// largest block always fits it, and a module with cooperative kernels is left alone.
+pub fn cap(ptx: &Path, caps: &[(String, u8)]) -> Result<(), Failure> {
+    let mut text = fs_err::read_to_string(ptx)?;
+    for (kernel, cap) in caps {
+        if let Some(at) = body_start(&text, kernel).filter(|_| !text.contains("%envreg")) {
+            let cap = u32::from(*cap).min(SCHEDULER_REGISTERS / BLOCK_WARPS);
+            text.insert_str(at, &format!(".maxnreg {cap}\n"));
+        }
+    }
+    Ok(fs_err::write(ptx, text)?)
+}
+
 /// The most registers with which as many warps fit as with `plain`, up to `wanted_warps`.
 fn limit(plain: u32, wanted_warps: u32) -> u32 {
     let warps = (SCHEDULER_REGISTERS / plain.max(1).next_multiple_of(GRANULE)).min(wanted_warps);

@@ -3,6 +3,7 @@
 //! [`lower`] is LLVM's own lowering for GPUs. [`Marked`] is the fast one, whose two halves have the
 //! optimiser between them. It and [`Lowered::plain`] also describe the unit for our runtime.
 
+mod advise;
 mod coverage_records;
 mod debug_info;
 mod descriptor;
@@ -17,6 +18,7 @@ mod syntax;
 mod target;
 mod unit;
 
+pub use advise::{advise, counted_functions};
 pub use error::{Error, Result};
 pub use fast::Marked;
 pub use handles::register_handles;

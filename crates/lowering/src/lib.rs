@@ -1,5 +1,6 @@
 //! What the lowerings of LLVM IR and of PTX have in common: the step from a plan to a manifest.
 
+mod advice;
 mod banks;
 mod blocks;
 mod counted;
@@ -8,6 +9,7 @@ mod marks;
 mod template;
 mod unused;
 
+pub use advice::{Advice, BlockCounts, Guide, Guided, Outline, Weights, symbol_of};
 pub use banks::{BankPlace, Banks, wave_slot_offsets};
 pub use blocks::{Expressions, map_blocks, separate_copies};
 pub use counted::{Counted, place};

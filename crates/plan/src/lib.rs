@@ -15,6 +15,7 @@ pub use dominance::Dominance;
 pub use fingerprint::{Fingerprint, Fingerprints};
 pub use flow::{Arithmetic, Flow};
 pub use graph::{Edge, Graph};
+pub use loops::Loops;
 pub use placement::{
     Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, WIDE_SUM_LIMIT,
 };

@@ -8,6 +8,7 @@ mod calls;
 mod count;
 mod descriptor;
 mod error;
+mod hints;
 mod map;
 mod optimise;
 mod syntax;
@@ -15,6 +16,7 @@ mod target;
 mod unit;
 
 pub use error::{Error, Result};
+pub use hints::add_hints;
 pub use lanecount_lowering::{Definition, FileRole, descriptor_symbol};
 pub use syntax::{Module, unescape};
 pub use unit::{Instrumented, Options, instrument, not_measured};

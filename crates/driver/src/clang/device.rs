@@ -98,17 +98,7 @@ impl DeviceBuild<'_> {
                 transcript.run(&job.with(["-disable-llvm-passes"]))?;
                 read(&output)
             }
-            "llvm" => {
-                let dumps = tempfile::tempdir_in(self.scratch)?;
-                let folder = format!("-ir-dump-directory={}", dumps.path().display());
-                transcript.run(&job.with(["-mllvm", PLACING_PASS, "-mllvm", &folder]))?;
-                let dump = fs_err::read_dir(dumps.path())?.next();
-                read(
-                    &dump
-                        .ok_or_else(|| Failure::Ours("the compiler placed no counters".into()))??
-                        .path(),
-                )
-            }
+            "llvm" => after_placing(job, self.scratch, transcript),
             other => Err(Failure::Ours(format!(
                 "the instrumentation `{other}` is not supported on GPUs"
             ))),
@@ -226,6 +216,15 @@ impl DeviceBuild<'_> {
             .with_path("--output-file", &self.scratch.join("probe.cubin"));
         (is_ptx_file && program.exists()).then_some(job)
     }
+}
+
+/// Runs a job that places counters in the IR, and returns the module as it was right then.
+pub fn after_placing(job: Job, scratch: &Path, said: &mut Transcript) -> Result<String, Failure> {
+    let dumps = tempfile::tempdir_in(scratch)?;
+    let folder = format!("-ir-dump-directory={}", dumps.path().display());
+    said.run(&job.with(["-mllvm", PLACING_PASS, "-mllvm", &folder]))?;
+    let dump = fs_err::read_dir(dumps.path())?.next();
+    read(&dump.ok_or_else(|| Failure::Ours("the compiler placed no counters".into()))??.path())
 }
 
 pub fn read(path: &Path) -> Result<String, Failure> {

@@ -27,9 +27,9 @@ const DRIVER_FLAGS: &[&str] = &[
 const MOST_NESTED_FILES: usize = 16;
 
 /// With a profile, these two passes copy barriers under per-thread branches, and kernels hang.
-const SAFE_USE: [&str; 4] = ["-mllvm", "-disable-chr", "-mllvm", "-pgso=false"];
+pub const SAFE_USE: [&str; 4] = ["-mllvm", "-disable-chr", "-mllvm", "-pgso=false"];
 /// The device has no value profiles, so neither side may expect sites for them.
-const NO_VALUES: [&str; 2] = ["-mllvm", "-disable-vp"];
+pub const NO_VALUES: [&str; 2] = ["-mllvm", "-disable-vp"];
 
 #[derive(Default)]
 pub struct OwnFlags {

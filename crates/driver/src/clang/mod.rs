@@ -1,5 +1,6 @@
 //! Builds with clang: asks its driver for the jobs, and runs them with our step put in.
 
+mod advised;
 mod cc1;
 mod device;
 mod flags;
@@ -34,6 +35,13 @@ pub fn build(options: &Options, given: &Job, scratch: &Path) -> Result<Outcome, 
     let (job, own) = OwnFlags::take(given);
     if job.has("-###") {
         return Ok(Outcome::NotOurs);
+    }
+    match &options.feedback {
+        Some(_) if own.any => {
+            crate::warn("--use is ignored: the command has its own profile flags")
+        }
+        Some(feedback) => return advised::build(feedback, &job, scratch),
+        None => {}
     }
     let is_cc1 = job.arguments.first().is_some_and(|first| first == "-cc1");
     let listing = if is_cc1 {
@@ -136,7 +144,11 @@ impl Build<'_> {
         {
             let job = self.own.for_device(job, self.options, self.is_cc1, self.scratch)?;
             let Some(cc1) = Cc1::of(&job).filter(Cc1::is_instrumented) else {
-                transcript.run(&cc1::without_instrumentation(job))?;
+                transcript.run(&cc1::without_instrumentation(job.clone()))?;
+                let uses = job.joined("-fprofile-instrument-use").is_some();
+                if let Some(cc1) = Cc1::of(&job).filter(|_| uses) {
+                    advised::assemble(&cc1, &[], &mut pending, self.scratch, &mut transcript)?;
+                }
                 continue;
             };
             let unit = self.unit_id(&cc1)?;

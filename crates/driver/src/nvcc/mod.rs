@@ -1,5 +1,6 @@
 //! Builds with nvcc: asks it for its steps, and runs them with ours put in.
 
+mod advised;
 mod arguments;
 pub mod definitions;
 mod dependencies;
@@ -38,6 +39,12 @@ pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Fa
     }
     if job.has("-") {
         return Err(Failure::Ours("its source is standard input".into()));
+    }
+
+    match &options.feedback {
+        Some(_) if !has(Stage::Device) => return Ok(Outcome::NotOurs),
+        Some(feedback) => return advised::build(feedback, &script, &arguments, scratch),
+        None => {}
     }
 
     let mut attempts = BTreeMap::new();

@@ -1,17 +1,19 @@
 //! `lanecount cc`
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use lanecount_driver::{Lowering, Options};
+use lanecount_driver::{Feedback, Lowering, Options};
 use lanecount_profile::PathFilter;
 use lanecount_profile::device::{Detail, Mode};
 
 const EXAMPLES: &str = "\
 Examples:
   lanecount cc clang++ -O2 --cuda-gpu-arch=sm_90 app.cu -o app -lcudart
-  lanecount cc --mode profile clang++ -O3 --offload-arch=gfx90a -c app.hip";
+  lanecount cc --mode profile clang++ -O3 --offload-arch=gfx90a -c app.hip
+  lanecount cc --use lanecount-profiles nvcc -O3 -arch=sm_90 app.cu -o app";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,6 +36,9 @@ pub struct BuildOptions {
     /// Count only one workgroup in 2^BITS, by its x index. The counts are then not exact
     #[arg(long, value_name = "BITS", env = "LANECOUNT_SAMPLE", value_parser = clap::value_parser!(u32).range(..=32))]
     sample: Option<u32>,
+    /// Count nothing, and optimise with this profile, folder of profiles or tuning file
+    #[arg(long = "use", value_name = "PROFILE", env = "LANECOUNT_USE", value_hint = clap::ValueHint::AnyPath)]
+    feedback: Option<PathBuf>,
     /// Count only in files that match, even if they are system headers
     #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
     include: Vec<String>,
@@ -94,6 +99,7 @@ impl BuildOptions {
                 LoweringName::Plain => Lowering::Plain,
             },
             filter: PathFilter::new(&self.include, &self.exclude)?,
+            feedback: self.feedback.as_deref().map(Feedback::read).transpose()?,
         })
     }
 }

@@ -1,0 +1,135 @@
+//! What a compiler is to be told about each kernel, and the counts from which that is worked out.
+
+use std::collections::{BTreeMap, HashMap};
+
+use lanecount_profile::device::{Expression, FunctionMap, Shape, Site, SiteCounts, Term};
+use serde::{Deserialize, Serialize};
+
+/// The counts that become branch weights for clang, and frequency hints for nvcc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weights {
+    Lanes,
+    Waves,
+}
+
+/// These fields are stored in tuning files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Advice {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Weights>,
+    /// Inner loops are unrolled to their measured trip counts, and at most this often.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unroll: Option<u8>,
+    /// A cap on a thread's registers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registers: Option<u8>,
+}
+
+/// One entry for each block of a function, from its entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BlockCounts {
+    pub lanes: Vec<u64>,
+    pub waves: Vec<Option<u64>>,
+}
+
+impl BlockCounts {
+    /// `None` unless the map is a graph whose terms all refer to something.
+    pub fn of(function: &FunctionMap, counts: &SiteCounts) -> Option<Self> {
+        let Shape::Blocks { blocks, .. } = &function.shape else { return None };
+        let read = |counts: &[u64], site: Site| {
+            counts.get(function.first_site as usize + site.0 as usize).copied().unwrap_or(0)
+        };
+        let value = |term, values: &[i128]| match term {
+            Term::Zero => Some(0),
+            Term::Site(site) => Some(i128::from(read(&counts.lanes, site))),
+            Term::Expression(index) => values.get(index as usize).copied(),
+        };
+        let mut values = Vec::new();
+        for &expression in &function.expressions {
+            values.push(match expression {
+                Expression::Add(a, b) => value(a, &values)?.saturating_add(value(b, &values)?),
+                Expression::Subtract(a, b) => value(a, &values)?.saturating_sub(value(b, &values)?),
+            });
+        }
+        let lanes = blocks.iter().map(|block| value(block.count.lanes, &values));
+        let lanes = lanes.map(|lanes| Some(lanes?.clamp(0, u64::MAX.into()) as u64));
+        let waves = blocks.iter().map(|block| Some(read(&counts.waves, block.count.waves?)));
+        Some(Self { lanes: lanes.collect::<Option<_>>()?, waves: waves.collect() })
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (sum, lanes) in self.lanes.iter_mut().zip(&other.lanes) {
+            *sum = sum.saturating_add(*lanes);
+        }
+        for (sum, waves) in self.waves.iter_mut().zip(&other.waves) {
+            *sum = sum.zip(*waves).map(|(sum, waves)| sum.saturating_add(waves));
+        }
+    }
+}
+
+/// The advice for one target. Functions are known by their symbols.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Guide {
+    pub kernels: BTreeMap<String, Advice>,
+    /// By the hash of the structure too, since local functions of several units share names.
+    pub functions: BTreeMap<String, BTreeMap<u64, BlockCounts>>,
+}
+
+/// A function of the module that is being compiled.
+pub struct Outline {
+    pub symbol: String,
+    /// `None` if it cannot have been counted.
+    pub hash: Option<u64>,
+    pub blocks: usize,
+    pub callees: Vec<String>,
+}
+
+/// A module after its advice.
+#[derive(Default)]
+pub struct Guided {
+    /// `None` if no function got any.
+    pub text: Option<String>,
+    /// The functions that have changed since they were counted, and so got none.
+    pub stale: Vec<String>,
+    /// The kernels whose registers are to be capped.
+    pub caps: Vec<(String, u8)>,
+}
+
+impl Guide {
+    /// For each function, its counts and the advice of the first kernel that reaches it. The result
+    /// still lacks its text.
+    pub fn assign(&self, functions: &[Outline]) -> (Vec<Option<(Advice, &BlockCounts)>>, Guided) {
+        let mut unvisited: HashMap<&str, usize> =
+            functions.iter().enumerate().map(|(index, it)| (&*it.symbol, index)).collect();
+        let mut assigned = vec![None; functions.len()];
+        let mut guided = Guided::default();
+        for (kernel, &advice) in &self.kernels {
+            let mut pending = vec![kernel];
+            while let Some(symbol) = pending.pop() {
+                let Some(index) = unvisited.remove(&**symbol) else { continue };
+                let function = &functions[index];
+                let known = self.functions.get(symbol);
+                let counts = known.and_then(|known| known.get(&function.hash?));
+                let counts = counts.filter(|counts| counts.lanes.len() == function.blocks);
+                assigned[index] = counts.map(|counts| (advice, counts));
+                if known.is_some() && counts.is_none() {
+                    guided.stale.push(symbol.clone());
+                }
+                if counts.is_some() || symbol != kernel {
+                    pending.extend(&function.callees);
+                }
+                if counts.is_some() && symbol == kernel {
+                    guided.caps.extend(advice.registers.map(|cap| (kernel.clone(), cap)));
+                }
+            }
+        }
+        (assigned, guided)
+    }
+}
+
+/// A profile's name for a local function starts with its file's.
+pub fn symbol_of(profile_name: &str) -> &str {
+    profile_name.rsplit([';', ':']).next().unwrap_or(profile_name)
+}
