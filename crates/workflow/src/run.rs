@@ -75,7 +75,7 @@ fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
     Some((machine, rest.split('-').next()?.parse().ok()?))
 }
 
-fn escape_percent(path: PathBuf) -> PathBuf {
+pub fn escape_percent(path: PathBuf) -> PathBuf {
     let escaped = bstr::ByteSlice::replace(path.as_os_str().as_encoded_bytes(), "%", "%%");
     bstr::ByteVec::into_path_buf_lossy(escaped)
 }

@@ -23,6 +23,8 @@ pub enum Feedback {
 pub enum FeedbackError {
     #[error("{}: {problem}", path.display())]
     Invalid { path: PathBuf, problem: String },
+    #[error("{} holds no counts", .0.display())]
+    Empty(PathBuf),
     #[error(transparent)]
     Profile(#[from] lanecount_profile::ReadError),
     #[error(transparent)]

@@ -39,7 +39,7 @@ impl Profiles {
             }
         }
         if sides.is_empty() {
-            return Err(FeedbackError::invalid(path, "there are no counts in it"));
+            return Err(FeedbackError::Empty(path.into()));
         }
 
         let is_unlabelled = !path.is_dir() && sides.keys().all(Option::is_none);

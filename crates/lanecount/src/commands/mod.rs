@@ -10,6 +10,8 @@ mod print;
 mod report;
 mod run;
 mod show;
+#[cfg(unix)]
+mod tune;
 mod wrap;
 
 use std::process::{ExitCode, ExitStatus};
@@ -30,6 +32,9 @@ pub enum Command {
     Report(Box<report::Args>),
     #[command(hide = true)]
     Blocks(blocks::Args),
+    /// Time a profile's advice on the GPU, and keep it for the kernels that it makes faster
+    #[cfg(unix)]
+    Tune(tune::Args),
     /// Add up profiles, as llvm-profdata does
     Merge(merge::Args),
     /// Print a profile's functions and totals, as llvm-profdata does
@@ -53,6 +58,8 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Report(args) => report::run(*args),
             Self::Blocks(args) => blocks::run(&args),
+            #[cfg(unix)]
+            Self::Tune(args) => tune::run(&args),
             Self::Merge(args) => merge::run(args),
             Self::Show(args) => show::run(args),
             Self::Lower(args) => lower::run(args),

@@ -1,0 +1,35 @@
+//! The table of before and after.
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use super::bundle::State;
+use super::candidates;
+use super::times::Sample;
+
+pub fn of(state: &State) -> String {
+    let mut kernels: Vec<_> = state.before.0.iter().take(1).flat_map(|run| &run.0).collect();
+    kernels.sort_by_key(|&(_, &time)| std::cmp::Reverse(time));
+    let mut table = line(["before ms", "after ms", "ratio", "advice", "kernel"]);
+    for (symbol, _) in kernels {
+        let advice = state.chosen.get(symbol).map_or("none".into(), |&it| candidates::name(it));
+        let times = state.before.of_kernel(symbol).zip(state.after.of_kernel(symbol));
+        table.extend(times.map(|(before, after)| row(before, after, &advice, &name(symbol))));
+    }
+    table + &row(state.before.total(), state.after.total(), "", "(all)")
+}
+
+fn row(before: Sample, after: Sample, advice: &str, kernel: &str) -> String {
+    let [before, after] = [before, after].map(|sample| sample.median as f64 / 1e6);
+    let [before, after, ratio] = [before, after, after / before].map(|it| format!("{it:.3}"));
+    line([&before, &after, &ratio, advice, kernel])
+}
+
+fn line([before, after, ratio, advice, kernel]: [&str; 5]) -> String {
+    format!("{before:>10}  {after:>10}  {ratio:>5}  {advice:<12}  {kernel}\n")
+}
+
+fn name(symbol: &str) -> String {
+    let options = DemangleOptions::new().no_params().no_return_type();
+    let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
+    parsed.and_then(|it| it.demangle_with_options(&options).ok()).unwrap_or(symbol.into())
+}
