@@ -26,8 +26,10 @@ const DRIVER_FLAGS: &[&str] = &[
 /// Response files may name others. The limit ends a cycle.
 const MOST_NESTED_FILES: usize = 16;
 
-/// With a profile, these two passes copy barriers under per-thread branches, and kernels hang.
-pub const SAFE_USE: [&str; 4] = ["-mllvm", "-disable-chr", "-mllvm", "-pgso=false"];
+/// With a profile, control-height reduction copies barriers under per-thread branches, and kernels
+/// hang. Peeling copies them too, and code that few lanes run must not be optimised for size.
+pub const SAFE_USE: [&str; 6] =
+    ["-mllvm", "-disable-chr", "-mllvm", "-unroll-peel-max-count=0", "-mllvm", "-pgso=false"];
 /// The device has no value profiles, so neither side may expect sites for them.
 pub const NO_VALUES: [&str; 2] = ["-mllvm", "-disable-vp"];
 

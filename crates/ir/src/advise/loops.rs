@@ -9,7 +9,7 @@ use super::convergence::Convergence;
 use crate::Result;
 use crate::syntax::{Function, Kind, Statement};
 
-/// The optimiser unrolls a loop of no more trips completely by itself, if their number is constant.
+/// A loop of no more trips, if their number is constant, is unrolled completely or not at all.
 const FEW_TRIPS: u64 = 32;
 
 pub struct Nest {
@@ -84,7 +84,7 @@ impl Nest {
     /// The loops that are worth unrolling: the blocks that jump back in each, and how often.
     pub fn unrolls(&self, function: &Function, most: u8) -> Vec<(Vec<usize>, u64)> {
         let mut unrolls = Vec::new();
-        // Whether the loop is still there after the optimiser's own complete unrolling.
+        // Whether the loop is still there after complete unrolling, ours or the optimiser's.
         let mut stays = vec![false; self.loops.all.len()];
         for (index, it) in self.loops.all.iter().enumerate().rev() {
             let (back, entering): (Vec<usize>, _) = (self.graph.incoming(it.header).iter())
@@ -99,7 +99,8 @@ impl Nest {
                 && self.ends_at_constant(function, index);
             let is_inner = it.children.iter().all(|&child| !stays[child]);
             stays[index] = !is_inner || !is_fixed;
-            if is_inner && !is_fixed && it.reducible && !self.is_convergent[index] && trips > 1 {
+            let pays = is_inner && trips > 1 && (!is_fixed || trips <= most.into());
+            if pays && it.reducible && !self.is_convergent[index] {
                 let latches = back.iter().map(|&edge| self.graph.edges()[edge].from).collect();
                 unrolls.push((latches, trips.min(most.into())));
             }
