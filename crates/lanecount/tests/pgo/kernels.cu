@@ -1,40 +1,41 @@
 // Kernels whose counts follow from the launch, which is one workgroup of 128 threads.
-#include "../programs/gpu.h"
+#include "gpu.h"
 
-constexpr int THREADS = 128, STEPS = 50;
+typedef volatile int *Out;
 
 // Each branch is taken by one thread in 128. The barrier between them is for all.
 extern "C" __global__ void biased(Out out, const int *rare, int steps) {
-  const int own = rare[threadIdx.x];
+  const int own = rare[THREAD];
 #pragma unroll 1
   for (int step = 0; step < steps; step++) {
-    if (own == 1)
+    if (own & 1)
       out[0] = step;
-    if (own == 2)
+    if (own & 2)
       out[1] = step;
     __syncthreads();
-    if (own == 3)
+    if (own & 4)
       out[2] = step;
-    if (own == 4)
+    if (own & 8)
       out[3] = step;
   }
 }
 
 // One lane of every wave of 64 enters the branch.
 extern "C" __global__ void leader(Out out, int steps) {
-  if (threadIdx.x % 64 == 0)
+  if (THREAD % 64 == 0)
     out[4] = 7;
 #ifdef EDITED
   if (steps == 3)
-    out[5] = 8;
+    out[7] = 8;
 #endif
   for (int step = 0; step < steps; step++)
-    out[6] = step;
+    out[5] = step;
 }
 
+// With its two trips, a profile has this loop peeled.
 extern "C" __global__ void together(Out out, int steps) {
   for (int step = 0; step < steps; step++) {
-    out[7] = step;
+    out[6] = step;
     __syncthreads();
   }
 }
@@ -45,22 +46,27 @@ extern "C" __host__ __device__ __attribute__((noinline)) void both(Out out, int 
     out[8] = value;
 }
 
-extern "C" __global__ void calls_both(Out out) { both(out, threadIdx.x); }
+extern "C" __global__ void calls_both(Out out) { both(out, THREAD); }
 
+#ifdef __HIP__
 int main() {
-  int own[THREADS] = {1, 2, 3, 4}, results[9] = {};
-  int *out = zeroed(), *rare = zeroed(THREADS);
-  CHECK(GPU(Memcpy)(rare, own, sizeof own, GPU(MemcpyHostToDevice)));
+  constexpr int THREADS = 128, STEPS = 50;
+  int own[THREADS] = {1, 2, 4, 8}, results[9] = {}, *out, *rare;
+  if (hipMalloc(&out, sizeof results) || hipMalloc(&rare, sizeof own) ||
+      hipMemcpy(rare, own, sizeof own, TO_DEVICE))
+    return 2;
   biased<<<1, THREADS>>>(out, rare, STEPS);
   leader<<<1, THREADS>>>(out, STEPS);
-  together<<<1, THREADS>>>(out, STEPS);
+  together<<<1, THREADS>>>(out, 2);
   calls_both<<<1, THREADS>>>(out);
-  finish();
   for (int call = 0; call < 5; call++)
     both(results, call);
-  CHECK(GPU(Memcpy)(results, out, sizeof results, GPU(MemcpyDeviceToHost)));
-  for (int last : {0, 1, 2, 3, 6, 7})
-    CHECK(results[last] != STEPS - 1);
-  CHECK(results[4] != 7);
+  if (hipMemcpy(results, out, sizeof results, TO_HOST))
+    return 2;
+  const int expected[] = {STEPS - 1, STEPS - 1, STEPS - 1, STEPS - 1, 7, STEPS - 1, 1};
+  for (int index = 0; index < 7; index++)
+    if (results[index] != expected[index])
+      return 1;
   puts("passed");
 }
+#endif
