@@ -13,14 +13,14 @@ impl Arguments {
         let variable = |name| std::env::var(name).ok().and_then(|it| shlex::split(&it));
         let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(variable);
         let words = [before.unwrap_or_default(), job.arguments.clone(), after.unwrap_or_default()];
-        Self(words.concat()).with_option_files(0)
+        Self(own_words(words.concat())).with_option_files(0)
     }
 
     /// nvcc has read them too, and has reported any that it could not.
     fn with_option_files(mut self, depth: u32) -> Self {
         let lists = self.values(["-optf", "--options-file"]).filter(|_| depth < DEEPEST_FILE);
         let texts = lists.flat_map(|list| list.split(',')).flat_map(fs_err::read_to_string);
-        let words: Vec<String> = texts.filter_map(|text| shlex::split(&text)).flatten().collect();
+        let words = own_words(texts.filter_map(|text| shlex::split(&text)).flatten().collect());
         if !words.is_empty() {
             self.0.extend(Self(words).with_option_files(depth + 1).0);
         }
@@ -48,4 +48,16 @@ impl Arguments {
             }
         })
     }
+}
+
+/// Without what is passed on to another tool, as in `-Xptxas -v`.
+fn own_words(mut words: Vec<String>) -> Vec<String> {
+    let mut is_passed_on = false;
+    words.retain(|word| {
+        let names_tool =
+            (word.starts_with("-X") && !word.contains('=')) || word.ends_with("-options");
+        let passes_on = names_tool && !is_passed_on;
+        !std::mem::replace(&mut is_passed_on, passes_on)
+    });
+    words
 }

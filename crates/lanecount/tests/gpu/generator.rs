@@ -65,11 +65,11 @@ impl Writer {
             }
             3 | 4 => {
                 self.has_long_loop |= is_long;
-                self.control(format!("for (unsigned i = 0, n = {limit}; i < n; ++i) {{"));
+                self.control(format!("ROLLED for (unsigned i = 0, n = {limit}; i < n; ++i) {{"));
                 self.block(depth, true);
             }
             5 => {
-                self.control(format!("{{ int left = {limit}; do {{"));
+                self.control(format!("{{ int left = {limit}; ROLLED do {{"));
                 self.block(depth, true);
                 self.control("} while (--left > 0);");
             }

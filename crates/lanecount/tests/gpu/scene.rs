@@ -95,6 +95,7 @@ impl Scene {
         let mut command = self.cc();
         command.arg(&self.compiler.program).args(&self.compiler.compile);
         command.args(self.flags.split_whitespace()).arg("-I").arg(programs());
+        command.args(self.has_option("profile").then_some("-DPROFILE_MODE"));
         command
     }
 

@@ -65,6 +65,7 @@ NOINLINE __device__ void maybe_end(Out out, bool ends) {
 
 // Whole workgroups end, since an AMD wave ends as one.
 __global__ void end_in_callee(Out out) {
+  ROLLED
   for (int round = 0; round < 3; ++round) {
     out[9] = round; // [round_before_end]
     maybe_end(out, blockIdx.x == 1 && round == 1);

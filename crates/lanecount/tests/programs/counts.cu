@@ -70,9 +70,7 @@ __global__ void loops(Out out, int rounds) {
       out[1] = round; // [third]
     if (round % 5 == 0)
       out[2] = round; // [fifth]
-#ifdef __NVCC__ // Its profile mode counts the passes through an unrolled loop.
-#pragma unroll 1
-#endif
+    ROLLED
     for (int inner = 0; inner < round % 4; ++inner)
       out[3] = sum += inner; // [inner]
     if (round == 290)

@@ -24,6 +24,13 @@
 #define WAVE_SIZE_ATTRIBUTE cudaDevAttrWarpSize
 #endif
 
+// In profile mode, nvcc's counts are those of the passes through an unrolled loop.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && defined(PROFILE_MODE)
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 #define CHECK(call) check(int(call), #call)
 
 inline void check(int status, const char *call) {

@@ -12,6 +12,7 @@ use lanecount_profile::name_hash;
 use crate::Result;
 use crate::calls::Calls;
 use crate::syntax::{Guard, Kind, Statement};
+pub use labels::targets;
 
 /// All its numbers but `successors` are indices into the function's body.
 #[derive(Debug, Default)]
@@ -43,7 +44,7 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn of(body: &[Statement], calls: &Calls) -> Result<Self> {
-        let targets = labels::targets(body)?;
+        let targets = targets(body)?;
         let mut list = cut(body, &targets.values().flatten().copied().collect(), calls);
         let block_at: HashMap<usize, usize> = list
             .iter()

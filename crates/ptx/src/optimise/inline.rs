@@ -11,7 +11,7 @@ use crate::syntax::{Function, Kind, Statement};
 
 /// In instructions. They bound the time that `ptxas` takes.
 const LARGEST_CALLEE: usize = 10_000;
-const LARGEST_CALLER: usize = 60_000;
+pub const LARGEST_CALLER: usize = 60_000;
 const DEEPEST: usize = 48;
 
 /// What is decided once for each function.
@@ -37,7 +37,7 @@ pub struct Inliner<'m, 'a> {
     opaque: &'m HashSet<&'m str>,
     /// `None` while it is being made, which is how recursion shows.
     plans: HashMap<&'m str, Option<Rc<Plan<'m>>>>,
-    copies: usize,
+    pub copies: usize,
 }
 
 impl<'m, 'a> Inliner<'m, 'a> {
@@ -63,8 +63,7 @@ impl<'m, 'a> Inliner<'m, 'a> {
         let body = &function.body;
         let mut depth = 0;
         let outermost = body.iter().filter(|statement| {
-            depth +=
-                i32::from(statement.kind == Kind::Open) - i32::from(statement.kind == Kind::Close);
+            depth += statement.nesting();
             depth == 0
         });
         let outermost: Vec<&Statement> = outermost.collect();
@@ -153,7 +152,7 @@ impl Copy<'_> {
     }
 }
 
-fn renamed(name: &str, copy: usize) -> String {
+pub fn renamed(name: &str, copy: usize) -> String {
     match name.strip_prefix('%') {
         Some(register) => format!("%{copy}_{register}"),
         None => format!("$lanecount{copy}_{name}"),

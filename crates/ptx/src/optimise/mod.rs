@@ -1,14 +1,19 @@
 //! Makes nvcc's unoptimised PTX fast again, once the markers hold on to its control flow.
 //!
-//! `ptxas` neither inlines nor keeps local variables in registers, so we do both. Inlining also
-//! lets a small function count in its caller's registers.
+//! `ptxas` neither inlines nor keeps local variables in registers, so we do both, and unroll the
+//! loops that index those. Inlining also lets a small function count in its caller's registers.
 
 mod access;
+mod constants;
+mod divide;
+mod frames;
 mod inline;
 mod operation;
 mod pointers;
 mod promote;
 mod sites;
+mod trips;
+mod unroll;
 
 use std::collections::{HashMap, HashSet};
 
@@ -37,6 +42,7 @@ pub fn optimise(module: &mut Module, opaque: &HashSet<&str>, relocatable: bool) 
         }
     }
 
+    let mut copies = inliner.copies;
     let unused: HashSet<&str> =
         functions.into_keys().filter(|it| !bodies.contains_key(it)).collect();
     module.items.retain(|item| match item {
@@ -46,6 +52,7 @@ pub fn optimise(module: &mut Module, opaque: &HashSet<&str>, relocatable: bool) 
     for function in module.functions_mut() {
         if let Some(body) = bodies.remove(function.name) {
             function.body = body;
+            unroll::unroll(function, &mut copies);
             promote::promote(function);
         }
     }

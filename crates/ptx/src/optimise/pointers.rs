@@ -1,12 +1,13 @@
 //! What each register points to, wherever in the function it is read.
 //!
-//! A frame is a `.local` variable. Pointers are followed through copies, sums and the frames' own
+//! Pointers are followed through copies, sums and the frames' own
 //! words. Once one is lost from sight, its frame has escaped.
 
 use std::collections::{HashMap, HashSet};
 
 use super::access::{Access, Direction, Value};
-use super::operation::Operation;
+use super::frames::{Frame, Usage, frame};
+use super::operation::{Operation, written_by};
 use super::sites::is_name;
 use crate::syntax::{Kind, Statement};
 
@@ -18,24 +19,9 @@ pub enum Pointee {
     /// At this offset, if that is constant.
     Frame(usize, Option<i64>),
     Shared,
+    /// No pointer, but a constant that may be added to one.
+    Number(i64),
     Anything,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Usage {
-    /// Only at constant, aligned offsets.
-    Fixed,
-    Indexed,
-    Escaped,
-}
-
-pub struct Frame<'a> {
-    pub name: &'a str,
-    /// The index of its declaration.
-    pub index: usize,
-    pub bytes: i64,
-    alignment: i64,
-    pub usage: Usage,
 }
 
 pub struct Pointers<'a> {
@@ -62,7 +48,8 @@ impl<'a> Pointers<'a> {
             pointers.write(pointers.frames[index].name, Some(Pointee::Frame(index, Some(0))));
         }
         // What is never written is a number, a special register or another variable.
-        let written: HashSet<&str> = operations.iter().flat_map(|(_, it)| it.written()).collect();
+        let written: HashSet<&str> =
+            operations.iter().flat_map(|&(index, _)| written_by(&body[index])).collect();
         let tokens = operations.iter().flat_map(|&(index, _)| body[index].operands());
         for token in tokens.filter(|token| !written.contains(token)) {
             pointers.registers.entry(token).or_insert(Pointee::Anything);
@@ -70,6 +57,12 @@ impl<'a> Pointers<'a> {
         for _ in 0..MOST_ROUNDS {
             pointers.changed = false;
             operations.iter().for_each(|(_, operation)| pointers.apply(operation));
+            // What is read without ever being set, such as an index in dead code, could be anything.
+            if !pointers.changed {
+                for &register in &written {
+                    pointers.write(register, pointers.get(register).or(Some(Pointee::Anything)));
+                }
+            }
             if !pointers.changed {
                 return Some(Self { operations, ..pointers });
             }
@@ -81,61 +74,100 @@ impl<'a> Pointers<'a> {
         self.registers.get(register).copied()
     }
 
+    pub fn number(&self, value: Value) -> Option<i64> {
+        match self.value(value)? {
+            Pointee::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    fn value(&self, value: Value) -> Option<Pointee> {
+        value.number().map(Pointee::Number).or_else(|| self.get(value.text))
+    }
+
     fn apply(&mut self, operation: &Operation<'a>) {
         match *operation {
-            Operation::Copy { to, from } => self.write(to, self.get(from)),
+            Operation::Copy { to, from } => self.write(to, self.value(from)),
             Operation::Sum { to, base, addend, is_or } => {
-                let sum = self.sum(base, addend, is_or);
+                let operands = self.value(base).zip(self.value(addend));
+                let sum = operands.map(|(base, addend)| self.sum(base, addend, is_or));
                 self.write(to, sum);
             }
             Operation::FromShared { to } => self.write(to, Some(Pointee::Shared)),
-            Operation::Compare { left, right } => match (self.get(left), self.get(right)) {
+            Operation::Compare { left, right } => match (self.value(left), self.value(right)) {
                 (Some(Pointee::Frame(one, _)), Some(Pointee::Frame(other, _))) if one == other => {}
-                (Some(one), Some(other)) if right != "0" => _ = self.lose([one, other]),
+                (Some(one), Some(other)) if other != Pointee::Number(0) => {
+                    _ = self.lose([one, other])
+                }
                 _ => {}
             },
             Operation::Access(ref access) => self.access(access),
-            Operation::Other { ref written, ref read } => {
-                read.iter().for_each(|name| _ = self.lose(self.get(name)));
-                written.iter().for_each(|name| self.write(name, Some(Pointee::Anything)));
+            Operation::Arithmetic(ref formula) => {
+                let operands = formula.operands.iter().map(|&operand| self.value(operand));
+                if let Some(operands) = operands.collect::<Option<Vec<_>>>() {
+                    let number = formula.fold(|operand| self.number(operand));
+                    let result = number.map_or_else(|| self.lose(operands), Pointee::Number);
+                    self.write(formula.result, Some(result));
+                }
+            }
+            Operation::Other(instruction) => {
+                instruction.operands().for_each(|token| _ = self.lose(self.get(token)));
+                written_by(instruction).for_each(|name| self.write(name, Some(Pointee::Anything)));
             }
         }
     }
 
-    fn sum(&mut self, base: &str, addend: Value, is_or: bool) -> Option<Pointee> {
-        Some(match (self.get(base)?, self.get(addend.text)?, addend.number()) {
-            (Pointee::Frame(frame, Some(offset)), _, Some(number))
-                if !is_or || (0..self.frames[frame].alignment).contains(&number) =>
+    fn sum(&mut self, base: Pointee, addend: Pointee, is_or: bool) -> Pointee {
+        use Pointee::{Anything, Frame, Number, Shared};
+        match (base, addend) {
+            (Frame(frame, Some(offset)), Number(number))
+                if is_or && (0..self.frames[frame].alignment).contains(&number) =>
             {
-                Pointee::Frame(frame, Some(if is_or { offset | number } else { offset + number }))
+                Frame(frame, Some(offset | number))
             }
-            (Pointee::Anything, pointer, _) | (pointer, Pointee::Anything, _) if !is_or => {
-                match pointer {
-                    Pointee::Frame(frame, _) => self.indexed(frame),
-                    other => other,
-                }
+            _ if is_or => self.lose([base, addend]),
+            (Number(one), Number(other)) => {
+                i32::try_from(one + other).map_or(Anything, |sum| Number(sum.into()))
             }
-            (one, other, _) => self.lose([one, other]),
-        })
+            (Frame(frame, Some(offset)), Number(number))
+            | (Number(number), Frame(frame, Some(offset))) => Frame(frame, Some(offset + number)),
+            (Frame(frame, _), Number(_) | Anything) | (Number(_) | Anything, Frame(frame, _)) => {
+                self.indexed(frame)
+            }
+            (Shared, Number(_) | Anything) | (Number(_) | Anything, Shared) => Shared,
+            _ => self.lose([base, addend]),
+        }
     }
 
     fn access(&mut self, access: &Access<'a>) {
         let Some(base) = self.get(access.base) else { return };
         for (value, distance) in access.elements() {
-            let word = self.word(base, distance, access);
-            let holds_pointer = access.bytes == 8;
+            let place = self.place(base, distance, access);
+            let word = place.map(|(frame, at)| (frame, at.div_euclid(8)));
             let held = word.and_then(|word| self.words.get(&word).copied());
+            let given = self.value(value);
+            // Eight bytes can hold a pointer, and their first four an index.
+            let is_whole = |content: Pointee| match (access.bytes, content) {
+                (8, Pointee::Number(_)) => false,
+                (8, _) => true,
+                (4, Pointee::Number(0..)) => place.is_some_and(|(_, at)| at % 8 == 0),
+                _ => false,
+            };
+            let mut kept = |content: Option<Pointee>| {
+                content.map(|it| if is_whole(it) { it } else { self.lose([it]) })
+            };
             match (access.direction, word) {
-                (Direction::Load, Some(_)) if holds_pointer => self.write(value.text, held),
+                (Direction::Load, Some(_)) => {
+                    let loaded = kept(held);
+                    self.write(value.text, loaded);
+                }
                 (Direction::Store, Some(word)) => {
-                    let stored = self.get(value.text);
-                    let stored = if holds_pointer { stored } else { Some(self.lose(stored)) };
+                    let stored = kept(given);
                     let joined = self.join(held, stored);
                     self.words.extend(joined.map(|joined| (word, joined)));
                 }
                 (direction, _) => {
-                    let is_load = direction == Direction::Load;
-                    self.lose(if is_load { held } else { self.get(value.text) });
+                    self.lose(given.filter(|_| direction != Direction::Load));
                     if direction != Direction::Store && is_name(value.text) {
                         self.write(value.text, Some(Pointee::Anything));
                     }
@@ -144,19 +176,17 @@ impl<'a> Pointers<'a> {
         }
     }
 
-    /// The eight bytes that an element lies in, if its frame's contents can be followed.
-    fn word(&mut self, base: Pointee, distance: i64, access: &Access) -> Option<(usize, i64)> {
+    /// Where an element lies, if its frame's contents can be followed. It may lie outside: unrolled
+    /// code has accesses that never run.
+    fn place(&mut self, base: Pointee, distance: i64, access: &Access) -> Option<(usize, i64)> {
         let Pointee::Frame(frame, offset) = base else { return None };
-        let fits = |at: &i64| {
-            at % access.bytes == 0 && (0..=self.frames[frame].bytes - access.bytes).contains(at)
-        };
-        let at = offset.map(|offset| offset + distance).filter(fits);
+        let at = offset.map(|offset| offset + distance).filter(|at| at % access.bytes == 0);
         if access.direction == Direction::Ordered {
             self.mark(frame, Usage::Escaped);
         } else if at.is_none() {
             self.mark(frame, Usage::Indexed);
         }
-        Some((frame, at? / 8)).filter(|_| self.frames[frame].usage == Usage::Fixed)
+        Some((frame, at?)).filter(|_| self.frames[frame].usage == Usage::Fixed)
     }
 
     fn write(&mut self, register: &'a str, value: Option<Pointee>) {
@@ -198,20 +228,4 @@ impl<'a> Pointers<'a> {
         self.changed |= usage > self.frames[frame].usage;
         self.frames[frame].usage = usage.max(self.frames[frame].usage);
     }
-}
-
-/// From `.local .align 8 .b8 name[16];` or `.local .b32 name;`.
-fn frame<'a>(index: usize, declaration: &'a Statement) -> Option<Frame<'a>> {
-    let tokens: Vec<&str> = declaration.operands().collect();
-    let (alignment, rest) = match &tokens[..] {
-        [".align", alignment, rest @ ..] => (alignment.parse().ok()?, rest),
-        rest => (1, rest),
-    };
-    let (element, name, count) = match *rest {
-        [element, name, ";"] => (element, name, 1),
-        [element, name, "[", count, "]", ";"] => (element, name, count.parse::<i32>().ok()?),
-        _ => return None,
-    };
-    let bytes = i64::from(element.get(2..)?.parse::<u8>().ok()? / 8) * i64::from(count);
-    Some(Frame { name, index, bytes, alignment, usage: Usage::Fixed })
 }

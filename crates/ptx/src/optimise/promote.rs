@@ -1,8 +1,10 @@
 //! Moves frames into registers, and gives generic accesses their state space.
 
 use super::access::{Access, Direction, Value};
+use super::divide;
+use super::frames::{Frame, Usage};
 use super::operation::Operation;
-use super::pointers::{Frame, Pointee, Pointers, Usage};
+use super::pointers::{Pointee, Pointers};
 use super::sites::is_name;
 use crate::syntax::{Edits, Function, Kind, Statement};
 
@@ -38,8 +40,12 @@ pub fn promote(function: &mut Function) {
     }
     for (index, operation) in &pointers.operations {
         let code = match *operation {
-            Operation::Copy { to, from } => copy(&pointers, &body[*index], to, from),
+            Operation::Copy { to, from } => copy(&pointers, &body[*index], to, from.text),
             Operation::Access(ref access) => self::access(&pointers, &body[*index], access),
+            Operation::Arithmetic(ref formula) => {
+                divide::by_constant(formula, |it| pointers.number(it))
+            }
+            Operation::Other(instruction) => matrix_access(&pointers, instruction),
             _ => None,
         };
         code.into_iter().for_each(|code| replace(*index, Kind::Instruction, code));
@@ -59,43 +65,54 @@ fn family(frame: usize) -> String {
 fn copy(pointers: &Pointers, instruction: &Statement, to: &str, from: &str) -> Option<String> {
     let Pointee::Frame(number, _) = pointers.get(from)? else { return None };
     let frame = &pointers.frames[number];
-    let guard = instruction.guard().map(|guard| guard.to_string()).unwrap_or_default();
     if is_promoted(frame) && from == frame.name {
-        return Some(format!("{guard} mov.u64 {to}, {NO_ADDRESS};"));
+        return Some(format!("mov.u64 {to}, {NO_ADDRESS};"));
     }
     let converts = frame.usage != Usage::Escaped && instruction.operation() == "cvta";
-    converts.then(|| format!("{guard} mov.u64 {to}, {from};"))
+    converts.then(|| format!("mov.u64 {to}, {from};"))
 }
 
 fn access(pointers: &Pointers, instruction: &Statement, access: &Access) -> Option<String> {
-    let in_space = |space: &str, base: &str| {
-        let (opcode, mut in_address) = (instruction.opcode(), false);
-        let rewritten = instruction.rewritten(|token| {
-            let is_base = std::mem::replace(&mut in_address, token == "[");
-            let spaced = || opcode.replacen('.', &format!(".{space}."), 1);
-            if is_base { Some(base.into()) } else { (token == opcode).then(spaced) }
-        });
-        rewritten.text.into_owned()
-    };
-    let converted = |space: &str| {
-        let access_code = in_space(space, "%lanecount_long");
-        format!("cvta.to.{space}.u64 %lanecount_long, {};{access_code}", access.base)
-    };
     match pointers.get(access.base)? {
         Pointee::Frame(number, Some(offset)) if is_promoted(&pointers.frames[number]) => {
-            let each = access.elements().map(|(value, distance)| {
+            let inside = 0..=pointers.frames[number].bytes - access.bytes;
+            let elements =
+                access.elements().filter(|(_, distance)| inside.contains(&(offset + distance)));
+            let each = elements.map(|(value, distance)| {
                 in_registers(access, value, &family(number), offset + distance)
             });
             Some(each.collect::<Vec<_>>().join("\n\t"))
         }
         _ if !access.is_generic => None,
         Pointee::Frame(number, _) if pointers.frames[number].usage != Usage::Escaped => {
-            Some(in_space("local", access.base))
+            Some(in_space(instruction, "local", access.base))
         }
-        Pointee::Frame(..) => (access.direction != Direction::Ordered).then(|| converted("local")),
-        Pointee::Shared => Some(converted("shared")),
-        Pointee::Anything => None,
+        Pointee::Frame(..) => (access.direction != Direction::Ordered).then(|| converted(instruction, "local", access.base)),
+        Pointee::Shared => Some(converted(instruction, "shared", access.base)),
+        Pointee::Number(_) | Pointee::Anything => None,
     }
+}
+
+/// A tensor core's load or store.
+fn matrix_access(pointers: &Pointers, instruction: &Statement) -> Option<String> {
+    let base = instruction.operands().skip_while(|&token| token != "[").nth(1)?;
+    let is_generic = instruction.operation() == "wmma" && !instruction.opcode().contains(".shared");
+    (is_generic && pointers.get(base)? == Pointee::Shared).then(|| converted(instruction, "shared", base))
+}
+
+fn converted(instruction: &Statement, space: &str, base: &str) -> String {
+    let access = in_space(instruction, space, "%lanecount_long");
+    format!("cvta.to.{space}.u64 %lanecount_long, {base};{access}")
+}
+
+fn in_space(instruction: &Statement, space: &str, base: &str) -> String {
+    let (opcode, mut in_address) = (instruction.opcode(), false);
+    let spaced = opcode.rsplit_once('.').map(|(start, kind)| format!("{start}.{space}.{kind}"));
+    let rewritten = instruction.rewritten(|token| {
+        let is_base = std::mem::replace(&mut in_address, token == "[");
+        if is_base { Some(base.into()) } else { spaced.clone().filter(|_| token == opcode) }
+    });
+    rewritten.text.into_owned()
 }
 
 /// `cvt` takes wider registers than its type in the same way as `ld` and `st`.

@@ -40,8 +40,8 @@ pub enum Wanted {
 /// The `@p` or `@!p` before an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Guard<'a> {
-    predicate: &'a str,
-    negated: bool,
+    pub predicate: &'a str,
+    pub negated: bool,
 }
 
 impl Guard<'_> {
@@ -113,6 +113,19 @@ impl Statement<'_> {
             operands.next();
         }
         operands.next()
+    }
+
+    /// By how much it changes the depth of scopes.
+    pub fn nesting(&self) -> i32 {
+        i32::from(self.kind == Kind::Open) - i32::from(self.kind == Kind::Close)
+    }
+
+    pub fn into_owned(self) -> Statement<'static> {
+        Statement { kind: self.kind, text: self.text.into_owned().into() }
+    }
+
+    pub fn unguarded(&self) -> Statement<'static> {
+        Statement::new(self.kind, &self.text[self.after_guard().1.offset()..])
     }
 
     /// A copy with other text for the tokens that `new_text` picks.
