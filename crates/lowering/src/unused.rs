@@ -1,6 +1,6 @@
 //! The functions of the source for which the compiler wrote no code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use lanecount_profile::device::{Count, Detail, FunctionMap, Region, Shape, Term};
@@ -17,6 +17,8 @@ pub struct Definition {
     pub header: RangeInclusive<u32>,
     /// The line of its name, and each on which a statement starts.
     pub lines: Vec<u32>,
+    /// For each of its lines, whether the source has neither a branch nor a loop there.
+    pub straight_lines: BTreeMap<u32, bool>,
 }
 
 pub fn never_compiled(
@@ -39,8 +41,8 @@ pub fn never_compiled(
             Shape::NeverCompiled { .. } => {}
         }
     }
-    let unused =
-        definitions.iter().filter_map(|Definition { name, is_kernel, path, header, lines }| {
+    let unused = definitions.iter().filter_map(
+        |Definition { name, is_kernel, path, header, lines, .. }| {
             let file = files.index(path);
             // An inlined function has no line for its declaration. A lambda's is its parent's too.
             let is_compiled = header.clone().any(|line| declared.contains(&(file, line)))
@@ -58,6 +60,7 @@ pub fn never_compiled(
                 entry: Count { lanes: Term::Zero, waves: None },
                 shape: Shape::NeverCompiled { file, lines: lines.clone() },
             })
-        });
+        },
+    );
     unused.collect()
 }

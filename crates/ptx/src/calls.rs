@@ -58,7 +58,7 @@ fn key(callee: &str) -> &str {
     if callee.starts_with('%') { INDIRECT } else { callee }
 }
 
-/// Whether lanes may wait for each other here, and so arrive and leave in different groups.
+/// Whether lanes may wait for each other here.
 pub fn may_synchronise(statement: &Statement) -> bool {
     let mut parts = statement.opcode().split('.');
     matches!(parts.next(), Some("bar" | "barrier" | "mbarrier" | "call"))

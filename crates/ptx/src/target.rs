@@ -3,6 +3,8 @@
 use crate::syntax::Module;
 use crate::{Error, Result};
 
+pub const WAVE_SIZE: u32 = 32;
+
 pub struct Target {
     /// Such as `sm_90a`.
     pub name: String,

@@ -12,10 +12,9 @@ use crate::count::{self, Counter};
 use crate::map::{Mapper, Sources};
 use crate::optimise::optimise;
 use crate::syntax::Module;
-use crate::target::Target;
+use crate::target::{Target, WAVE_SIZE};
 use crate::{Result, descriptor};
 
-const WAVE_SIZE: u32 = 32;
 /// The raw version that the most releases of `llvm-profdata` read.
 const RAW_VERSION: u32 = 10;
 
@@ -76,7 +75,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let mut map = empty_map(&target.name, options);
     let mut manifest = Manifest::of_map(&map, RAW_VERSION);
 
-    let mut sources = Sources::of(&module, options.role_of);
+    let mut sources = Sources::of(&module, options);
     // A workgroup can cancel another's launch with this instruction.
     let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");
     let mut marks = options.survive_crash.then(MarkMap::default);

@@ -3,6 +3,7 @@
 //! After preprocessing each has `__attribute__((device))` or `((global))` before its body, so
 //! matching brackets is enough, and no syntax can be too new.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use lanecount_ptx::Definition;
@@ -13,6 +14,9 @@ use super::preprocessed::{Marker, full_path};
 const NOT_NAMES: &[&str] = &["__attribute__", "__attribute", "alignas", "decltype", "explicit"];
 /// A line that starts with one of these runs nothing by itself.
 const NOT_STATEMENTS: &[&str] = &["{", "}", ";", "else", "case", "default", "using", "typedef"];
+
+/// With `&&` and `||`, all that lets a statement choose.
+const CONTROL: &[&str] = &["if", "for", "while", "do", "switch", "case", "?", "and", "or"];
 
 #[derive(Clone, Copy)]
 struct Token<'a> {
@@ -42,7 +46,7 @@ pub fn find(text: &str, is_measured: impl Fn(&Path) -> bool) -> Vec<Definition> 
         {
             let close = closing(&tokens, open);
             (header_end, outer_end) = (open, outer_end.max(close));
-            let whole = (&tokens[index..open], &tokens[open..close]);
+            let whole = (&tokens[index..open], &tokens[open..=close]);
             definitions.push(describe(&files, whole, name, is_marked && is_kernel));
         }
     }
@@ -65,7 +69,35 @@ fn describe(
     lines.sort_unstable();
     lines.dedup();
     let path = files[body[0].file].to_string_lossy().into();
-    Definition { name, is_kernel, path, header: header[0].line..=body[0].line, lines }
+    Definition {
+        name,
+        is_kernel,
+        path,
+        header: header[0].line..=body[0].line,
+        lines,
+        straight_lines: straight_lines(header, body),
+    }
+}
+
+fn straight_lines(header: &[Token], body: &[Token]) -> BTreeMap<u32, bool> {
+    let last = body.last().map_or(0, |token| token.line);
+    let mut straight: BTreeMap<_, _> = (header[0].line..=last).map(|line| (line, true)).collect();
+    let mut depth = 0;
+    let statements = body.split_inclusive(|token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        depth == 0 && matches!(token.text, ";" | "{" | "}")
+    });
+    for statement in statements.chain([header]) {
+        let is_logical =
+            |pair: &[Token]| matches!(pair[0].text, "&" | "|") && pair[0].text == pair[1].text;
+        if statement.iter().any(|token| CONTROL.contains(&token.text))
+            || statement.windows(2).any(is_logical)
+        {
+            let lines = statement[0].line..=statement[statement.len() - 1].line;
+            straight.extend(lines.map(|line| (line, false)));
+        }
+    }
+    straight
 }
 
 /// The function's name with its line, and the brace that opens its body. `None` for a variable or
@@ -124,7 +156,7 @@ fn is_letter(character: char) -> bool {
 /// The tokens of the measured files, and those files.
 fn tokenise(text: &str, is_measured: impl Fn(&Path) -> bool) -> (Vec<PathBuf>, Vec<Token<'_>>) {
     let (mut files, mut tokens) = (Vec::new(), Vec::new());
-    let mut index_of = std::collections::HashMap::new();
+    let mut index_of = HashMap::new();
     let (mut file, mut line) = (None, 0);
     let mut rest = text;
     while !rest.is_empty() {

@@ -18,7 +18,7 @@ use crate::{Lowering, Options, registers};
 pub enum Attempt {
     #[default]
     First,
-    /// Coverage with `__forceinline__` honoured, as assembly with constant operands may need.
+    /// Coverage with `__forceinline__` honoured, as assembly that spans functions needs.
     Inlined,
     NotMeasured(String),
 }
@@ -48,7 +48,7 @@ impl DeviceBuild<'_> {
         if !self.stands_alone() {
             host::declare_descriptor(self.script, self.cicc, self.unit_id)?;
         }
-        transcript.keep(self.script.run(self.cicc, self.flags())?);
+        transcript.keep(self.script.run(self.cicc, &self.flags())?);
         let ptx = preprocessed::read(self.cicc.output())?;
         let instrumented = self.instrument(&ptx)?;
         fs_err::write(self.cicc.output(), instrumented.text)?;
@@ -57,14 +57,16 @@ impl DeviceBuild<'_> {
     }
 
     /// What `cicc` is given beside its own arguments.
-    fn flags(&self) -> &'static [&'static str] {
-        match (self.options.mode, self.attempt) {
+    fn flags(&self) -> Vec<&'static str> {
+        let wanted: &[&str] = match (self.options.mode, self.attempt) {
             (Mode::Profile, _) if self.is_debug() => &[],
             (Mode::Profile, _) => &["-generate-line-info"],
             // Only with `-g` does each statement leave an instruction. That names no inlined calls.
             (Mode::Coverage, Attempt::First) => &["-g", "-O0", "-disable-inlining"],
             (Mode::Coverage, _) => &["-generate-line-info", "-O0"],
-        }
+        };
+        // It refuses to be told twice.
+        wanted.iter().copied().filter(|flag| !self.cicc.job.has(flag)).collect()
     }
 
     fn is_debug(&self) -> bool {

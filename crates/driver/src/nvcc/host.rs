@@ -15,6 +15,8 @@ use crate::transcript::run_quietly;
 
 /// How `cudafe++` starts the body that it gives a device function on the host.
 const DUMMY_BODY: &[u8] = b"{int volatile ___ = 1;";
+/// How the line starts on which it defines helpers, as if they were on the source's first.
+const PRELUDE: &[u8] = b"static char __nv_inited_managed_rt";
 const UNUSED: &[u8] = b"__attribute__((unused))";
 
 /// Adds the descriptor to the preprocessed source that `step` reads, so that nvcc registers it.
@@ -64,11 +66,15 @@ pub fn coverage_flags(step: &Step, source: &str, result: &str, scratch: &Path) -
     flags
 }
 
-/// Otherwise each device function would be shown as host code that never ran.
-pub fn exclude_device_functions(host_half: &str) -> Result<(), Failure> {
+/// Otherwise each device function would be shown as host code that never ran, and nvcc's helpers
+/// as the user's code.
+pub fn exclude_generated_code(host_half: &str) -> Result<(), Failure> {
     let find = |line: &[u8], text: &[u8]| line.windows(text.len()).rposition(|it| it == text);
     let mut edited = Vec::new();
     for line in fs_err::read(host_half)?.split_inclusive(|&byte| byte == b'\n') {
+        if line.starts_with(PRELUDE) {
+            edited.extend(b"# 1 \"<lanecount>.cudafe1.stub.c\"\n");
+        }
         let at = find(line, DUMMY_BODY).and_then(|body| find(&line[..body], UNUSED));
         let (before, after) = line.split_at(at.unwrap_or(0));
         edited.extend(before);

@@ -176,7 +176,7 @@ impl<'a, 's> Replay<'a, 's> {
             return self.pass_on(step, &[""; 0]);
         }
         if unit.is_some() {
-            host::exclude_device_functions(input)?;
+            host::exclude_generated_code(input)?;
         }
         let (source, result) = (unit.unwrap_or(input), self.arguments.output().unwrap_or("a"));
         let flags = host::coverage_flags(step, source, result, self.scratch);

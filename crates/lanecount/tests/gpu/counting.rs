@@ -19,6 +19,7 @@ pub fn cases() -> Vec<Case> {
         Case::new("calls", calls, CUDA_AND_WAVE_32).with("--detail lanes", "-O0"),
         Case::new("calls", calls, CUDA).with("--detail hits", "-O3"),
         Case::new("calls", calls, CUDA_AND_WAVE_32).with("--mode profile", "-O2"),
+        Case::new("values", values, CUDA),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
     ]
@@ -46,6 +47,12 @@ fn calls(scene: &Scene) -> Outcome {
             assert_eq!(report.line(&format!("uncalled_{kind}"))["covered"], false, "{kind}");
         }
     }
+    Ok(())
+}
+
+fn values(scene: &Scene) -> Outcome {
+    let report = scene.verify(scene.start(&scene.build("values.cu"))?);
+    assert!(report.at("large_copy", "branches").is_null());
     Ok(())
 }
 

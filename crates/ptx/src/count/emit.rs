@@ -9,12 +9,14 @@ use lanecount_profile::device::Detail;
 use super::Counter;
 use super::tallies::Tallies;
 use crate::blocks::{Block, Blocks};
-use crate::syntax::{Edits, Statement, Wanted};
+use crate::syntax::{Edits, Statement};
 
 pub struct Emitter<'a> {
     pub counter: &'a Counter<'a>,
     pub placement: &'a Placement,
     pub bank: BankPlace,
+    /// The last flush tells full waves from partial ones by their flags.
+    pub sorts_waves: bool,
 }
 
 impl Emitter<'_> {
@@ -39,17 +41,19 @@ impl Emitter<'_> {
         let mut fields = placement.fields.iter();
         let mut count = || self.count(*fields.next().expect("each measure has a field"));
         for group in &tallies.0 {
-            let code = if group.wanted == Wanted::Waves {
-                let values: [(_, &dyn std::fmt::Display); 2] =
-                    [("full", &count()), ("first", &count())];
-                fill(include_str!("../../templates/wave.ptx"), &values)
-            } else {
-                format!("{} {}", body[group.index].text.trim(), count())
-            };
-            insert(group.index, code);
+            if !group.lane_sites.is_empty() {
+                insert(group.index, format!("{} {}", body[group.index].text.trim(), count()));
+            }
+            if !group.wave_sites.is_empty() {
+                let template = include_str!("../../templates/wave.ptx");
+                insert(group.index, fill(template, &[("full", &count()), ("first", &count())]));
+            }
         }
         for (node, block) in blocks.list.iter().enumerate() {
             if let Some(departure) = block.departure.filter(|_| reachable.contains(&node)) {
+                if self.sorts_waves {
+                    insert(departure, "bar.warp.sync -1;".into());
+                }
                 insert(departure, self.depart(body, block, &placement.on_leaving[node]));
             }
         }

@@ -4,22 +4,32 @@
 //! last block would make early leavers wait there for the rest of their warp, while that waits at
 //! the barrier for them. So each way into that block gets a copy of it.
 
-use crate::Result;
+use lanecount_plan::Fingerprints;
+
 use crate::blocks::{Block, Blocks};
-use crate::calls::{Calls, may_synchronise};
-use crate::syntax::{Edits, Function, Kind, Statement};
+use crate::calls::may_synchronise;
+use crate::syntax::{Edits, Kind, Statement};
 
 /// Ends an empty endless loop, and keeps the search linear.
 const LONGEST_ENDING: usize = 64;
 
-pub fn separate(kernel: &mut Function, calls: &Calls) -> Result<()> {
-    let body = &kernel.body;
-    if !kernel.is_kernel || !body.iter().any(may_synchronise) {
-        return Ok(());
-    }
-    let blocks = Blocks::of(body, calls)?.list;
+/// Whether some lanes may reach the end while others wait for them to exit.
+pub fn can_be_awaited(body: &[Statement], blocks: &Blocks) -> bool {
+    let prints = Fingerprints::of(&blocks.graph).nodes;
+    let mut optional = blocks.list.iter().zip(&prints).filter(|&(_, print)| *print != prints[0]);
+    optional.any(|(block, _)| body[block.statements.clone()].iter().any(may_synchronise))
+}
+
+/// Whether every thread leaves by the same `ret`.
+pub fn are_one(body: &[Statement], blocks: &Blocks) -> bool {
+    let departures: Vec<usize> = blocks.list.iter().filter_map(|block| block.departure).collect();
+    let returns = |end: &Statement| end.operation() == "ret" && end.guard().is_none();
+    matches!(departures[..], [only] if body.get(only).is_some_and(returns))
+}
+
+pub fn separate(body: &[Statement], blocks: &[Block]) -> Edits<'static> {
     let is_idle: Vec<bool> = blocks.iter().map(|block| is_idle(body, block)).collect();
-    let endings: Vec<_> = (0..blocks.len()).map(|block| ending(&blocks, &is_idle, block)).collect();
+    let endings: Vec<_> = (0..blocks.len()).map(|block| ending(blocks, &is_idle, block)).collect();
 
     let mut edits = Edits::default();
     let copy = |edits: &mut Edits<'_>, at: usize, ending: &[usize]| {
@@ -53,8 +63,7 @@ pub fn separate(kernel: &mut Function, calls: &Calls) -> Result<()> {
             copy(&mut edits, block.statements.end, ending);
         }
     }
-    edits.apply(kernel);
-    Ok(())
+    edits
 }
 
 /// Whether it does nothing that outlasts its thread, and has one way on.

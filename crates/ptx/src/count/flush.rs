@@ -1,6 +1,6 @@
 //! The code that adds registers to memory.
 
-use lanecount_lowering::fill;
+use lanecount_lowering::{fill, wave_slot_offsets};
 use lanecount_plan::{Batch, Packing, Register, Sum, WIDE_SUM_LIMIT};
 use lanecount_profile::device::Detail;
 
@@ -57,9 +57,22 @@ impl Emitter<'_> {
             );
             end = index + fields;
         }
+        let flags = batch.sums.iter().filter(|sum| sum.packing == Packing::Flags).count() as u32;
+        let (to_full, to_partial) = wave_slot_offsets(self.placement);
+        let sort_wave = (self.sorts_waves && flags > 0).then(|| {
+            fill(
+                include_str!("../../templates/sort_wave.ptx"),
+                &[
+                    ("flags_end", &(flags * Packing::Flags.fields_per_sum())),
+                    ("to_full", &to_full),
+                    ("partial_offset", &(8 * (first_slot + to_partial))),
+                ],
+            )
+        });
         fill(
             include_str!("../../templates/batch.ptx"),
             &[
+                ("sort_wave", &sort_wave.unwrap_or_default()),
                 ("count", &batch.sums.len()),
                 ("sums", &sums),
                 ("picks", &picks),

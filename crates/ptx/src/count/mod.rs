@@ -13,7 +13,7 @@ use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::descriptor::{counters_symbol, mailbox_symbol};
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
-use crate::target::Target;
+use crate::target::{Target, WAVE_SIZE};
 use crate::{Options, Result};
 use emit::Emitter;
 use tallies::Tallies;
@@ -27,7 +27,12 @@ pub struct Counter<'a> {
 
 impl Counter<'_> {
     pub fn lower(&mut self, function: &mut Function) -> Result<()> {
-        exits::separate(function, self.calls)?;
+        let mut blocks = Blocks::of(&function.body, self.calls)?;
+        let is_awaited = function.is_kernel && exits::can_be_awaited(&function.body, &blocks);
+        if is_awaited {
+            exits::separate(&function.body, &blocks.list).apply(function);
+            blocks = Blocks::of(&function.body, self.calls)?;
+        }
         let mut edits = Edits::default();
         for (index, marker) in markers(&function.body) {
             edits.remove(index);
@@ -40,23 +45,35 @@ impl Counter<'_> {
         if self.options.naive {
             self.count_naively(&function.body, &mut edits);
         } else {
-            self.count_in_registers(&function.body, &mut edits)?;
+            let ends_together =
+                function.is_kernel && !is_awaited && exits::are_one(&function.body, &blocks);
+            self.count_in_registers(&function.body, &blocks, ends_together, &mut edits);
         }
         edits.apply(function);
         Ok(())
     }
 
-    fn count_in_registers(&mut self, body: &[Statement], edits: &mut Edits) -> Result<()> {
-        let blocks = Blocks::of(body, self.calls)?;
-        let tallies = Tallies::of(body, &blocks);
+    fn count_in_registers(
+        &mut self,
+        body: &[Statement],
+        blocks: &Blocks,
+        ends_together: bool,
+        edits: &mut Edits,
+    ) {
+        let tallies = Tallies::of(body, blocks, ends_together);
         let counted = tallies.counted();
-        if !counted.is_empty() {
-            let placement = place(&blocks.graph, &counted, self.options.detail);
-            let bank = self.banks.add(&counted, &placement, self.options.detail);
-            Emitter { counter: self, placement: &placement, bank }
-                .edit(body, &blocks, &tallies, edits);
+        if counted.is_empty() {
+            return;
         }
-        Ok(())
+        let placement = &place(&blocks.graph, &counted, self.options.detail);
+        let one_wave = tallies.are_one_wave();
+        let sorts_waves = one_wave.contains(&true);
+        let bank = if sorts_waves {
+            self.banks.add_sorting_waves(&counted, placement, &one_wave, WAVE_SIZE)
+        } else {
+            self.banks.add(&counted, placement, self.options.detail)
+        };
+        Emitter { counter: self, placement, bank, sorts_waves }.edit(body, blocks, &tallies, edits);
     }
 
     fn count_launch(&mut self, site: u32) -> Statement<'static> {

@@ -4,89 +4,98 @@ use std::collections::{BTreeMap, HashMap};
 
 use lanecount_lowering::Counted;
 use lanecount_plan::{Fingerprint, Fingerprints};
+use lanecount_profile::device::Measure;
 
 use super::measures;
 use crate::blocks::Blocks;
-use crate::calls::may_synchronise;
-use crate::syntax::{Kind, Statement, Wanted};
+use crate::syntax::{Kind, Marker, Statement, Wanted};
 
 /// Markers that the same lanes pass, counted once at the first of them.
 pub struct Group {
     pub index: usize,
-    pub wanted: Wanted,
     node: usize,
-    /// How many markers each site has in the group.
-    sites: BTreeMap<u32, u32>,
+    /// How many markers each site has in the group, for its lanes and for its waves.
+    pub lane_sites: BTreeMap<u32, u32>,
+    pub wave_sites: BTreeMap<u32, u32>,
+    /// Its lanes pass once at most, and the whole wave flushes together. So their number tells
+    /// whether there was a wave, and whether it was full.
+    pub is_one_wave: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum Sameness {
-    Lanes(Fingerprint),
-    /// A run of code in which nothing can regroup a wave's lanes.
-    Stretch(usize),
+    /// A lane that runs one of these blocks runs them all, and a wave regroups in between.
+    Blocks(Fingerprint),
     Guarded(usize),
 }
 
 pub struct Tallies(pub Vec<Group>);
 
 impl Tallies {
-    pub fn of(body: &[Statement], blocks: &Blocks) -> Self {
+    /// `ends_together`: the function has one flush at its end, which whole waves run.
+    pub fn of(body: &[Statement], blocks: &Blocks, ends_together: bool) -> Self {
         let graph = &blocks.graph;
-        let prints = Fingerprints::of(graph);
-        let mut groups = Vec::new();
-        let mut group_of = HashMap::new();
-        // A stretch is known by the index at which it starts.
-        let mut last_stretches = vec![0; blocks.list.len()];
+        let (prints, in_loop) = (Fingerprints::of(graph).nodes, graph.in_loops());
         let order = graph.reverse_postorder();
         let mut ranks = vec![usize::MAX; graph.outside() + 1];
         order.iter().enumerate().for_each(|(rank, &node)| ranks[node] = rank);
         let heads_loop =
             |node: usize| graph.predecessors(node).any(|from| ranks[from] >= ranks[node]);
-        for &node in &order {
-            let statements = blocks.list[node].statements.clone();
-            let only_way_in = match *graph.incoming(node) {
-                [edge] if node != 0 => Some(graph.edges()[edge].from),
-                _ => None,
+
+        let mut groups = Vec::new();
+        let mut group_of = HashMap::new();
+        for (node, index) in order
+            .iter()
+            .flat_map(|&node| blocks.list[node].statements.clone().map(move |index| (node, index)))
+        {
+            let Kind::Marker(Marker { site, wanted: wanted @ (Wanted::Lanes | Wanted::Waves) }) =
+                body[index].kind
+            else {
+                continue;
             };
-            let continued = only_way_in.filter(|&from| graph.outgoing(from).len() == 1);
-            let mut stretch = continued.map_or(2 * statements.start, |from| last_stretches[from]);
-            for index in statements {
-                let Kind::Marker(marker) = body[index].kind else {
-                    if may_synchronise(&body[index]) {
-                        stretch = 2 * index + 1;
-                    }
-                    continue;
-                };
-                let sameness = match marker.wanted {
-                    Wanted::Launch | Wanted::Reach => continue,
-                    Wanted::Waves => Sameness::Stretch(stretch),
-                    Wanted::Lanes if body[index].guard().is_some() => Sameness::Guarded(index),
-                    Wanted::Lanes => Sameness::Lanes(prints.nodes[node]),
-                };
+            let guard = body[index].guard();
+            let sameness =
+                guard.map_or(Sameness::Blocks(prints[node]), |_| Sameness::Guarded(index));
+            let group = *group_of.entry(sameness).or_insert_with(|| {
                 // An edge that leaves a loop is taken at most as often as the block after the loop.
-                let arm = body[index].guard().and_then(|guard| blocks.list[node].arm(body, guard));
+                let arm = guard.and_then(|guard| blocks.list[node].arm(body, guard));
                 let node = arm.filter(|&to| !heads_loop(to)).unwrap_or(node);
-                let group = *group_of.entry(sameness).or_insert_with(|| {
-                    groups.push(Group {
-                        index,
-                        wanted: marker.wanted,
-                        node,
-                        sites: BTreeMap::new(),
-                    });
-                    groups.len() - 1
-                });
-                *groups[group].sites.entry(marker.site).or_default() += 1;
-            }
-            last_stretches[node] = stretch;
+                let (lane_sites, wave_sites) = Default::default();
+                groups.push(Group { index, node, lane_sites, wave_sites, is_one_wave: false });
+                groups.len() - 1
+            });
+            let Group { lane_sites, wave_sites, .. } = &mut groups[group];
+            *if wanted == Wanted::Lanes { lane_sites } else { wave_sites }
+                .entry(site)
+                .or_default() += 1;
+        }
+        for group in groups.iter_mut().filter(|group| ends_together && !in_loop[group.node]) {
+            group.is_one_wave = !group.wave_sites.is_empty();
+            group.lane_sites.append(&mut group.wave_sites);
         }
         Self(groups)
     }
 
     /// Each measure of each group.
     pub fn counted(&self) -> Vec<Counted<'_>> {
-        let each = self.0.iter().flat_map(|Group { wanted, node, sites, .. }| {
-            measures(*wanted).iter().map(|&measure| Counted { node: *node, sites, measure })
-        });
-        each.collect()
+        self.each()
+            .map(|(group, sites, measure)| Counted { node: group.node, sites, measure })
+            .collect()
+    }
+
+    /// For each of [`Tallies::counted`].
+    pub fn are_one_wave(&self) -> Vec<bool> {
+        self.each().map(|(group, ..)| group.is_one_wave).collect()
+    }
+
+    fn each(&self) -> impl Iterator<Item = (&Group, &BTreeMap<u32, u32>, Measure)> {
+        self.0.iter().flat_map(|group| {
+            let kinds = [(&group.lane_sites, Wanted::Lanes), (&group.wave_sites, Wanted::Waves)];
+            kinds.into_iter().filter(|(sites, _)| !sites.is_empty()).flat_map(
+                move |(sites, wanted)| {
+                    measures(wanted).iter().map(move |&measure| (group, sites, measure))
+                },
+            )
+        })
     }
 }

@@ -35,7 +35,8 @@ impl Lines {
             first_blocks: HashMap::new(),
         };
         let mut locations = Locations::default();
-        let mut current = None;
+        let (mut current, in_loop) = (None, blocks.graph.in_loops());
+        let mut callees_loops = Vec::new();
         for (number, block) in blocks.list.iter().enumerate() {
             let mut credited = None;
             for index in block.statements.clone() {
@@ -57,6 +58,17 @@ impl Lines {
                     }
                 }
             }
+            let heads = block.successors.iter().filter(|&&to| to <= number && in_loop[number]);
+            for &head in heads {
+                let calls = locations.chain(current).skip(1);
+                callees_loops.extend(calls.map(|call| (call, head as u32..=number as u32)));
+            }
+        }
+        // A call runs once, however often a loop that was inlined with it goes round.
+        for (Location { position, copy }, rounds) in callees_loops {
+            if let Some(&index) = lines.index_of.get(&(position.file, position.line, copy)) {
+                lines.uses[index].blocks.retain(|block| !rounds.contains(block));
+            }
         }
         if mode == Mode::Profile {
             separate_copies(&blocks.graph, &mut lines.uses, &mut lines.of_branches);
@@ -77,21 +89,25 @@ impl Lines {
                 self.uses.push(LineUse { file, line: position.line, blocks: Vec::new() });
                 self.uses.len() - 1
             });
-        if self.uses[index].blocks.last() != Some(&(block as u32)) && self.belongs(location, block)
+        // The compiler has branches and loops of its own, as in the copy of a large struct.
+        let is_straight =
+            sources.straight.get(&(self.uses[index].file, position.line)) == Some(&true);
+        if self.belongs(location, block, is_straight)
+            && self.uses[index].blocks.last() != Some(&(block as u32))
         {
             self.uses[index].blocks.push(block as u32);
         }
-        if is_last && role == FileRole::Measured {
+        if is_last && role == FileRole::Measured && !is_straight {
             self.of_branches[block].get_or_insert(index as u32);
         }
     }
 
     /// nvcc gives a block in which paths join, such as a shared return, the location of the
     /// statement above it. A statement's own blocks can be reached only through its first.
-    fn belongs(&mut self, location: Location, block: usize) -> bool {
+    fn belongs(&mut self, location: Location, block: usize, is_straight: bool) -> bool {
         self.dominance.as_ref().is_none_or(|dominance| {
             let first = *self.first_blocks.entry(location).or_insert(block);
-            first == block || dominance.dominates(first, block)
+            first == block || (!is_straight && dominance.dominates(first, block))
         })
     }
 }

@@ -1,20 +1,23 @@
 //! A module's `.file` table.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use lanecount_lowering::{FileRole, Files};
 
+use crate::Options;
 use crate::syntax::{Module, unescape};
 
 pub struct Sources<'a> {
     pub files: Files<'a>,
     by_number: HashMap<u32, (String, FileRole)>,
+    /// By the index of its file and its number, whether a line has neither a branch nor a loop.
+    pub straight: HashMap<(u32, u32), bool>,
 }
 
 impl<'a> Sources<'a> {
-    pub fn of(module: &Module, role_of: &'a dyn Fn(&Path) -> FileRole) -> Self {
-        let mut files = Files::new(role_of);
+    pub fn of(module: &Module, options: &Options<'a>) -> Self {
+        let mut files = Files::new(options.role_of);
         let mut by_number = HashMap::new();
         for directive in module.directives().filter(|directive| directive.first_word() == ".file") {
             let mut arguments = directive.operands();
@@ -25,7 +28,14 @@ impl<'a> Sources<'a> {
             let role = files.role(&path);
             by_number.insert(number, (path, role));
         }
-        Self { files, by_number }
+        let mut straight = HashMap::new();
+        for definition in options.definitions {
+            let file = files.index(&definition.path);
+            for (&line, &is_straight) in &definition.straight_lines {
+                *straight.entry((file, line)).or_insert(true) &= is_straight;
+            }
+        }
+        Self { files, by_number, straight }
     }
 
     pub fn role(&self, number: u32) -> FileRole {

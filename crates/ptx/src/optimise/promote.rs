@@ -87,7 +87,8 @@ fn access(pointers: &Pointers, instruction: &Statement, access: &Access) -> Opti
         Pointee::Frame(number, _) if pointers.frames[number].usage != Usage::Escaped => {
             Some(in_space(instruction, "local", access.base))
         }
-        Pointee::Frame(..) => (access.direction != Direction::Ordered).then(|| converted(instruction, "local", access.base)),
+        Pointee::Frame(..) => (access.direction != Direction::Ordered)
+            .then(|| converted(instruction, "local", access.base)),
         Pointee::Shared => Some(converted(instruction, "shared", access.base)),
         Pointee::Number(_) | Pointee::Anything => None,
     }
@@ -97,7 +98,8 @@ fn access(pointers: &Pointers, instruction: &Statement, access: &Access) -> Opti
 fn matrix_access(pointers: &Pointers, instruction: &Statement) -> Option<String> {
     let base = instruction.operands().skip_while(|&token| token != "[").nth(1)?;
     let is_generic = instruction.operation() == "wmma" && !instruction.opcode().contains(".shared");
-    (is_generic && pointers.get(base)? == Pointee::Shared).then(|| converted(instruction, "shared", base))
+    (is_generic && pointers.get(base)? == Pointee::Shared)
+        .then(|| converted(instruction, "shared", base))
 }
 
 fn converted(instruction: &Statement, space: &str, base: &str) -> String {
@@ -107,7 +109,8 @@ fn converted(instruction: &Statement, space: &str, base: &str) -> String {
 
 fn in_space(instruction: &Statement, space: &str, base: &str) -> String {
     let (opcode, mut in_address) = (instruction.opcode(), false);
-    let spaced = opcode.rsplit_once('.').map(|(start, kind)| format!("{start}.{space}.{kind}"));
+    let types = opcode.find(".v2").or(opcode.find(".v4")).or(opcode.rfind('.'));
+    let spaced = types.map(|at| format!("{}.{space}{}", &opcode[..at], &opcode[at..]));
     let rewritten = instruction.rewritten(|token| {
         let is_base = std::mem::replace(&mut in_address, token == "[");
         if is_base { Some(base.into()) } else { spaced.clone().filter(|_| token == opcode) }

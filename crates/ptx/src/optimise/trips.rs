@@ -65,7 +65,8 @@ impl<'a> Uses<'a> {
         let is_read_at_top = |&index: &usize| {
             index == first
                 || index == next
-                || ((header..test.min(next)).contains(&index) && self.body[index].operation() == "mov")
+                || ((header..test.min(next)).contains(&index)
+                    && self.body[index].operation() == "mov")
         };
         let is_entered_at_top = (header + 1..latch)
             .filter_map(|label| self.sources.get(&label))
