@@ -60,7 +60,9 @@ fn key(callee: &str) -> &str {
 
 /// Whether lanes may wait for each other here.
 pub fn may_synchronise(statement: &Statement) -> bool {
+    // These need every lane of the warp, so none waits for a lane to exit.
+    let is_matrix = matches!(statement.operation(), "mma" | "wmma" | "ldmatrix");
     let mut parts = statement.opcode().split('.');
     matches!(parts.next(), Some("bar" | "barrier" | "mbarrier" | "call"))
-        || parts.any(|part| part == "sync")
+        || (parts.any(|part| part == "sync") && !is_matrix)
 }

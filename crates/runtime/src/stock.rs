@@ -20,7 +20,8 @@ pub const EXACT: &CStr = c"__lanecount_counts_all";
 
 const VERSION: u32 = 11;
 const RECORD_WORDS: usize = 9;
-const NO_MAP: &str = "its counts are in the profile, but its lines need its code object as --object";
+const NO_MAP: &str =
+    "its counts are in the profile, but its lines need its code object as --object";
 const MAY_BE_SAMPLED: &str = "; clang counts only 1 workgroup in 8 unless it is told otherwise";
 
 struct Record {

@@ -12,15 +12,7 @@ impl Emitter<'_> {
         let each = |code: &dyn Fn(Register) -> String| {
             flush.registers.iter().map(|&register| code(register)).collect::<Vec<_>>().join("\n\t")
         };
-        let find_copy = fill(
-            include_str!("../../templates/copy.ptx"),
-            &[
-                ("sample_mask", &self.counter.sample_mask()),
-                ("bank", &self.counter.address(self.bank.first_word)),
-                ("last_copy", &(self.bank.copies - 1)),
-                ("copy_bytes", &(8 * self.bank.slots)),
-            ],
-        );
+        let find_copy = self.counter.find_copy(self.bank);
         if self.counter.options.detail == Detail::Hits {
             let marks = each(&|register| {
                 let template = include_str!("../../templates/mark.ptx");

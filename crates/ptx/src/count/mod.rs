@@ -4,9 +4,10 @@ mod emit;
 mod exits;
 mod flush;
 mod naive;
+mod rounds;
 mod tallies;
 
-use lanecount_lowering::{Banks, fill, place};
+use lanecount_lowering::{BankPlace, Banks, fill, place};
 use lanecount_profile::device::Measure;
 
 use crate::blocks::Blocks;
@@ -60,7 +61,10 @@ impl Counter<'_> {
         ends_together: bool,
         edits: &mut Edits,
     ) {
-        let tallies = Tallies::of(body, blocks, ends_together);
+        let mut tallies = Tallies::of(body, blocks, ends_together);
+        if ends_together {
+            self.count_rounds(&mut tallies, blocks, edits);
+        }
         let counted = tallies.counted();
         if counted.is_empty() {
             return;
@@ -87,6 +91,18 @@ impl Counter<'_> {
         let mailbox = mailbox_symbol(self.options.unit_id);
         let template = include_str!("../../templates/reach.ptx");
         Statement::verbatim(fill(template, &[("mailbox", &mailbox), ("mark", &mark)]))
+    }
+
+    fn find_copy(&self, bank: BankPlace) -> String {
+        fill(
+            include_str!("../../templates/copy.ptx"),
+            &[
+                ("sample_mask", &self.sample_mask()),
+                ("bank", &self.address(bank.first_word)),
+                ("last_copy", &(bank.copies - 1)),
+                ("copy_bytes", &(8 * bank.slots)),
+            ],
+        )
     }
 
     fn address(&self, word: u32) -> String {

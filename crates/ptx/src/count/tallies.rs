@@ -13,7 +13,7 @@ use crate::syntax::{Kind, Marker, Statement, Wanted};
 /// Markers that the same lanes pass, counted once at the first of them.
 pub struct Group {
     pub index: usize,
-    node: usize,
+    pub node: usize,
     /// How many markers each site has in the group, for its lanes and for its waves.
     pub lane_sites: BTreeMap<u32, u32>,
     pub wave_sites: BTreeMap<u32, u32>,
