@@ -53,8 +53,12 @@ define internal i32 @lanecount.neighbourhood() alwaysinline nounwind {
   ret i32 %both
 }
 
-define internal void @lanecount.atomic_add(ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
+define internal void @lanecount.add_if(i1 %wanted, ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
+  br i1 %wanted, label %add, label %done
+add:
   %old = atomicrmw add ptr addrspace(1) %slot, i64 %amount syncscope("agent") monotonic, align 8
+  br label %done
+done:
   ret void
 }
 

@@ -57,13 +57,15 @@ define internal i32 @lanecount.neighbourhood() alwaysinline nounwind {
   ret i32 %multiprocessor
 }
 
-define internal void @lanecount.atomic_add(ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
-  %old = atomicrmw add ptr addrspace(1) %slot, i64 %amount syncscope("device") monotonic, align 8
+; LLVM would write `atom`. ptxas takes a loop that holds one for a spin lock, and lets lanes that
+; have left it run ahead of the others, which would change the waves that we are counting.
+define internal void @lanecount.add_if(i1 %wanted, ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
+  call void asm sideeffect "@$0 red.global.add.u64 [$1], $2;", "b,l,l"(i1 %wanted, ptr addrspace(1) %slot, i64 %amount)
   ret void
 }
 
 define internal void @lanecount.atomic_or(ptr addrspace(1) %slot, i32 %bits) alwaysinline nounwind {
-  %old = atomicrmw or ptr addrspace(1) %slot, i32 %bits syncscope("device") monotonic, align 4
+  call void asm sideeffect "red.global.or.b32 [$0], $1;", "l,r"(ptr addrspace(1) %slot, i32 %bits)
   ret void
 }
 

@@ -24,15 +24,6 @@ define internal i1 @lanecount.is_first(i64 %lanes, i1 %counts) alwaysinline noun
   ret i1 %result
 }
 
-define internal void @lanecount.add_if(i1 %wanted, ptr addrspace(1) %slot, i64 %amount) alwaysinline nounwind {
-  br i1 %wanted, label %add, label %done
-add:
-  call void @lanecount.atomic_add(ptr addrspace(1) %slot, i64 %amount)
-  br label %done
-done:
-  ret void
-}
-
 ; 1 where the workgroup's x index is a multiple of 2^bits.
 define internal i32 @__llvm_profile_sampling_gpu(i32 %bits) alwaysinline nounwind {
   %all_bits = icmp uge i32 %bits, 32

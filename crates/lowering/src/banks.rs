@@ -11,11 +11,14 @@ use lanecount_profile::device::{Bank, Detail, Measure, Reading, RecordLayout, Sl
 use crate::Counted;
 
 const FUNCTION_WORDS: u32 = (32 << 10) / 8;
-/// A unit's room is one function's and this much for each of its counters, up to the most.
+/// A unit's room is this much for each of its counters, within the two bounds.
 const COUNTER_WORDS: u32 = 192 / 8;
+const LEAST_UNIT_WORDS: u32 = (48 << 10) / 8;
 const MOST_UNIT_WORDS: u32 = (16 << 20) / 8;
 const MOST_COPIES: u32 = 128;
-/// A copy starts on a 32-byte sector, the unit in which the cache does atomics.
+/// Each copy has cache lines of its own, since adds to one line wait for each other too.
+const LINE_WORDS: u32 = 16;
+/// The unit in which the cache does atomics.
 const SECTOR_WORDS: u32 = 4;
 
 #[derive(Clone, Copy)]
@@ -34,8 +37,8 @@ pub struct Banks {
 impl Banks {
     pub fn new(functions: usize, records: &[RecordLayout]) -> Self {
         let counters: u32 = records.iter().map(|record| record.counters).sum();
-        let room = FUNCTION_WORDS.saturating_add(counters.saturating_mul(COUNTER_WORDS));
-        let room_for_each = FUNCTION_WORDS.min(room.min(MOST_UNIT_WORDS) / functions.max(1) as u32);
+        let room = counters.saturating_mul(COUNTER_WORDS).clamp(LEAST_UNIT_WORDS, MOST_UNIT_WORDS);
+        let room_for_each = FUNCTION_WORDS.min(room / functions.max(1) as u32);
         Self { room_for_each, words: 0, list: Vec::new() }
     }
 
@@ -111,7 +114,7 @@ impl Banks {
     }
 
     fn add_copies(&mut self, slots: u32, uses: Vec<SlotUse>, room: u32) -> BankPlace {
-        let slots = slots.max(1).next_multiple_of(SECTOR_WORDS);
+        let slots = slots.max(1).next_multiple_of(LINE_WORDS);
         let copies = 1 << (room / slots).clamp(1, MOST_COPIES).ilog2();
         self.push(Bank { slots, copies, uses })
     }

@@ -1,6 +1,6 @@
 //! A solved graph, as a source map stores it.
 
-use lanecount_plan::{Arithmetic, Forward, Graph};
+use lanecount_plan::{Arithmetic, Dominance, Forward, Graph};
 use lanecount_profile::device::{Block, Count, Edge, Expression, LineUse, Term};
 
 /// `counts` and `branch_lines` have an entry for each block, `edge_lanes` one for each edge.
@@ -77,4 +77,29 @@ impl Arithmetic for Expressions {
     fn subtract(&mut self, left: Term, right: Term) -> Term {
         if right == Term::Zero { left } else { self.push(Expression::Subtract(left, right)) }
     }
+}
+
+/// Of the blocks of an inlined call, those that count how often it was made. `ends_inside` says
+/// whether a block's branch is the callee's.
+pub fn entries_of_call(
+    graph: &Graph,
+    dominance: &Dominance,
+    blocks: &[usize],
+    ends_inside: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let mut firsts: Vec<usize> = Vec::new();
+    for &block in blocks {
+        if !firsts.iter().any(|&first| dominance.dominates(first, block)) {
+            firsts.retain(|&first| !dominance.dominates(block, first));
+            firsts.push(block);
+        }
+    }
+    // A callee may start with a loop, and then the blocks before that count its calls.
+    let entries = |first: usize| {
+        let ways_in = graph.predecessors(first).filter(|&from| from != graph.outside());
+        let (latches, before): (Vec<_>, Vec<_>) =
+            ways_in.partition(|&from| dominance.dominates(first, from));
+        if latches.into_iter().any(&ends_inside) { before } else { vec![first] }
+    };
+    firsts.into_iter().flat_map(entries).collect()
 }

@@ -11,7 +11,7 @@ mod unused;
 
 pub use advice::{Advice, BlockCounts, Guide, Guided, Outline, Weights, symbol_of};
 pub use banks::{BankPlace, Banks, wave_slot_offsets};
-pub use blocks::{Expressions, map_blocks, separate_copies};
+pub use blocks::{Expressions, entries_of_call, map_blocks, separate_copies};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
 pub use marks::MarkMap;

@@ -52,10 +52,12 @@ impl Located {
 }
 
 impl Reading {
-    pub fn take(session: &dyn Session, unit: Located) -> Result<Self> {
+    pub fn take(session: &dyn Session, mut unit: Located) -> Result<Self> {
         let contents =
             unit.arrays.iter().map(|&(address, length)| words(session, address, length as u64));
         let totals = unit.manifest.totals(&contents.collect::<Result<Vec<_>>>()?);
+        // They are most of a manifest, and the next unit can have their memory.
+        unit.manifest.arrays = Vec::new();
         Ok(Self { unit, totals })
     }
 }
@@ -72,7 +74,10 @@ pub fn descriptors_in(session: &dyn Session, module: usize) -> Result<Vec<u64>> 
 
 fn manifest(session: &dyn Session, descriptor: &Descriptor, known: &[&[u8]]) -> Result<Manifest> {
     let is_it = |bytes: &[u8]| name_hash(bytes) == descriptor.manifest_id;
-    if let Some(bytes) = known.iter().find(|bytes| is_it(bytes)) {
+    // Mostly the length tells a unit's targets apart, and saves hashing megabytes at the exit.
+    let alike: Vec<_> =
+        known.iter().filter(|it| it.len() as u64 == descriptor.manifest_bytes).collect();
+    if let Some(bytes) = alike.iter().find(|bytes| alike.len() == 1 || is_it(bytes)) {
         return Ok(Manifest::decode(bytes)?);
     }
     if descriptor.manifest == 0 {

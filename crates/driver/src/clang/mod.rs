@@ -74,6 +74,10 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
     let covers_host = !own.any && options.mode == Mode::Coverage;
     let mut job = plain.clone().with(HOST_COVERAGE.into_iter().filter(|_| covers_host));
     let mut listing = Listing::of(&job, scratch)?;
+    if covers_host && !release::has_readable_profiles(&listing) {
+        job = plain.clone();
+        listing = Listing::of(&job, scratch)?;
+    }
     if listing.jobs.iter().any(link::is_for_windows) {
         return Err(Failure::Ours("there is no runtime for Windows programs yet".into()));
     }

@@ -18,6 +18,11 @@ pub fn warning(listing: &Listing) -> Option<String> {
     Some(format!("trying clang {release}, though only these releases are tested: {tested}"))
 }
 
+/// Earlier releases write host profiles of a raw version below 10.
+pub fn has_readable_profiles(listing: &Listing) -> bool {
+    listing.release.is_none_or(|release| release >= 19)
+}
+
 /// What to append to a command that links relocatable device code, which clang may have
 /// instrumented by itself. The linker takes the runtime only if that is so.
 pub fn device_runtime(listing: &Listing, scratch: &Path) -> Result<Vec<String>, Failure> {

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod dispatch;
+mod lines;
 mod regions;
 mod stretches;
 

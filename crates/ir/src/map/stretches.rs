@@ -18,7 +18,9 @@ impl Mapper<'_> {
             }
         }
         let stretch_of = |place| starts.partition_point(|&start| start <= place).saturating_sub(1);
-        let lines = self.lines(function, stretch_of).map(|(lines, _)| lines);
+        let lines = self
+            .lines(function, stretch_of)
+            .map(|lines| lines.with_calls(|parts, _| parts.into()).0);
         (starts, lines.unwrap_or_default())
     }
 }

@@ -1,6 +1,6 @@
 //! Every kind of output has counters, for CUDA and for HIP.
 
-use lanecount_testkit::{Compiler, cuda_clang, skip, stdout_of};
+use lanecount_testkit::{cuda_clang, skip, stdout_of, succeed};
 
 use crate::{Project, hip, lanes};
 
@@ -9,7 +9,7 @@ fn each_kind_of_cuda_output_has_counters() {
     let project = Project::new();
     for (options, arguments, evidence) in [
         ("", "-O0 -S --cuda-device-only", "redux.sync.add"),
-        ("--detail hits", "-O1 -S -emit-llvm --cuda-device-only", "atomicrmw or"),
+        ("--detail hits", "-O1 -S -emit-llvm --cuda-device-only", "red.global.or"),
         ("--mode profile", "-O2 -c --cuda-device-only", "__lanecount_units"),
         ("--detail lanes", "-O3 -c --cuda-gpu-arch=sm_75", "lanecount_host_units"),
         ("", "-O2 -S --cuda-device-only -fprofile-generate", "__lanecount_units"),
@@ -59,11 +59,7 @@ fn hipcc_builds_with_counters() {
         return skip("hipcc is not installed");
     }
     let project = Project::new();
-    let compile = vec!["--offload-arch=gfx90a".into()];
-    project.build(
-        "",
-        &Compiler { program: "hipcc".into(), compile, link: Vec::new() },
-        "app.cu -o app",
-    );
+    // Debian's is built on clang 15, which gets a warning.
+    succeed(&mut project.lanecount("cc hipcc --offload-arch=gfx90a app.cu -o app"));
     assert_eq!(lanes(&project.emulate("./app"), "helper.h", 2), 10);
 }

@@ -94,7 +94,7 @@ fn endings(life: &Life) -> Outcome {
     }
     for story in ["sigkill", "trap"] {
         let report = Report::of(&life.story(story)?.finish().profiles);
-        assert!(report.missing()[0].contains("program (process "), "{}", report.0);
+        assert!(report.missing().iter().any(|it| it.contains("program (process ")), "{}", report.0);
         assert!(report.line("work").is_null() && report.line("before_trap").is_null());
     }
     Ok(())

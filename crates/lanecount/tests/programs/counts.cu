@@ -129,6 +129,16 @@ __global__ void nested_stairs(Out out) {
   }
 }
 
+__device__ inline void count_down(Out out, int left) {
+  do
+    out[0] = left;
+  while (--left > 0);
+}
+
+__global__ void inlined_loop(Out out) {
+  count_down(out, threadIdx.x); // [calls_a_loop]
+}
+
 // Threads that have returned must not hold up the barrier.
 __global__ void barrier_after_return(Out out, int count) {
   if (int(threadIdx.x) >= count)
@@ -171,6 +181,9 @@ int main(int argc, char **) {
 
   nested_stairs<<<1, 80>>>(out);
   expect("nested_stair", 1, 80, [](int i) { return 3 * (100 + i); });
+
+  inlined_loop<<<1, 64>>>(out);
+  expect("calls_a_loop", 1, 64, always);
 
   barrier_after_return<<<2, 128>>>(out, 70);
   expect_lanes("after_barrier", 2 * 70);

@@ -72,7 +72,8 @@ impl<'a> Probe<'a> {
         };
         // The summary of a host program may warn, so the report below is the judge.
         let messages = lanecount(run).output()?.stderr;
-        let report = format!("report --format json --side {side} --object probe out");
+        let object = if side == "host" { "--object probe " } else { "" };
+        let report = format!("report --format json --side {side} {object}out");
         let report = output_of(&mut lanecount(&report));
         let entries = report.as_deref().ok().and_then(entries_of_probe);
         if entries == Some(ENTRIES) {
