@@ -65,18 +65,21 @@ impl Banks {
         let mut uses = Vec::new();
         for (index, usage) in each_use(counted, placement) {
             let times = counted[index].sites[&usage.site];
-            let mut read = |offset: u32, factor: u32, measure| {
-                let (slot, reading) = (usage.slot + offset, Reading::Times(times * factor));
-                uses.push(SlotUse { slot, reading, measure, ..usage });
-            };
-            read(0, 1, usage.measure);
-            if placement.registers[placement.fields[index].register.0] == Packing::Flags {
-                read(to_full, wave_size, usage.measure);
-            }
             if is_one_wave[index] {
-                read(to_full, wave_size, Measure::FullLanes);
-                read(to_full, 1, Measure::Waves);
-                read(to_partial, 1, Measure::Waves);
+                uses.push(SlotUse {
+                    reading: Reading::Waves {
+                        times,
+                        to_full: to_full as i32,
+                        to_partial: to_partial as i32,
+                    },
+                    ..usage
+                });
+                continue;
+            }
+            uses.push(usage);
+            if placement.registers[placement.fields[index].register.0] == Packing::Flags {
+                let (slot, reading) = (usage.slot + to_full, Reading::Times(times * wave_size));
+                uses.push(SlotUse { slot, reading, ..usage });
             }
         }
         self.add_copies(2 * to_partial - to_full, uses, self.room_for_each)
@@ -89,28 +92,16 @@ impl Banks {
     pub fn add_rounds<'a>(
         &mut self,
         counters: impl Iterator<Item = &'a BTreeMap<u32, u32>>,
-        wave_size: u32,
     ) -> BankPlace {
-        let readings = [
-            (0, wave_size, Measure::Lanes),
-            (0, wave_size, Measure::FullLanes),
-            (0, 1, Measure::Waves),
-            (1, 1, Measure::Waves),
-            (2, 1, Measure::Lanes),
-        ];
-        let (mut uses, mut slots) = (Vec::new(), 0);
+        let (mut uses, mut slot) = (Vec::new(), 0);
         for sites in counters {
-            for (&site, &times) in sites {
-                uses.extend(readings.map(|(offset, factor, measure)| SlotUse {
-                    slot: slots + offset,
-                    reading: Reading::Times(times * factor),
-                    site,
-                    measure,
-                }));
-            }
-            slots += Self::ROUND_SLOTS;
+            uses.extend(sites.iter().map(|(&site, &times)| {
+                let reading = Reading::Waves { times, to_full: -2, to_partial: -1 };
+                SlotUse { slot: slot + 2, reading, site, measure: Measure::Lanes }
+            }));
+            slot += Self::ROUND_SLOTS;
         }
-        self.add_copies(slots, uses, self.room_for_each / 4)
+        self.add_copies(slot, uses, self.room_for_each / 4)
     }
 
     fn add_copies(&mut self, slots: u32, uses: Vec<SlotUse>, room: u32) -> BankPlace {

@@ -47,7 +47,7 @@ impl FunctionLowering<'_> {
         let emitter = Emitter { number, family, detail, placement: &placement, bank, sorts_waves };
         let mut edits = emitter.edits(function, &segments, &tallies);
         if let Some(end) = common_end.filter(|_| !rounds.is_empty()) {
-            Rounds::emit(&rounds, (function, end), (family, wave_size), banks, &mut edits);
+            Rounds::emit(&rounds, function, end, family, banks, &mut edits);
         }
         edits.apply(function);
         Ok(emitter.helpers())

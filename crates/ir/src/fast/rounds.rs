@@ -46,12 +46,13 @@ impl Rounds {
     /// `end` is the function's one departure.
     pub fn emit(
         all: &[Self],
-        (function, end): (&Function, Place),
-        (family, wave_size): (Family, u32),
+        function: &Function,
+        end: Place,
+        family: Family,
         banks: &mut Banks,
         edits: &mut Edits,
     ) {
-        let bank = banks.add_rounds(all.iter().map(|rounds| &rounds.sites), wave_size);
+        let bank = banks.add_rounds(all.iter().map(|rounds| &rounds.sites));
         for (rounds, number) in all.iter().zip(0..) {
             let name = format!("%lanecount.rounds{number}");
             let register = format!("{} {name}", family.private_pointer());

@@ -63,6 +63,9 @@ pub enum Reading {
     Times(u32),
     /// 1 if any copy has this bit set.
     Bit(u8),
+    /// Every measure at once. The slot has the lanes of partial waves, and the two that lie so far
+    /// from it have the full waves and the partial ones.
+    Waves { times: u32, to_full: i32, to_partial: i32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -145,7 +148,7 @@ impl Manifest {
             let mut rest = &array[..];
             for bank in banks {
                 let (words, after) = rest.split_at(bank.words());
-                bank.fold(words, &mut totals);
+                bank.fold(words, self.wave_size.into(), &mut totals);
                 rest = after;
             }
         }
@@ -195,7 +198,7 @@ impl Bank {
         self.slots as usize * self.copies as usize
     }
 
-    fn fold(&self, words: &[u64], totals: &mut Totals) {
+    fn fold(&self, words: &[u64], wave_size: u64, totals: &mut Totals) {
         let mut folded = vec![(0_u64, 0_u64); self.slots as usize];
         for copy in words.chunks_exact(folded.len().max(1)) {
             for ((sum, bits), word) in folded.iter_mut().zip(copy) {
@@ -205,11 +208,22 @@ impl Bank {
         }
         for usage in &self.uses {
             let (sum, bits) = folded[usage.slot as usize];
-            let total = &mut totals.0[usage.site as usize][usage.measure as usize];
-            *total = total.saturating_add(match usage.reading {
-                Reading::Times(times) => sum.saturating_mul(times.into()),
-                Reading::Bit(bit) => bits >> bit & 1,
-            });
+            let mut add = |measure: Measure, count: u64, times: u32| {
+                let total = &mut totals.0[usage.site as usize][measure as usize];
+                *total = total.saturating_add(count.saturating_mul(times.into()));
+            };
+            match usage.reading {
+                Reading::Times(times) => add(usage.measure, sum, times),
+                Reading::Bit(bit) => add(usage.measure, bits >> bit & 1, 1),
+                Reading::Waves { times, to_full, to_partial } => {
+                    let [full, partial] = [to_full, to_partial]
+                        .map(|to| folded[usage.slot.saturating_add_signed(to) as usize].0);
+                    let full_lanes = full.saturating_mul(wave_size);
+                    add(Measure::Lanes, sum.saturating_add(full_lanes), times);
+                    add(Measure::FullLanes, full_lanes, times);
+                    add(Measure::Waves, full.saturating_add(partial), times);
+                }
+            }
         }
     }
 }
