@@ -1,6 +1,7 @@
 //! One unit's device code for one target: `cicc` writes PTX, we add counters, `ptxas` goes on.
 
 use std::path::Path;
+use std::process::Output;
 
 use lanecount_profile::device::{Manifest, Mode, NotMeasured};
 use lanecount_ptx::FileRole;
@@ -48,12 +49,40 @@ impl DeviceBuild<'_> {
         if !self.stands_alone() {
             host::declare_descriptor(self.script, self.cicc, self.unit_id)?;
         }
-        transcript.keep(self.script.run(self.cicc, &self.flags())?);
+        let source = preprocessed::read(self.cicc.input())?;
+        let system = SystemFiles::of(&source);
+        let role_of = |path: &Path| self.role_of(path, &system);
+        transcript.keep(self.compile(&role_of)?);
         let ptx = preprocessed::read(self.cicc.output())?;
-        let instrumented = self.instrument(&ptx)?;
+        let instrumented = self.instrument(&ptx, &source, &role_of)?;
         fs_err::write(self.cicc.output(), instrumented.text)?;
         self.assemble(&ptx, &mut transcript)?;
         Ok((instrumented.manifest, transcript))
+    }
+
+    fn role_of(&self, path: &Path, system: &SystemFiles) -> FileRole {
+        match self.options.filter.wants(path) {
+            Some(false) => FileRole::Ignored,
+            // An optimiser needs every function.
+            None if system.contains(path) && self.options.mode == Mode::Profile => FileRole::System,
+            None if system.contains(path) => FileRole::Ignored,
+            Some(true) | None => FileRole::Measured,
+        }
+    }
+
+    /// Under `-g`, the PTX does not tell a function's inlined copies apart, so it may have none.
+    fn compile(&self, role_of: &dyn Fn(&Path) -> FileRole) -> Result<Output, Failure> {
+        let run = || self.script.run(self.cicc, &self.flags());
+        if self.options.mode == Mode::Profile || !matches!(self.attempt, Attempt::First) {
+            return run();
+        }
+        let input = self.script.own_input(self.cicc)?;
+        let original = fs_err::read(input)?;
+        let is_measured = |path: &Path| role_of(path) == FileRole::Measured;
+        fs_err::write(input, preprocessed::without_forced_inlining(&original, is_measured))?;
+        let output = run();
+        fs_err::write(input, original)?;
+        output
     }
 
     /// What `cicc` is given beside its own arguments.
@@ -61,8 +90,8 @@ impl DeviceBuild<'_> {
         let wanted: &[&str] = match (self.options.mode, self.attempt) {
             (Mode::Profile, _) if self.is_debug() => &[],
             (Mode::Profile, _) => &["-generate-line-info"],
-            // Only with `-g` does each statement leave an instruction. That names no inlined calls.
-            (Mode::Coverage, Attempt::First) => &["-g", "-O0", "-disable-inlining"],
+            // Only with `-g` does each statement leave an instruction.
+            (Mode::Coverage, Attempt::First) => &["-g", "-O0"],
             (Mode::Coverage, _) => &["-generate-line-info", "-O0"],
         };
         // It refuses to be told twice.
@@ -85,21 +114,15 @@ impl DeviceBuild<'_> {
         self.script.in_stage(Stage::Assemble).filter(|ptxas| ptxas.job.has(self.cicc.output()))
     }
 
-    fn instrument(&self, ptx: &str) -> Result<lanecount_ptx::Instrumented, Failure> {
+    fn instrument(
+        &self,
+        ptx: &str,
+        source: &str,
+        role_of: &dyn Fn(&Path) -> FileRole,
+    ) -> Result<lanecount_ptx::Instrumented, Failure> {
         let Options { mode, detail, .. } = *self.options;
-        let source = preprocessed::read(self.cicc.input())?;
-        let system = SystemFiles::of(&source);
-        let role_of = |path: &Path| match self.options.filter.wants(path) {
-            Some(false) => FileRole::Ignored,
-            // An optimiser needs every function.
-            None if system.contains(path) && mode == Mode::Profile => FileRole::System,
-            None if system.contains(path) => FileRole::Ignored,
-            Some(true) | None => FileRole::Measured,
-        };
         let definitions = match mode {
-            Mode::Coverage => {
-                definitions::find(&source, |path| role_of(path) == FileRole::Measured)
-            }
+            Mode::Coverage => definitions::find(source, |path| role_of(path) == FileRole::Measured),
             Mode::Profile => Vec::new(),
         };
         let options = lanecount_ptx::Options {
@@ -113,7 +136,7 @@ impl DeviceBuild<'_> {
             stands_alone: self.stands_alone(),
             optimise: mode == Mode::Coverage && !self.is_debug(),
             definitions: &definitions,
-            role_of: &role_of,
+            role_of,
         };
         Ok(lanecount_ptx::instrument(ptx, &options)?)
     }

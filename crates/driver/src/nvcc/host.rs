@@ -7,7 +7,7 @@ use lanecount_lowering::fill;
 use lanecount_profile::device::Manifest;
 use lanecount_ptx::descriptor_symbol;
 
-use super::script::{Script, Stage, Step};
+use super::script::{Script, Step};
 use crate::error::Failure;
 use crate::host_unit;
 use crate::job::Job;
@@ -21,11 +21,8 @@ const UNUSED: &[u8] = b"__attribute__((unused))";
 
 /// Adds the descriptor to the preprocessed source that `step` reads, so that nvcc registers it.
 pub fn declare_descriptor(script: &Script, step: &Step, unit_id: u64) -> Result<(), Failure> {
-    if script.in_stage(Stage::Preprocess).all(|earlier| earlier.output() != step.input()) {
-        return Err(Failure::Ours("its source was preprocessed already".into()));
-    }
     let template = include_str!("../../templates/nvcc_descriptor.cu");
-    append(step.input(), &fill(template, &[("name", &descriptor_symbol(unit_id))]))
+    append(script.own_input(step)?, &fill(template, &[("name", &descriptor_symbol(unit_id))]))
 }
 
 /// `unit_id` is `None` for a unit without counters.

@@ -39,6 +39,25 @@ pub fn full_path(file: &str) -> PathBuf {
     remove_dots(&std::path::absolute(file).unwrap_or_else(|_| file.into()))
 }
 
+/// In the measured files, a harmless attribute of the same length takes `always_inline`'s place.
+pub fn without_forced_inlining(text: &[u8], is_measured: impl Fn(&Path) -> bool) -> Vec<u8> {
+    let mut edited = text.to_vec();
+    let mut file = String::new();
+    for line in edited.split_mut(|&byte| byte == b'\n') {
+        let Ok(text) = str::from_utf8(line) else { continue };
+        if let Some(marker) = Marker::read(text) {
+            file = marker.file;
+        } else if text.contains("always_inline") && is_measured(&full_path(&file)) {
+            let changed = text
+                .replace("((always_inline", "((unused       ")
+                .replace("((__always_inline__", "((__unused__       ")
+                .replace("gnu::always_inline", "gnu::unused       ");
+            line.copy_from_slice(changed.as_bytes());
+        }
+    }
+    edited
+}
+
 /// The system's and the toolkit's headers.
 pub struct SystemFiles {
     files: HashSet<PathBuf>,

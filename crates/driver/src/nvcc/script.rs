@@ -106,6 +106,14 @@ impl Script {
             .to_string())
     }
 
+    /// A step's input, if an earlier step wrote it, so that we may change it.
+    pub fn own_input<'a>(&self, step: &'a Step) -> Result<&'a str, Failure> {
+        let is_own = self.in_stage(Stage::Preprocess).any(|it| it.output() == step.input());
+        is_own
+            .then(|| step.input())
+            .ok_or(Failure::Ours("its source was preprocessed already".into()))
+    }
+
     pub fn in_stage(&self, stage: Stage) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(move |step| step.stage == stage)
     }

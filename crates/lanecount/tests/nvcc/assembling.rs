@@ -46,7 +46,7 @@ fn optimised_code_at_every_detail() {
 fn unoptimised_code_after_our_own_optimisation() {
     let waves = Options { mode: Mode::Coverage, optimise: true, ..Options::default() };
     let hits = Options { detail: Detail::Hits, ..waves };
-    let flags = "-Xcicc -g,-O0,-disable-inlining";
+    let flags = "-Xcicc -g,-O0";
     check("values.cu", "sm_75", flags, &[waves, hits]);
     check("values.cu", "sm_100", flags, &[waves]);
     check("calls.cu", "sm_90", flags, &[waves]);

@@ -31,6 +31,10 @@ BOTH int clipped(int value) {
   return value; // [not_clipped]
 }
 
+__forceinline__ BOTH int twice(int value) {
+  return 2 * value; // [forced_inline]
+}
+
 BOTH int fixed(int i) {
   int sorted[5] = {50, 40, 30, 20, 10}, sum = 0;
   for (int rank = 4; rank >= 0; --rank) {
@@ -66,7 +70,7 @@ BOTH int narrow(int i) {
 BOTH long long work(const Large &large, int i) {
   const long long wide = (i - 30) * 0x123456789abcdll;
   const long long quotients = wide / 7 + wide % 8 + wide / 2 + Count(wide) / 1000 % 13;
-  int pair[2] = {7, 8};
+  int pair[2] = {twice(7), i < 10 ? twice(i) : twice(-i)};
   return quotients + fixed(i) + indexed(large, i) + escaped(pair, i) + narrow(i) + clipped(i);
 }
 
@@ -92,6 +96,7 @@ int main() {
     unrolled += 3 * (1 + (i <= 50) + (i <= 40) + (i <= 30) + (i <= 20) - (i == 45));
   }
   expect_lanes("large_copy", 64);
+  expect_lanes("forced_inline", 2 * 64);
   expect_lanes("never_raised", 0);
   expect_lanes("not_clipped", 41);
   expect_lanes("unrolled", unrolled);
