@@ -10,7 +10,6 @@ use super::Counter;
 use super::tallies::{Group, Tallies};
 use crate::blocks::Blocks;
 use crate::syntax::{Edits, Statement};
-use crate::target::WAVE_SIZE;
 
 /// Each takes two registers until the function ends.
 const MOST_COUNTERS: usize = 4;
@@ -30,7 +29,7 @@ impl Counter<'_> {
         let end = blocks.list.iter().find_map(|block| block.departure);
         let Some(end) = end.filter(|_| !groups.is_empty()) else { return };
         groups.iter_mut().for_each(|group| group.lane_sites.append(&mut group.wave_sites));
-        let bank = self.banks.add_rounds(groups.iter().map(|group| &group.lane_sites), WAVE_SIZE);
+        let bank = self.banks.add_rounds(groups.iter().map(|group| &group.lane_sites));
 
         let mut insert =
             |index: usize, code: String| edits.insert(index, Statement::verbatim(code));
