@@ -12,9 +12,14 @@ fn variable(name: &str) -> String {
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
-    for input in
-        ["runtime/src", "runtime/hooks", "emulator/src", "emulator/versions.map", "profile/src"]
-    {
+    for input in [
+        "runtime/src",
+        "runtime/hooks",
+        "emulator/src",
+        "emulator/versions.map",
+        "profile/src",
+        "preload",
+    ] {
         println!("cargo::rerun-if-changed=../{input}");
     }
     // OUT_DIR is PROFILE/build/PACKAGE/out. Beside PROFILE, all profiles share one inner build.
@@ -22,11 +27,7 @@ fn main() {
 
     // After LTO the runtime is one object. With all but its C interface made local, it links beside
     // other Rust libraries.
-    let object = inner.join("runtime.o");
-    let mut runtime = cargo(&inner, "lanecount-runtime");
-    run(runtime
-        .args(["--crate-type", "staticlib", "--"])
-        .arg(format!("--emit=obj={}", object.display())));
+    let object = build_object(&inner, "runtime");
     let sealed = out.join("runtime.o");
     let interface = ["lanecount_*", "__lanecount_*", "__llvm_profile_*"];
     run(Command::new("objcopy")
@@ -36,16 +37,34 @@ fn main() {
     let wraps = build_archive(&out, &sealed);
     fs::write(out.join("wraps.txt"), wraps).expect("OUT_DIR is writable");
 
+    // Linked to the sealed runtime, so that a change there optimises nothing a second time.
+    run(cc::Build::new()
+        .get_compiler()
+        .to_command()
+        .args([&build_object(&inner, "preload"), &sealed])
+        .args(["-shared", "-s", "-Wl,--gc-sections,-z,defs,-Bsymbolic", "-ldl", "-lpthread"])
+        .args(["-Wl,--version-script=../preload/versions.map", "-o"])
+        .arg(out.join("liblanecount_jit.so")));
+
     run(&mut cargo(&inner, "lanecount-emulator"));
     let emulator = inner.join(variable("TARGET")).join("embedded/liblanecount_emulator.so");
     fs::copy(emulator, out.join("libamdhip64.so")).expect("the emulator was built");
 
     let mut hasher = DefaultHasher::new();
     hasher.write(include_bytes!("../runtime/include/lanecount.h"));
-    for name in ["liblanecount_rt.a", "libamdhip64.so"] {
+    for name in ["liblanecount_rt.a", "libamdhip64.so", "liblanecount_jit.so"] {
         hasher.write(&fs::read(out.join(name)).expect("it was just written"));
     }
     println!("cargo::rustc-env=EMBEDDED_ID={:016x}", hasher.finish());
+}
+
+/// A crate and all that it uses, as one object.
+fn build_object(target_dir: &Path, name: &str) -> PathBuf {
+    let object = target_dir.join(format!("{name}.o"));
+    run(cargo(target_dir, &format!("lanecount-{name}"))
+        .args(["--crate-type", "staticlib", "--"])
+        .arg(format!("--emit=obj={}", object.display())));
+    object
 }
 
 fn cargo(target_dir: &Path, package: &str) -> Command {

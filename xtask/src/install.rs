@@ -20,6 +20,7 @@ const CUDA_WHEELS: &[&str] = &[
     "nvidia-cuda-runtime==13.0.*",
     "nvidia-cuda-cccl==13.0.*",
     "nvidia-cuda-cupti==13.0.*",
+    "nvidia-cuda-nvrtc==13.0.*",
 ];
 
 pub fn debian(packages: &[&str]) -> Result<()> {
@@ -46,7 +47,7 @@ fn apt_get() -> Command {
 pub fn cuda() -> Result<()> {
     // clang includes this cuRAND header unasked. An empty one serves, and marks the install done.
     let marker = cuda_dir().join("include/curand_mtgp32_kernel.h");
-    if !marker.exists() {
+    if !marker.exists() || !cuda_dir().join("include/nvrtc.h").exists() {
         run(pip()?
             .arg("--upgrade")
             .arg("--target")
@@ -64,6 +65,12 @@ pub fn python_tool(name: &str) -> Result<PathBuf> {
         run(pip()?.arg(name))?;
     }
     Ok(program)
+}
+
+/// pytest, with what the tests of the Python hooks and the plugin import.
+pub fn pytest() -> Result<PathBuf> {
+    run(pip()?.args(["--no-compile", "pytest", "pytest-cov", "pytest-xdist", "triton==3.6.0"]))?;
+    python_tool("pytest")
 }
 
 fn pip() -> Result<Command> {

@@ -1,5 +1,6 @@
 //! The checks that CI runs.
 
+use std::env;
 use std::process::Command;
 
 use anyhow::Result;
@@ -21,7 +22,23 @@ pub fn test() -> Result<()> {
     install::conda("rocm", "rocm-device-libs=6.4.3")?;
     install::conda("clang23", "clang-23")?;
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]))?;
+    python()?;
     conformance()
+}
+
+/// The tests of `run --jit` and of the pytest plugin. Those that need a GPU skip themselves.
+fn python() -> Result<()> {
+    // `cargo test` has built lanecount into this program's folder.
+    let built = env::current_exe()?.with_file_name("");
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders =
+        [built, lanecount_testkit::python_tool("")].into_iter().chain(env::split_paths(&path));
+    run(Command::new(install::pytest()?)
+        .args(["-q", "-rs", "-n2", "-p", "no:cacheprovider", "python/tests"])
+        .env("PATH", env::join_paths(folders)?)
+        .env("CUDA_HOME", lanecount_testkit::cuda_dir())
+        .env("PYTHONPATH", workspace().join("python"))
+        .env("PYTEST_PLUGINS", "lanecount.plugin"))
 }
 
 /// LLVM's own tests of GPU profiling, which are kept outside the repository.
@@ -32,11 +49,13 @@ fn conformance() -> Result<()> {
         return Ok(());
     }
     // `cargo test` has built it, and this program is in the same folder.
-    run(Command::new(suite).arg(std::env::current_exe()?.with_file_name("lanecount")))
+    run(Command::new(suite).arg(env::current_exe()?.with_file_name("lanecount")))
 }
 
 pub fn lint() -> Result<()> {
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    run(Command::new(install::python_tool("ruff")?).args(["check", "--no-cache", "."]))
+    run(Command::new(install::python_tool("ruff")?).args(["check", "--no-cache", "."]))?;
+    install::pytest()?;
+    run(&mut Command::new(install::python_tool("mypy")?))
 }

@@ -21,6 +21,7 @@ use std::process::{Command, ExitStatus};
 pub use error::Error;
 pub use feedback::{Feedback, FeedbackError, Profiles, Tuning};
 pub use options::{Lowering, Options};
+pub use registers::{fit_any_block, kernels};
 
 use compiler::Compiler;
 use error::Failure;

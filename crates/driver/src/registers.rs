@@ -79,6 +79,21 @@ pub fn cap(ptx: &Path, caps: &[(String, u8)]) -> Result<(), Failure> {
     Ok(fs_err::write(ptx, text)?)
 }
 
+/// Caps each kernel without bounds so that the largest block fits, where no `ptxas` is at hand to
+/// say what it would take.
+pub fn fit_any_block(mut ptx: String) -> String {
+    let cap = format!(".maxnreg {}\n", SCHEDULER_REGISTERS / BLOCK_WARPS);
+    for kernel in kernels(&ptx).map(String::from).collect::<Vec<_>>() {
+        body_start(&ptx, &kernel).inspect(|&at| ptx.insert_str(at, &cap));
+    }
+    ptx
+}
+
+/// The names of a module's kernels.
+pub fn kernels(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split(".entry ").skip(1).filter_map(|rest| rest.split(['(', ' ', '\n']).next())
+}
+
 /// The most registers with which as many warps fit as with `plain`, up to `wanted_warps`.
 fn limit(plain: u32, wanted_warps: u32) -> u32 {
     let warps = (SCHEDULER_REGISTERS / plain.max(1).next_multiple_of(GRANULE)).min(wanted_warps);

@@ -9,6 +9,7 @@ const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_rt
 const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
 const WRAPS: &str = include_str!(concat!(env!("OUT_DIR"), "/wraps.txt"));
 const EMULATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
+const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_jit.so"));
 
 /// The names under which programs ask for HIP, by the release that they were linked against.
 const HIP_NAMES: [&str; 4] =
@@ -46,6 +47,12 @@ pub fn emulator_dir() -> io::Result<PathBuf> {
         }
     }
     Ok(folder)
+}
+
+/// The library that `run --jit` preloads, in a folder of its own.
+pub fn preload_library() -> io::Result<PathBuf> {
+    let library = cache_dir("jit")?.join("liblanecount_jit.so");
+    unpack(&library, PRELOAD).map(|()| library)
 }
 
 /// Named by its contents, so that two releases never share a file.

@@ -40,6 +40,8 @@ pub struct Options<'a> {
     /// Those of them that the module lacks are listed as never compiled.
     pub definitions: &'a [Definition],
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
+    /// Has the last word on the source map.
+    pub revise: &'a dyn Fn(&mut SourceMap),
 }
 
 impl Default for Options<'_> {
@@ -57,6 +59,7 @@ impl Default for Options<'_> {
             optimise: false,
             definitions: &[],
             role_of: &|_| FileRole::Measured,
+            revise: &|_| {},
         }
     }
 }
@@ -106,6 +109,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
         never_compiled(options.definitions, &map.functions, &mut sources.files, options.detail);
     map.functions.extend(unused);
     map.files = sources.files.into_list();
+    (options.revise)(&mut map);
     manifest.map = PackedMap::pack(&map);
     manifest.marks = marks.map(|marks| marks.finish(&map));
 

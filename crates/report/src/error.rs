@@ -23,6 +23,8 @@ pub enum Error {
     MixedVersions(String),
     #[error("--format html writes a folder; name it with -o")]
     HtmlNeedsFolder,
+    #[error("--format coverage-py needs Python with coverage.py, and {0}")]
+    CoveragePy(String),
     #[error("--diff works with the text, json and html formats only")]
     DiffFormat,
     #[error(

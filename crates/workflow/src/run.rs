@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, io};
 
+use lanecount_jit::{Environment, Settings};
 use lanecount_profile::device::Marks;
 
 use crate::fold::fold;
@@ -14,6 +15,8 @@ use crate::{marks, system};
 pub struct Run<'a> {
     pub folder: &'a Path,
     pub emulate: bool,
+    /// Also count the kernels that are compiled while the program runs.
+    pub jit: Option<Settings>,
     pub program: &'a OsStr,
     pub arguments: &'a [OsString],
 }
@@ -29,6 +32,8 @@ pub struct Finished {
 pub enum RunError {
     #[error("cannot run {}", program.display())]
     Start { program: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Jit(#[from] lanecount_jit::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -49,6 +54,13 @@ impl Run<'_> {
             prepend(&mut command, "LD_PRELOAD", OsStr::new("libamdhip64.so"));
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
+        let jit = self.jit.as_ref().map(|settings| Environment::new(settings, self.folder, &token));
+        let jit = jit.transpose()?;
+        if let Some(jit) = &jit {
+            prepend(&mut command, "LD_PRELOAD", jit.library.as_os_str());
+            prepend(&mut command, "PYTHONPATH", jit.hooks.as_os_str());
+            command.envs(jit.variables.iter().cloned());
+        }
         let marks = system::shareable_folder();
         command.envs(marks.iter().map(|folder| (Marks::FOLDER_VARIABLE, folder.path())));
         let child = command
@@ -63,8 +75,11 @@ impl Run<'_> {
             system::wait(child, || early += fold(self.folder, &token, &has_ended).unwrap_or(0))?;
         let recovered =
             marks.map_or(Ok(()), |marks| marks::recover(marks.path(), self.folder, &token));
-        let late =
-            recovered.and_then(|()| fold(self.folder, &token, &|name| name.contains(&token)));
+        let settled =
+            jit.map_or(Ok(()), |jit| jit.session.settle().map(drop).map_err(io::Error::other));
+        let late = recovered
+            .and(settled)
+            .and_then(|()| fold(self.folder, &token, &|name| name.contains(&token)));
         Ok(Finished { status, profiles: late.map(|late| early + late) })
     }
 }
@@ -81,7 +96,8 @@ pub fn escape_percent(path: PathBuf) -> PathBuf {
 }
 
 fn prepend(command: &mut Command, variable: &str, first: &OsStr) {
-    let rest = env::var_os(variable).filter(|rest| !rest.is_empty());
+    let set = command.get_envs().find(|(name, _)| *name == variable).and_then(|(_, value)| value);
+    let rest = set.map(OsString::from).or(env::var_os(variable)).filter(|rest| !rest.is_empty());
     let parts: Vec<&OsStr> = std::iter::once(first).chain(rest.as_deref()).collect();
     command.env(variable, parts.join(OsStr::new(":")));
 }

@@ -137,6 +137,7 @@ impl DeviceBuild<'_> {
             optimise: mode == Mode::Coverage && !self.is_debug(),
             definitions: &definitions,
             role_of,
+            revise: &|_| {},
         };
         Ok(lanecount_ptx::instrument(ptx, &options)?)
     }

@@ -54,7 +54,7 @@ pub struct BuildOptions {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum ModeName {
+pub enum ModeName {
     /// The source as written
     #[default]
     Coverage,
@@ -63,7 +63,7 @@ enum ModeName {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum DetailName {
+pub enum DetailName {
     /// Ran or not
     Hits,
     /// Exact thread counts
@@ -80,18 +80,30 @@ enum LoweringName {
     Plain,
 }
 
+impl From<ModeName> for Mode {
+    fn from(name: ModeName) -> Self {
+        match name {
+            ModeName::Coverage => Self::Coverage,
+            ModeName::Profile => Self::Profile,
+        }
+    }
+}
+
+impl From<DetailName> for Detail {
+    fn from(name: DetailName) -> Self {
+        match name {
+            DetailName::Hits => Self::Hits,
+            DetailName::Lanes => Self::Lanes,
+            DetailName::Waves => Self::Waves,
+        }
+    }
+}
+
 impl BuildOptions {
     pub fn resolve(&self) -> anyhow::Result<Options> {
         Ok(Options {
-            mode: match self.mode {
-                ModeName::Coverage => Mode::Coverage,
-                ModeName::Profile => Mode::Profile,
-            },
-            detail: match self.detail {
-                DetailName::Hits => Detail::Hits,
-                DetailName::Lanes => Detail::Lanes,
-                DetailName::Waves => Detail::Waves,
-            },
+            mode: self.mode.into(),
+            detail: self.detail.into(),
             sample_bits: self.sample,
             survive_crash: self.survive_crash,
             lowering: match self.lowering {

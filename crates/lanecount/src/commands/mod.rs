@@ -4,6 +4,7 @@ mod blocks;
 mod cc;
 mod completions;
 mod doctor;
+mod jit;
 mod lower;
 mod merge;
 mod print;
@@ -28,6 +29,8 @@ pub enum Command {
     Shim(wrap::ShimArgs),
     /// Run a program, gather its profiles in a folder, and print a summary
     Run(run::Args),
+    #[command(hide = true)]
+    Jit(jit::Args),
     /// Show which lines ran, for how many threads, and where warps diverged
     Report(Box<report::Args>),
     #[command(hide = true)]
@@ -56,6 +59,7 @@ impl Command {
             Self::Wrap(args) => wrap::run(args),
             Self::Shim(args) => wrap::run_shim(&args),
             Self::Run(args) => run::run(args),
+            Self::Jit(args) => jit::run(args),
             Self::Report(args) => report::run(*args),
             Self::Blocks(args) => blocks::run(&args),
             #[cfg(unix)]

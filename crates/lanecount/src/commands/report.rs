@@ -70,6 +70,8 @@ enum FormatName {
     Lcov,
     Cobertura,
     Html,
+    /// A data file of coverage.py's, which is added to if it exists
+    CoveragePy,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -92,6 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         FormatName::Lcov => Format::Lcov,
         FormatName::Cobertura => Format::Cobertura,
         FormatName::Html => Format::Html,
+        FormatName::CoveragePy => Format::CoveragePy,
     };
     let options = Options {
         profiles: args.profiles,

@@ -7,10 +7,13 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use lanecount_workflow::Run;
 
+use super::cc::{DetailName, ModeName};
+
 const EXAMPLES: &str = "\
 Examples:
   lanecount run -o profiles -- ctest -j8    then: lanecount report profiles
-  lanecount run --emulate -- ./hip_app      with no GPU";
+  lanecount run --emulate -- ./hip_app      with no GPU
+  lanecount run --jit -- python train.py    Triton, numba-cuda, CuPy and NVRTC";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -24,12 +27,47 @@ pub struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
+    #[command(flatten)]
+    jit: JitOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Kernels that are compiled at run time")]
+struct JitOptions {
+    /// Count them too: Triton's, numba-cuda's, CuPy's, NVRTC's, and PTX for the driver
+    #[arg(long)]
+    jit: bool,
+    /// Which code of NVRTC's to count
+    #[arg(long, value_enum, default_value_t, env = "LANECOUNT_MODE")]
+    mode: ModeName,
+    /// How much to measure in them
+    #[arg(long, value_enum, default_value_t, env = "LANECOUNT_DETAIL")]
+    detail: DetailName,
+    /// Count them only in files that match, even in installed packages
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
+    include: Vec<String>,
+    /// Do not count them in files that match
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = ':')]
+    exclude: Vec<String>,
+}
+
+impl JitOptions {
+    fn resolve(self) -> Option<lanecount_jit::Settings> {
+        let Self { jit, mode, detail, include, exclude } = self;
+        jit.then(|| lanecount_jit::Settings {
+            mode: mode.into(),
+            detail: detail.into(),
+            include,
+            exclude,
+        })
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (program, arguments) = args.command.split_first().expect("clap requires it");
+    let jit = args.jit.resolve();
     let finished =
-        Run { folder: &args.output, emulate: args.emulate, program, arguments }.start()?;
+        Run { folder: &args.output, emulate: args.emulate, jit, program, arguments }.start()?;
     // The status is the program's, whatever becomes of the summary.
     if let Err(error) = summarise(finished.profiles, args.output) {
         eprintln!("lanecount: warning: {error:#}");
@@ -41,7 +79,8 @@ fn summarise(profiles: std::io::Result<usize>, folder: PathBuf) -> anyhow::Resul
     let written = profiles.context("the profiles were not folded together")?;
     ensure!(
         written > 0,
-        "the program wrote no profile; was it built and linked through `lanecount cc`?"
+        "the program wrote no profile; was it built and linked through `lanecount cc`, or does it \
+         compile kernels as it runs, with --jit?"
     );
     Ok(lanecount_report::print_summary(&[folder])?)
 }

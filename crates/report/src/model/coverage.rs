@@ -125,16 +125,21 @@ impl Coverage {
     }
 
     /// A unit that does not use a function knows it only from the source, by other lines and
-    /// another name than a unit that compiled it.
+    /// another name than a unit that compiled it. The outline of a Python kernel has the very same
+    /// name, and stays to show the lines that no variant holds.
     fn drop_outlines_of_compiled(&mut self) {
         let is_outline = |it: &Function| it.start.column == 0 && !it.entry().is_compiled();
         let lines_of = |it: &Function| {
             it.instances[0].lines.iter().map(|line| line.number).collect::<Vec<_>>()
         };
         let compiled = self.functions.iter().filter(|it| it.entry().is_compiled());
-        let starts: BTreeSet<u32> = compiled.map(|function| function.start.line).collect();
+        let starts: BTreeSet<u32> = compiled.clone().map(|function| function.start.line).collect();
+        let place = |it: &Function| (it.start.line, it.instances[0].symbol.clone());
+        let exact: BTreeSet<_> = compiled.map(place).collect();
         let is_stale = |it: &mut Function| {
-            is_outline(it) && starts.range(it.start.line..=it.last_line).next().is_some()
+            is_outline(it)
+                && !exact.contains(&place(it))
+                && starts.range(it.start.line..=it.last_line).next().is_some()
         };
         let mut stale: BTreeSet<u32> =
             self.functions.extract_if(.., is_stale).flat_map(|it| lines_of(&it)).collect();

@@ -1,6 +1,7 @@
 //! One renderer for each format.
 
 mod cobertura;
+mod coverage_py;
 mod html;
 mod json;
 mod lcov;
@@ -25,6 +26,7 @@ pub enum Format {
     Lcov,
     Cobertura,
     Html,
+    CoveragePy,
 }
 
 impl Report {
@@ -44,9 +46,12 @@ impl Report {
                 }
             }
             Format::Json => json::render(self, diff),
-            Format::Lcov | Format::Cobertura if diff.is_some() => return Err(Error::DiffFormat),
+            Format::Lcov | Format::Cobertura | Format::CoveragePy if diff.is_some() => {
+                return Err(Error::DiffFormat);
+            }
             Format::Lcov => lcov::render(self),
             Format::Cobertura => cobertura::render(self),
+            Format::CoveragePy => return coverage_py::write(self, output),
             Format::Html => return html::write(self, diff, output.ok_or(Error::HtmlNeedsFolder)?),
         };
         match output {
@@ -58,7 +63,7 @@ impl Report {
     /// What the user should be told on standard error, since `format` will not tell them.
     pub fn warnings(&self, format: Format) -> Vec<String> {
         let mut warnings = self.notes.warnings.clone();
-        if matches!(format, Format::Lcov | Format::Cobertura) {
+        if matches!(format, Format::Lcov | Format::Cobertura | Format::CoveragePy) {
             warnings.extend(self.notes.sampling_label());
             warnings.extend(self.notes.gaps().iter().map(|gap| format!("not measured: {gap}")));
         }

@@ -84,6 +84,8 @@ handlers! {
     fn loaded_module(vendor, &[module, ..]) {
         // SAFETY: the call has succeeded, and so has stored the handle there.
         let handle = unsafe { *(module as *const usize) };
+        // Under `run --jit`, the preloaded copy has seen this call too. Only one may count.
+        peers::tell_others(&Event::Unloading { module: handle });
         if let Some(place) = place_of(vendor, 0) {
             with_state(|state| state.arm().collector.loaded(place, handle));
         }

@@ -1,0 +1,84 @@
+//! What a program is started with, so that its kernels come by us.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use lanecount_profile::{name_hash, write_atomically};
+use tempfile::TempDir;
+
+use crate::session::{Stored, VARIABLE};
+use crate::{Error, Result, Session, Settings};
+
+macro_rules! python_files {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("../../../python/hooks/", $name)))),*] };
+}
+
+const HOOKS: [(&str, &str); 9] = python_files! {
+    "sitecustomize.py"
+    "lanecount_hooks/__init__.py"
+    "lanecount_hooks/for_cupy.py"
+    "lanecount_hooks/for_cupy_jit.py"
+    "lanecount_hooks/for_numba.py"
+    "lanecount_hooks/for_triton.py"
+    "lanecount_hooks/kernels.py"
+    "lanecount_hooks/regions.py"
+    "lanecount_hooks/session.py"
+};
+
+/// These caches of PyTorch's hold finished kernels, so a hit would bring another run's back.
+const CACHES_OFF: [&str; 4] = [
+    "TORCHINDUCTOR_FX_GRAPH_CACHE",
+    "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE",
+    "TORCHINDUCTOR_AUTOGRAD_CACHE",
+    "TORCHINDUCTOR_AUTOGRAD_REMOTE_CACHE",
+];
+
+/// Owns a session, whose folder goes with it.
+pub struct Environment {
+    pub session: Session,
+    /// For the front of `LD_PRELOAD`.
+    pub library: PathBuf,
+    /// For the front of `PYTHONPATH`.
+    pub hooks: PathBuf,
+    pub variables: Vec<(&'static str, OsString)>,
+    _folder: TempDir,
+}
+
+impl Environment {
+    pub fn new(settings: &Settings, profiles: &Path, token: &str) -> Result<Self> {
+        if !cfg!(target_os = "linux") {
+            return Err(Error::NotLinux);
+        }
+        let library = lanecount_embedded::preload_library()?;
+        if library.to_string_lossy().contains([' ', ':']) {
+            return Err(Error::Unloadable(library));
+        }
+        // Not among the temporary files, where Triton's compiled helpers may not be allowed to run.
+        let kept = library.parent().expect("it is in a folder");
+        let folder = tempfile::Builder::new().prefix("run-").tempdir_in(kept)?;
+        let profiles = std::path::absolute(profiles)?;
+        let stored = Stored { settings: settings.clone(), profiles, token: token.into() };
+        let session = Session::create(folder.path(), kept, stored)?;
+
+        let mut variables = vec![
+            (VARIABLE, folder.path().into()),
+            // Triton's keys tell neither the file that a kernel is in nor what else that holds.
+            ("TRITON_CACHE_DIR", folder.path().join("triton").into()),
+            // Reports show the kernels that are generated there.
+            ("TORCHINDUCTOR_CACHE_DIR", kept.join("inductor").into()),
+            ("CUDA_CACHE_PATH", kept.join("driver").into()),
+        ];
+        variables.extend(CACHES_OFF.map(|name| (name, "0".into())));
+        Ok(Self { session, hooks: unpack_hooks(kept)?, library, variables, _folder: folder })
+    }
+}
+
+fn unpack_hooks(parent: &Path) -> Result<PathBuf> {
+    let version = name_hash(HOOKS.map(|(_, text)| text).concat().as_bytes());
+    let folder = parent.join(format!("python-{version:016x}"));
+    fs_err::create_dir_all(folder.join("lanecount_hooks"))?;
+    for (name, text) in HOOKS.iter().filter(|(name, _)| !folder.join(name).exists()) {
+        write_atomically(folder.join(name), text)?;
+    }
+    Ok(folder)
+}

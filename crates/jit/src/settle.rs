@@ -1,0 +1,77 @@
+//! Writes down what has no counters: source that was never compiled, and kernels not measured.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use lanecount_lowering::{FileRole, Files};
+use lanecount_profile::device::{Manifest, Mode, NotMeasured, SourceMap};
+use lanecount_profile::{Profile, find_profiles, raw, write_atomically};
+
+use crate::outline::Outline;
+use crate::session::Gap;
+use crate::{Result, Session};
+
+const MACHINE_CODE: &str = "it reached the driver as machine code";
+
+impl Session {
+    /// Replaces what an earlier call wrote, and returns the folder of the run's profiles.
+    pub fn settle(&self) -> Result<&Path> {
+        let notes = String::from_utf8_lossy(&fs_err::read(self.folder.join("gaps"))?).into_owned();
+        let gaps: Vec<Gap> = notes.lines().filter_map(Gap::parse).collect();
+        let others = self.maps_of_profiles()?;
+
+        let mut files = Files::new(&|_| FileRole::Measured);
+        let mut functions = Vec::new();
+        let mut ids: Vec<_> = fs_err::read_dir(self.folder.join("outlines"))?.flatten().collect();
+        ids.sort_by_key(fs_err::DirEntry::file_name);
+        // A function that ran without counters must not pass for one that did not run.
+        for id in ids.iter().filter(|id| gaps.iter().all(|gap| gap.outline != id.file_name())) {
+            let outline = Outline::read(&id.path())?;
+            functions
+                .push(outline.declaration(files.index(&outline.path), self.stored.settings.detail));
+        }
+        let map = SourceMap {
+            target: others.first().map_or("ptx", |map| &map.target).into(),
+            wave_size: 32,
+            mode: Mode::Coverage,
+            sample_bits: 0,
+            files: files.into_list(),
+            functions,
+            not_measured: not_measured(&gaps, &others),
+        };
+        if !map.functions.is_empty() || !map.not_measured.is_empty() {
+            let mut profile = Profile::default();
+            profile.device.units.push(Manifest::of_map(&map, 10).unit(None));
+            let path = self.stored.profiles.join(format!("ptx.{}.profraw", self.stored.token));
+            write_atomically(path, raw::write(&profile, raw::Version::V10))?;
+        }
+        Ok(&self.stored.profiles)
+    }
+
+    /// What cannot be read is left for `report` to name.
+    fn maps_of_profiles(&self) -> Result<Vec<SourceMap>> {
+        let profiles =
+            find_profiles(&self.stored.profiles)?.into_iter().flat_map(|it| Profile::read(&it));
+        let maps =
+            profiles.flat_map(|profile| profile.device.units).flat_map(|unit| unit.map.unpack());
+        Ok(maps.filter(|map| map.functions.iter().any(|function| function.hash != 0)).collect())
+    }
+}
+
+/// A kernel that `lanecount cc` built reaches the driver as machine code too, and is measured.
+fn not_measured(gaps: &[Gap], others: &[SourceMap]) -> Vec<NotMeasured> {
+    let counted =
+        others.iter().flat_map(|map| &map.functions).filter(|function| function.hash != 0);
+    let counted = counted.filter_map(|function| function.name.rsplit([':', ';']).next());
+    let explained = gaps.iter().filter(|gap| !gap.reason.is_empty()).map(|gap| gap.kernel);
+    let known: BTreeSet<&str> = counted.chain(explained).collect();
+    let listed = gaps.iter().filter_map(|gap| {
+        let reason = match gap.reason {
+            "" if known.contains(gap.kernel) => return None,
+            "" => MACHINE_CODE,
+            reason => reason,
+        };
+        Some(NotMeasured { what: gap.kernel.into(), reason: reason.into() })
+    });
+    listed.collect::<BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,39 @@
+//! `lanecount jit`, which the processes under `run --jit` call.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use lanecount_jit::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    request: Request,
+}
+
+#[derive(clap::Subcommand)]
+enum Request {
+    /// Add counters to the PTX on standard input
+    Instrument,
+    /// Print the path if that file is to be measured
+    Select { path: PathBuf },
+    /// Write down what has no counters so far, and print the folder of the profiles
+    Settle,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (session, mut out) = (Session::current()?, io::stdout());
+    match args.request {
+        Request::Instrument => {
+            out.write_all(session.instrument(&io::read_to_string(io::stdin())?)?.as_bytes())?
+        }
+        Request::Select { path } if session.selects(&path) => {
+            out.write_all(path.as_os_str().as_encoded_bytes())?
+        }
+        Request::Select { .. } => {}
+        Request::Settle => out.write_all(session.settle()?.as_os_str().as_encoded_bytes())?,
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,41 @@
+//! The folder that `run --jit` shares with the program's processes. `lanecount-jit` lays it out.
+
+use std::fs::OpenOptions;
+use std::io::{self, Seek, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+static FOLDER: LazyLock<Option<PathBuf>> =
+    LazyLock::new(|| std::env::var_os("LANECOUNT_JIT").map(PathBuf::from));
+
+pub fn path(name: &str) -> io::Result<PathBuf> {
+    Ok(FOLDER.as_ref().ok_or(io::ErrorKind::NotFound)?.join(name))
+}
+
+pub fn keeps_optimisation() -> bool {
+    path("optimised").is_ok_and(|flag| flag.exists())
+}
+
+/// Lists a kernel as not measured. Without a reason, all that is known is that it was launched.
+pub fn note(kernel: &str, reason: &str) {
+    let file = path("gaps").and_then(|gaps| OpenOptions::new().append(true).open(gaps));
+    let _ = file.and_then(|mut file| file.write_all(format!("{kernel}\t{reason}\t\n").as_bytes()));
+}
+
+/// `None` if it cannot be done, which `lanecount` has then noted.
+pub fn instrument(ptx: &str) -> Option<Vec<u8>> {
+    // Not a pipe, whose reader's death would raise SIGPIPE in the program.
+    let mut input = tempfile::tempfile_in(path("").ok()?).ok()?;
+    input.write_all(ptx.as_bytes()).and_then(|()| input.rewind()).ok()?;
+    let mut helper = Command::new(path("lanecount").ok()?);
+    helper.args(["jit", "instrument"]).env("LANECOUNT_JIT", FOLDER.as_ref()?);
+    let output =
+        helper.env_remove("LD_PRELOAD").stdin(input).stderr(Stdio::null()).output().ok()?;
+    output.status.success().then_some(output.stdout)
+}
+
+/// The names of a module's kernels.
+pub fn kernels(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split(".entry ").skip(1).filter_map(|rest| rest.split(['(', ' ', '\n']).next())
+}

@@ -1,0 +1,85 @@
+//! For each image that NVRTC gave the program, its twin: the same source as PTX with lines.
+//!
+//! Twins are also kept on disk, for the run in which the program takes the image from its own cache.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{fs, path};
+
+use crate::session;
+
+/// This process's own come first: two sources can compile to one image.
+static COMPILED_HERE: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
+
+/// A text that the program handed to NVRTC.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    pub text: Vec<u8>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn key(image: &[u8]) -> u64 {
+    hash((image, session::keeps_optimisation()))
+}
+
+fn stored(key: u64) -> io::Result<PathBuf> {
+    session::path(&format!("kept/twins/{key:016x}.ptx"))
+}
+
+pub fn keep(image: &[u8], twin: &str) {
+    let key = key(image);
+    let _ = COMPILED_HERE.lock().map(|mut twins| twins.insert(key, twin.into()));
+    let _ = stored(key).and_then(|path| save(&path, twin.as_bytes()));
+}
+
+pub fn find(image: &[u8]) -> Option<String> {
+    let key = key(image);
+    let own = COMPILED_HERE.lock().ok()?.get(&key).cloned();
+    own.or_else(|| read_if_current(&stored(key).ok()?))
+}
+
+/// The lines of a twin that is older than one of its sources may have moved.
+fn read_if_current(path: &Path) -> Option<String> {
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    let (twin, written) = (fs::read_to_string(path).ok()?, modified(path));
+    let directives = twin.lines().filter(|line| line.trim_start().starts_with(".file"));
+    let mut sources = directives.filter_map(|directive| directive.split('"').nth(1));
+    let is_current = sources.all(|source| modified(source.as_ref()) <= written);
+    is_current.then_some(twin)
+}
+
+/// Gives each source that is no file one, so that a report can show it.
+pub fn with_files(mut twin: String, sources: &[Source]) -> io::Result<String> {
+    for Source { name, text } in sources {
+        let claimed = path::absolute(name)?;
+        let quoted = format!("\"{}\"", claimed.display());
+        let is_there = claimed.is_file() && fs::read(&claimed).is_ok_and(|file| file == *text);
+        if !is_there && twin.contains(&quoted) {
+            let folder = session::path("kept")?.canonicalize()?.join("sources");
+            let name = claimed.file_name().unwrap_or_default();
+            let copy = folder.join(format!("{:016x}", hash(text))).join(name);
+            if !copy.exists() {
+                save(&copy, text)?;
+            }
+            twin = twin.replace(&quoted, &format!("\"{}\"", copy.display()));
+        }
+    }
+    Ok(twin)
+}
+
+fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    Ok(file.into_temp_path().persist(path)?)
+}

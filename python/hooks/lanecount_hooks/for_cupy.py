@@ -1,0 +1,71 @@
+"""CuPy: the preloaded library counts what NVRTC compiles, so this only sorts the sources.
+
+The user's always go to NVRTC, and past CuPy's cache. CuPy's own are cached and passed over.
+"""
+
+import inspect
+import os
+import sys
+import traceback
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from . import kernels, session
+
+is_users: ContextVar[bool] = ContextVar("is_users", default=False)
+
+
+def install(compiler: Any) -> None:
+    session.wrap_all(
+        [
+            (compiler, "_compile_with_cache_cuda", compile_with_cache),
+            (compiler._NVRTCProgram, "compile", compile_program),
+        ]
+    )
+
+
+def compile_with_cache(original: Any, *args: Any, **kwargs: Any) -> Any:
+    call = inspect.signature(original).bind(*args, **kwargs)
+    call.apply_defaults()
+    source = call.arguments["backend"] == "nvrtc" and users_source(call.arguments["source"])
+    if source:
+        call.arguments.update(source=source, cache_in_memory=True)
+    before = is_users.set(bool(source))
+    try:
+        return original(*call.args, **call.kwargs)
+    finally:
+        is_users.reset(before)
+
+
+def compile_program(original: Any, self: Any, options: Any = (), *args: Any, **kwargs: Any) -> Any:
+    extra = () if is_users.get() else ("-DLANECOUNT_PASS_OVER",)
+    return original(self, (*options, *extra), *args, **kwargs)
+
+
+def users_source(source: str) -> str | None:
+    """What to compile, if the source is the user's."""
+    if kernels.MARK in source:
+        return source
+    names = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    callers = [name for name in names if name[:1] != "<" and not name.endswith("cuda/compiler.py")]
+    modules = [
+        getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]
+    ]
+    own = [name for name in modules if isinstance(name, str) and "/lib/python" not in name]
+    for path in dict.fromkeys(callers + own):
+        line = first_line(source, path)
+        if line and session.selects(path):
+            quoted = os.path.abspath(path).replace("\\", "\\\\").replace('"', '\\"')
+            return f'#line {line} "{quoted}"\n{source.lstrip()}'
+    # Whatever CuPy generates includes its headers.
+    is_generated = "<cupy/" in source or '"cupy/' in source
+    return source if callers and not is_generated and session.selects(callers[0]) else None
+
+
+def first_line(source: str, path: str) -> int | None:
+    """Where a Python file holds the source word for word."""
+    if not path.endswith(".py") or not os.access(path, os.R_OK) or not source.strip():
+        return None
+    before, found, _ = Path(path).read_text(errors="replace").partition(source.strip())
+    return before.count("\n") + 1 if found else None

@@ -1,0 +1,52 @@
+"""The folder that `lanecount run --jit` shares with this process."""
+
+import contextlib
+import functools
+import os
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+FOLDER = Path(os.environ.get("LANECOUNT_JIT", os.devnull))
+
+
+def ask(*request: str, given: bytes = b"") -> bytes:
+    """Raises RuntimeError, with lanecount's message, if it cannot be done."""
+    environment = {"LANECOUNT_JIT": str(FOLDER)}
+    command = [str(FOLDER / "lanecount"), "jit", *request]
+    done = subprocess.run(command, input=given, capture_output=True, env=environment, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr.decode(errors="replace").removeprefix("lanecount: error: "))
+    return done.stdout
+
+
+def instrument(ptx: str) -> str:
+    return ask("instrument", given=ptx.encode()).decode()
+
+
+@functools.cache
+def selects(path: str) -> bool:
+    """Whether the kernels in this file are to be measured."""
+    with contextlib.suppress(OSError, RuntimeError):
+        return os.path.isfile(path) and bool(ask("select", os.path.abspath(path)))
+    return False
+
+
+def note(kernel: str, reason: str, outlines: Iterable[str] = ()) -> None:
+    """Lists a kernel as not measured, and with it the functions that have these outlines."""
+    reason = " ".join(reason.split())[:300]
+    lines = "".join(f"{kernel}\t{reason}\t{outline}\n" for outline in ["", *outlines])
+    with contextlib.suppress(OSError), open(FOLDER / "gaps", "ab", buffering=0) as gaps:
+        gaps.write(lines.encode(errors="replace"))
+
+
+def wrap_all(hooks: Sequence[tuple[Any, str, Callable[..., Any]]]) -> None:
+    """Replaces each owner's function by a hook that gets the original first: all, or none."""
+
+    def wrap(original: Callable[..., Any], hook: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.wraps(original)(lambda *args, **kwargs: hook(original, *args, **kwargs))
+
+    wrapped = [(owner, name, wrap(getattr(owner, name), hook)) for owner, name, hook in hooks]
+    for owner, name, function in wrapped:
+        setattr(owner, name, function)

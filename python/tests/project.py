@@ -1,0 +1,79 @@
+"""A copy of one of `projects`, and the commands that the tests run in it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
+
+
+class Project:
+    def __init__(self, name: str, parent: Path) -> None:
+        self.folder = parent / name
+        shutil.copytree(Path(__file__).parent / "projects" / name, self.folder)
+        # The caches that are the user's own.
+        self.caches = parent / "caches"
+        tools = ["TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"]
+        self.environment = {**os.environ, **{tool: str(self.caches / tool) for tool in tools}}
+        self.environment["XDG_CACHE_HOME"] = str(parent / "lanecount-cache")
+
+    def attempt(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+
+    def run(self, *command: str | Path) -> str:
+        done = self.attempt(*command)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def count(self, *command: str | Path, detail: str = "waves") -> str:
+        shutil.rmtree(self.folder / "lanecount-profiles", ignore_errors=True)
+        return self.run("lanecount", "run", "--jit", "--detail", detail, "--", *command)
+
+    def report(self) -> Any:
+        return json.loads(self.run("lanecount", "report", "--format=json", "lanecount-profiles"))
+
+    def check_counts(self, name: str, detail: str = "waves") -> None:
+        """Compares the report with the file's comments, `runs N` and `not compiled`."""
+        report = self.report()
+        files = [file for file in report["files"] if file["path"] == str(self.folder / name)]
+        assert files, report
+        field = "covered" if detail == "hits" else "lanes"
+        lines = [line for line in files[0]["lines"] if line["side"] == "device"]
+        found = {line["line"]: line[field] if line["compiled"] else None for line in lines}
+        expected = {}
+        for number, text in enumerate((self.folder / name).read_text().splitlines(), 1):
+            if comment := re.search(r"(#|//) (runs (.*)|not compiled)$", text):
+                threads = comment[3] and eval(comment[3])
+                expected[number] = threads and (True if detail == "hits" else threads)
+        assert expected
+        assert {number: found.get(number, "absent") for number in expected} == expected
+        assert not report["missing"]
+
+    def python_coverage(self) -> Any:
+        """What coverage.py makes of `kernels.py`."""
+        self.run(sys.executable, "-m", "coverage", "json", "-o", "coverage.json")
+        return json.loads((self.folder / "coverage.json").read_text())["files"]["kernels.py"]
+
+    def build_nvrtc_host(self, *flags: str) -> None:
+        folders = [TOOLKIT / "lib", TOOLKIT / "lib64", TOOLKIT / "lib64/stubs"]
+        paths = [f"-I{TOOLKIT}/include", *flags, *(f"-L{folder}" for folder in folders)]
+        libraries = ["-l:libnvrtc.so.13", "-lcuda", f"-Wl,-rpath,{TOOLKIT}/lib:{TOOLKIT}/lib64"]
+        self.run("g++", "host.cpp", "-o", "host", *paths, *libraries)
+
+    def check_caches_have_no_counters(self) -> None:
+        files = [file for file in self.caches.rglob("*") if file.is_file()]
+        assert not [file for file in files if b"__lanecount" in file.read_bytes()]

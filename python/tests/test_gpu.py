@@ -1,0 +1,92 @@
+"""Needs an NVIDIA H100 or H200, PyTorch, Triton, numba-cuda, CuPy, nvcc and lanecount's wheel."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from project import PYTEST, Project
+
+pytestmark = pytest.mark.skipif(not os.path.exists("/dev/nvidiactl"), reason="no NVIDIA GPU")
+
+TOOLS = ["triton", "numba", "cupy"]
+# The sum of 0 to 1023, with each fourth tripled.
+NVRTC_SUM = f"{sum(x if x % 4 else 3 * x for x in range(1024))}\n"
+
+
+def lines_that_never_run(project: Project) -> list[int]:
+    lines = enumerate((project.folder / "kernels.py").read_text().splitlines(), 1)
+    dead = [it for it in lines if it[1].endswith(("# runs 0", "# not compiled"))]
+    return [number for number, text in dead if not text.startswith("def ")]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_counts_are_exact_after_a_plain_run_and_again(tool: str, tmp_path: Path) -> None:
+    project = Project(tool, tmp_path)
+    project.run(*PYTEST)
+    for detail in ["waves", "hits"]:
+        project.count(*PYTEST, detail=detail)
+        project.check_counts("kernels.py", detail)
+    project.check_caches_have_no_counters()
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("flags", [[], ["--cov-branch", "-n2"]], ids=["lines", "arcs-xdist"])
+def test_coverage_py_misses_what_never_ran(tool: str, flags: list[str], tmp_path: Path) -> None:
+    project = Project(tool, tmp_path)
+    project.run(*PYTEST, "--lanecount", "--cov=kernels", *flags)
+    project.check_counts("kernels.py")
+    coverage, dead = project.python_coverage(), lines_that_never_run(project)
+    assert coverage["missing_lines"] == dead
+    if flags:
+        # The last is the body of `unused`. Each other is an arm, whose `if` went the other way.
+        assert coverage["missing_branches"] == [[line - 1, line] for line in dead[:-1]]
+
+
+def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
+    project = Project("torch", tmp_path)
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(project.run, sys.executable, "main.py")
+        assert project.count(sys.executable, "main.py") == plain.result()
+    project.check_counts("kernels.py")
+    project.check_caches_have_no_counters()
+    report = project.report()
+    functions = [function for file in report["files"] for function in file["functions"]]
+    ran = {function["name"] for function in functions if function["covered"]}
+    assert "squares" in ran
+    assert any(name.startswith("triton_") and "gelu" in name for name in ran)
+    gaps = report["not_measured"]
+    assert any("elementwise_kernel" in gap["what"] for gap in gaps)
+    assert {gap["reason"] for gap in gaps} == {"it reached the driver as machine code"}
+
+
+def test_an_extension_builds_through_the_shims(tmp_path: Path) -> None:
+    project = Project("extension", tmp_path)
+    project.run("lanecount", "wrap", "shims")
+    shims = project.folder / "shims"
+    project.environment.update(PYTORCH_NVCC=str(shims / "nvcc"), CXX=str(shims / "c++"))
+    assert project.count(sys.executable, "main.py") == f"{24 * 7}\n"
+    project.check_counts("extension.cu")
+    assert not [gap for gap in project.report()["not_measured"] if "fill" in gap["what"]]
+
+
+@pytest.mark.parametrize(
+    "story",
+    ["cubin module exit", "ptx file _exit", "cubin library unload", "ptx looked-up unload"],
+)
+def test_nvrtc_is_counted_also_from_the_programs_cache(story: str, tmp_path: Path) -> None:
+    project = Project("nvrtc", tmp_path)
+    project.build_nvrtc_host()
+    for _ in range(2):
+        assert project.count("./host", *story.split()) == NVRTC_SUM
+        project.check_counts("kernel.cu")
+    assert b"lanecount" not in (project.folder / "cached").read_bytes()
+
+
+def test_a_program_with_its_own_runtime_counts_once(tmp_path: Path) -> None:
+    project = Project("nvrtc", tmp_path)
+    runtime = project.run("lanecount", "print", "runtime-dir").strip()
+    project.build_nvrtc_host(f"-Wl,@{runtime}/link.args")
+    assert project.count("./host", "cubin", "module", "exit") == NVRTC_SUM
+    project.check_counts("kernel.cu")
