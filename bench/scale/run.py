@@ -46,7 +46,7 @@ def build(folder: Path, prefix: list[str], options: argparse.Namespace) -> Path:
 def costs(scratch: Path, options: argparse.Namespace) -> None:
     print(f"{options.units * options.kernels * (options.branches + 1)} counters")
     for name, prefix in [("plain", []), ("counted", ["lanecount", "cc"])]:
-        command = [build(scratch / name, prefix, options), *map(str, range(options.units))]
+        command = [str(build(scratch / name, prefix, options)), *map(str, range(options.units))]
         figures: dict[str, list[float]] = {}
         for _ in range(REPEATS):
             for line in subprocess.check_output(command, cwd=scratch, text=True).splitlines():

@@ -115,7 +115,7 @@ pub fn symbol_of(profile_name: &str) -> &str {
     }
 }
 
-fn without_template_arguments(name: &str) -> String {
+pub(super) fn without_template_arguments(name: &str) -> String {
     let mut depth = 0_usize;
     let is_outside = |character: &char| {
         depth += usize::from(*character == '<');

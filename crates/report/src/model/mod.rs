@@ -5,7 +5,7 @@ mod function;
 mod tally;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use coverage::*;
@@ -14,6 +14,9 @@ use lanecount_profile::device::NotMeasured;
 pub use tally::{Occupancy, Ratio, Tally, Waves};
 
 use crate::source::SourceState;
+
+/// Past this, a name is shown without its arguments. Some of PyTorch's fill a screen.
+const LONGEST_NAME: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -152,11 +155,28 @@ impl Notes {
 
     /// One sentence for each piece of code or run that has no counts.
     pub fn gaps(&self) -> Vec<String> {
+        self.unmeasured().into_iter().chain(self.missing.iter().cloned()).collect()
+    }
+
+    /// One sentence for each piece of code without counters. The rarest reasons come first, since a
+    /// library's kernels come by the hundred.
+    pub fn unmeasured(&self) -> Vec<String> {
         let describe = |gap: &NotMeasured| {
             let is_local_symbol = symbol_of(&gap.what).starts_with("_Z");
             let what = if is_local_symbol { symbol_of(&gap.what) } else { &gap.what };
-            format!("{}: {}", demangle(what, Default::default()), gap.reason)
+            let mut name = demangle(what, Default::default());
+            if is_local_symbol && name.len() > LONGEST_NAME {
+                let bare = demangle(what, cpp_demangle::DemangleOptions::new().no_params());
+                name = function::without_template_arguments(&bare);
+            }
+            format!("{name}: {}", gap.reason)
         };
-        self.not_measured.iter().map(describe).chain(self.missing.iter().cloned()).collect()
+        let mut by_reason = BTreeMap::<&str, BTreeSet<String>>::new();
+        for gap in &self.not_measured {
+            by_reason.entry(&gap.reason).or_default().insert(describe(gap));
+        }
+        let mut groups: Vec<_> = by_reason.into_values().collect();
+        groups.sort_by_key(BTreeSet::len);
+        groups.into_iter().flatten().collect()
     }
 }

@@ -25,6 +25,7 @@ struct Limits {
     files: usize,
     never_run: usize,
     sites: usize,
+    unmeasured: usize,
 }
 
 pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
@@ -35,7 +36,7 @@ pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
     write_sections(
         &mut out,
         report,
-        &Limits { files: usize::MAX, never_run: usize::MAX, sites: 10 },
+        &Limits { files: usize::MAX, never_run: usize::MAX, sites: 10, unmeasured: usize::MAX },
     );
     if let Some(diff) = diff {
         write_diff(&mut out, report, diff);
@@ -46,7 +47,7 @@ pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
 /// The few lines that follow a program's own output.
 pub fn summary(report: &Report) -> String {
     let mut out = String::new();
-    write_sections(&mut out, report, &Limits { files: 8, never_run: 5, sites: 3 });
+    write_sections(&mut out, report, &Limits { files: 8, never_run: 5, sites: 3, unmeasured: 5 });
     for warning in &report.notes.warnings {
         out += &format!("lanecount: warning: {}\n", printable(warning));
     }
@@ -72,7 +73,11 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
         *out += &format!("  {FAINT}{LEGEND}{FAINT:#}\n");
     }
     let mut gaps = Table::new(&[("", Left)]);
-    report.notes.gaps().iter().for_each(|gap| gaps.push([Cell::plain(gap)]));
+    let unmeasured = report.notes.unmeasured();
+    let (listed, rest) = unmeasured.split_at(unmeasured.len().min(limits.unmeasured));
+    let more = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
+    let rows = listed.iter().chain(&more).chain(&report.notes.missing);
+    rows.for_each(|gap| gaps.push([Cell::plain(gap)]));
     write_section(out, "Not measured", &gaps);
 }
 
