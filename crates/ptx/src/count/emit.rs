@@ -15,8 +15,8 @@ pub struct Emitter<'a> {
     pub counter: &'a Counter<'a>,
     pub placement: &'a Placement,
     pub bank: BankPlace,
-    /// The last flush tells full waves from partial ones by their flags.
-    pub sorts_waves: bool,
+    /// If the last flush tells full waves from partial ones by their flags, the way to their slots.
+    pub wave_slots: Option<(u32, u32)>,
 }
 
 impl Emitter<'_> {
@@ -51,7 +51,7 @@ impl Emitter<'_> {
         }
         for (node, block) in blocks.list.iter().enumerate() {
             if let Some(departure) = block.departure.filter(|_| reachable.contains(&node)) {
-                if self.sorts_waves {
+                if self.wave_slots.is_some() {
                     insert(departure, "bar.warp.sync -1;".into());
                 }
                 insert(departure, self.depart(body, block, &placement.on_leaving[node]));

@@ -1,6 +1,6 @@
 //! The code that adds registers to memory.
 
-use lanecount_lowering::{fill, wave_slot_offsets};
+use lanecount_lowering::fill;
 use lanecount_plan::{Batch, Packing, Register, Sum, WIDE_SUM_LIMIT};
 use lanecount_profile::device::Detail;
 
@@ -50,8 +50,7 @@ impl Emitter<'_> {
             end = index + fields;
         }
         let flags = batch.sums.iter().filter(|sum| sum.packing == Packing::Flags).count() as u32;
-        let (to_full, to_partial) = wave_slot_offsets(self.placement);
-        let sort_wave = (self.sorts_waves && flags > 0).then(|| {
+        let sort_wave = self.wave_slots.filter(|_| flags > 0).map(|(to_full, to_partial)| {
             fill(
                 include_str!("../../templates/sort_wave.ptx"),
                 &[

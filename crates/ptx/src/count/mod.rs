@@ -7,7 +7,7 @@ mod naive;
 mod rounds;
 mod tallies;
 
-use lanecount_lowering::{BankPlace, Banks, fill, place};
+use lanecount_lowering::{BankPlace, Banks, fill, place, wave_slot_offsets};
 use lanecount_profile::device::Measure;
 
 use crate::blocks::Blocks;
@@ -77,7 +77,8 @@ impl Counter<'_> {
         } else {
             self.banks.add(&counted, placement, self.options.detail)
         };
-        Emitter { counter: self, placement, bank, sorts_waves }.edit(body, blocks, &tallies, edits);
+        let wave_slots = sorts_waves.then(|| wave_slot_offsets(placement));
+        Emitter { counter: self, placement, bank, wave_slots }.edit(body, blocks, &tallies, edits);
     }
 
     fn count_launch(&mut self, site: u32) -> Statement<'static> {

@@ -36,7 +36,7 @@ impl Lines {
         };
         let mut locations = Locations::default();
         let (mut current, in_loop) = (None, blocks.graph.in_loops());
-        let mut callees_loops = Vec::new();
+        let mut callees_loops = HashMap::<Location, Vec<(u32, u32)>>::new();
         for (number, block) in blocks.list.iter().enumerate() {
             let mut credited = None;
             for index in block.statements.clone() {
@@ -60,15 +60,22 @@ impl Lines {
             }
             let heads = block.successors.iter().filter(|&&to| to <= number && in_loop[number]);
             for &head in heads {
-                let calls = locations.chain(current).skip(1);
-                callees_loops.extend(calls.map(|call| (call, head as u32..=number as u32)));
+                for call in locations.chain(current).skip(1) {
+                    callees_loops.entry(call).or_default().push((head as u32, number as u32));
+                }
             }
         }
         // A call runs once, however often a loop that was inlined with it goes round.
-        for (Location { position, copy }, rounds) in callees_loops {
-            if let Some(&index) = lines.index_of.get(&(position.file, position.line, copy)) {
-                lines.uses[index].blocks.retain(|block| !rounds.contains(block));
-            }
+        for (Location { position, copy }, mut loops) in callees_loops {
+            let Some(&index) = lines.index_of.get(&(position.file, position.line, copy)) else {
+                continue;
+            };
+            loops.sort_unstable();
+            let mut loops = loops.into_iter().peekable();
+            lines.uses[index].blocks.retain(|&block| {
+                while loops.next_if(|&(_, last)| last < block).is_some() {}
+                loops.peek().is_none_or(|&(head, _)| block < head)
+            });
         }
         if mode == Mode::Profile {
             separate_copies(&blocks.graph, &mut lines.uses, &mut lines.of_branches);

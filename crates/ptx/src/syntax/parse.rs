@@ -125,6 +125,6 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(&mut self, kind: Kind) -> Statement<'a> {
-        Statement { kind, text: self.take().into() }
+        Statement::of_text(kind, self.take().into())
     }
 }

@@ -60,11 +60,26 @@ impl fmt::Display for Guard<'_> {
 pub struct Statement<'a> {
     pub kind: Kind,
     pub text: Cow<'a, str>,
+    /// Where an instruction's opcode starts, where its modifiers do, and where it ends. Every pass
+    /// asks for it.
+    opcode: [usize; 3],
 }
 
-impl Statement<'_> {
+impl<'a> Statement<'a> {
+    pub(super) fn of_text(kind: Kind, text: Cow<'a, str>) -> Self {
+        let mut statement = Self { kind, text, opcode: [0; 3] };
+        if kind == Kind::Instruction {
+            let mut tokens = statement.after_guard().1;
+            let opcode = tokens.next().unwrap_or_default();
+            let start = tokens.offset() - opcode.len();
+            let modifiers = opcode.bytes().position(|byte| byte == b'.').unwrap_or(opcode.len());
+            statement.opcode = [start, start + modifiers, tokens.offset()];
+        }
+        statement
+    }
+
     pub fn new(kind: Kind, code: impl fmt::Display) -> Self {
-        Self { kind, text: format!("\n\t{code}").into() }
+        Self::of_text(kind, format!("\n\t{code}").into())
     }
 
     /// Finished code of any length, which is only printed.
@@ -87,15 +102,12 @@ impl Statement<'_> {
 
     /// With its modifiers, as in `ld.param.u32`. Empty unless this is an instruction.
     pub fn opcode(&self) -> &str {
-        if self.kind != Kind::Instruction {
-            return "";
-        }
-        self.after_guard().1.next().unwrap_or_default()
+        &self.text[self.opcode[0]..self.opcode[2]]
     }
 
     /// The opcode without its modifiers.
     pub fn operation(&self) -> &str {
-        self.opcode().split('.').next().unwrap_or_default()
+        &self.text[self.opcode[0]..self.opcode[1]]
     }
 
     /// The tokens after the opcode.
@@ -121,7 +133,7 @@ impl Statement<'_> {
     }
 
     pub fn into_owned(self) -> Statement<'static> {
-        Statement { kind: self.kind, text: self.text.into_owned().into() }
+        Statement { kind: self.kind, text: self.text.into_owned().into(), opcode: self.opcode }
     }
 
     pub fn unguarded(&self) -> Statement<'static> {
@@ -141,7 +153,7 @@ impl Statement<'_> {
         if copied == 0 {
             self.clone()
         } else {
-            Self { kind: self.kind, text: (text + &self.text[copied..]).into() }
+            Self::of_text(self.kind, (text + &self.text[copied..]).into())
         }
     }
 
