@@ -7,7 +7,7 @@ use lanecount_profile::{Flags, Format, Profile};
 
 use super::cc1::Cc1;
 use super::device::after_placing;
-use super::flags::{NO_VALUES, SAFE_USE};
+use super::flags::{NO_VALUES, linking_safely, using_safely};
 use super::listing::Listing;
 use crate::error::Failure;
 use crate::feedback::{Feedback, Profiles, Tuning};
@@ -31,8 +31,7 @@ pub fn build(feedback: &Feedback, given: &Job, scratch: &Path) -> Result<Outcome
     } else {
         Listing::of(given, scratch)?
     };
-    let compiles: Vec<Cc1> = listing.jobs.iter().filter_map(Cc1::of).collect();
-    if compiles.is_empty() {
+    if listing.jobs.iter().all(|job| Cc1::of(job).is_none() && linking_safely(job) == *job) {
         return Ok(Outcome::NotOurs);
     }
     if listing.jobs.iter().any(|job| job.arguments.last().is_some_and(|input| input == "-")) {
@@ -44,7 +43,7 @@ pub fn build(feedback: &Feedback, given: &Job, scratch: &Path) -> Result<Outcome
     while !pending.is_empty() {
         let job = pending.remove(0);
         let Some(cc1) = Cc1::of(job) else {
-            build.transcript.run(job)?;
+            build.transcript.run(&linking_safely(job))?;
             continue;
         };
         let caps = match feedback {
@@ -102,7 +101,7 @@ impl Build<'_> {
         fs_err::write(&path, profile.to_bytes(Format::Indexed(version)))?;
         let mut job = cc1.job.clone().with(self.use_flags(cc1, &path)?).with(QUIET);
         if is_device {
-            job = job.with(NO_VALUES).with(SAFE_USE);
+            job = using_safely(job.with(NO_VALUES));
         }
         self.transcript.run(&job)?;
         if let Some(dependencies) = job.value("-dependency-file") {
@@ -169,7 +168,7 @@ impl Build<'_> {
                     let input = self.scratch.join("advised.ll");
                     fs_err::write(&input, text)?;
                     self.transcript.stderr.extend(said.stderr);
-                    self.transcript.run(&cc1.reading_ir(&input))?;
+                    self.transcript.run(&using_safely(cc1.reading_ir(&input)))?;
                     return Ok(Some(guided.caps));
                 }
             }

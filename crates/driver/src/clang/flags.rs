@@ -28,7 +28,7 @@ const MOST_NESTED_FILES: usize = 16;
 
 /// With a profile, control-height reduction copies barriers under per-thread branches, and kernels
 /// hang. Peeling copies them too, and code that few lanes run must not be optimised for size.
-pub const SAFE_USE: [&str; 6] =
+const SAFE_USE: [&str; 6] =
     ["-mllvm", "-disable-chr", "-mllvm", "-unroll-peel-max-count=0", "-mllvm", "-pgso=false"];
 /// The device has no value profiles, so neither side may expect sites for them.
 pub const NO_VALUES: [&str; 2] = ["-mllvm", "-disable-vp"];
@@ -60,6 +60,19 @@ pub fn without_our_flags(mut job: Job) -> Job {
         job.arguments.drain(start..end);
     }
     job
+}
+
+/// A device job that uses a profile. It optimises by itself, since a linker would not get our flags.
+pub fn using_safely(job: Job) -> Job {
+    // This keeps the call graph's profile out of bitcode. lld adds a second, and then aborts.
+    let no_call_graph = job.has("-emit-llvm-bc").then_some("-no-integrated-as");
+    job.without(|argument| argument.starts_with("-flto")).with(SAFE_USE).with(no_call_graph)
+}
+
+/// The link of AMDGPU bitcode runs some passes again.
+pub fn linking_safely(job: &Job) -> Job {
+    let options = SAFE_USE.into_iter().filter(|_| job.has("elf64_amdgpu"));
+    job.clone().with(options)
 }
 
 fn sample_bits(argument: &str) -> Option<u32> {
@@ -138,7 +151,7 @@ impl OwnFlags {
         if uses || job.has("-fprofile-instrument=llvm") {
             job = job.with(NO_VALUES);
         }
-        Ok(job.with(SAFE_USE.into_iter().filter(|_| uses)))
+        Ok(if uses { using_safely(job) } else { job })
     }
 
     /// The driver drops its profile flags from CUDA's device jobs. This asks it what it would have

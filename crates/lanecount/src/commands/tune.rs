@@ -55,8 +55,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         say: &say,
     };
     match tune.advance()? {
-        Progress::NeedsBuild => say("next, give this bundle to `tune --build` by the compiler"),
-        Progress::NeedsRun => say("next, give this bundle to `tune --run` by the GPU"),
+        Progress::NeedsBuild => {
+            say("the bundle now needs --build, on the machine with the compiler")
+        }
+        Progress::NeedsRun => say("the bundle now needs --run, on the machine with the GPU"),
         Progress::Done(table) => {
             print!("{table}");
             say(&format!("build with `lanecount cc --use {}`", args.output.display()));

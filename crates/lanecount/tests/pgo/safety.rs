@@ -27,3 +27,20 @@ fn no_barrier_is_copied() {
     let ir = project.quietly(&tuned);
     assert_eq!((barriers(&ir), entry_count(&ir, "together")), ([1, 1], Some(128)));
 }
+
+#[test]
+fn a_linker_that_optimises_copies_none_either() {
+    let project = Project::counted("--mode profile");
+    project.run("llvm-profdata merge counts -o stock.profdata");
+    let clang = format!("clang++ {HIP} -foffload-lto=thin --cuda-device-only -c kernels.cu");
+    let count = |build: String| {
+        let list = "--no-gpu-bundle-output -o image; llvm-objdump -d image";
+        project.quietly(&format!("{build} {list}")).matches("s_barrier").count()
+    };
+    assert!(count(format!("{clang} -fprofile-use=stock.profdata")) > 2);
+    count(format!("lanecount cc {clang} -fprofile-use=stock.profdata"));
+    let biased = project.quietly("llvm-objdump --disassemble-symbols=biased image");
+    assert_eq!(biased.matches("s_barrier").count(), 1);
+    assert_eq!(count(format!("lanecount cc --use counts {clang}")), 2);
+    assert_eq!(count(format!("lanecount cc --use tuning-1.json {clang}")), 2);
+}

@@ -8,6 +8,7 @@ use lanecount_profile::Flags;
 
 /// With the first a multiprocessor can hold all its threads. The second leaves room for any block.
 const CAPS: [u8; 2] = [32, 64];
+/// The most that a loop is unrolled.
 const UNROLLS: [u8; 3] = [4, 8, 32];
 /// Lanes and waves give other weights if they differ by this factor.
 const DIVERGENCE: f64 = 1.25;
