@@ -6,7 +6,7 @@
 struct __lanecount_entry {
   const void *shadow;
   const char *manifest;
-  __SIZE_TYPE__ length;
+  decltype(sizeof 0) length;
 };
 
 #ifndef LANECOUNT_DESCRIPTOR

@@ -46,6 +46,12 @@ pub fn define_names_and_bounds(module: &mut Module, family: Family, names: &Name
     let mut kept = vec![variable];
 
     if family == Family::Amdgpu {
+        // The assembler refuses what LLVM prints for a private variable that is marked as used.
+        for mapping in
+            module.statements_mut().filter(|it| it.defined() == Some("@__llvm_coverage_mapping"))
+        {
+            mapping.rewrite(|_, token| (token == "private").then_some("internal"));
+        }
         module.link(include_str!("../templates/sections.ll"));
         kept.extend(["cnts", "data", "ucnts"].map(|section| format!("@lanecount.empty_{section}")));
         for suffix in std::iter::once(String::new()).chain(suffix) {

@@ -41,7 +41,7 @@ impl<'a> BySymbol<'a> {
         let mut symbols: Vec<Range<u64>> = match source {
             Source::Module { handle } => {
                 let names = units.module_symbols.get(&handle).into_iter().flatten();
-                names.filter_map(|name| hip.module_symbol(handle, name)).collect()
+                names.filter_map(|name| hip.module_symbol(handle, name).ok()).collect()
             }
             Source::Linked { .. } | Source::Stock { .. } => {
                 let handles = units.image_of(source).ok_or(Error::NoSymbol)?.handles(hip)?;
@@ -95,7 +95,7 @@ impl Session for BySymbol<'_> {
         self.hip.variable(shadow)
     }
 
-    fn module_variable(&self, module: usize, name: &CStr) -> Option<u64> {
+    fn module_variable(&self, module: usize, name: &CStr) -> Result<Option<u64>> {
         self.hip.module_variable(module, name)
     }
 

@@ -51,6 +51,18 @@ pub enum Error {
     Manifest(#[from] lanecount_profile::device::ManifestError),
 }
 
+/// A symbol that a module lacks is no failure.
+pub fn if_found<T>(lookup: Result<T>) -> Result<Option<T>> {
+    match lookup {
+        Err(Error::Call { status, .. })
+            if ["hipErrorNotFound", "CUDA_ERROR_NOT_FOUND"].contains(&&*status) =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// The calling thread's access to one place. Dropping it restores the thread's device and error.
@@ -59,7 +71,7 @@ pub trait Session {
     fn wait(&self, patience: Duration) -> Result<()>;
     /// The device address of a variable that the host registered.
     fn variable(&self, shadow: usize) -> Result<u64>;
-    fn module_variable(&self, module: usize, name: &CStr) -> Option<u64>;
+    fn module_variable(&self, module: usize, name: &CStr) -> Result<Option<u64>>;
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()>;
     fn write(&self, address: u64, words: &[u64]) -> Result<()>;
     /// Lets kernels write to the host's memory, and returns their address for it.

@@ -64,7 +64,7 @@ impl Reading {
 
 /// The addresses of the descriptors in a module that the program loaded. Most modules have none.
 pub fn descriptors_in(session: &dyn Session, module: usize) -> Result<Vec<u64>> {
-    let Some(list) = session.module_variable(module, c"__lanecount_units") else {
+    let Some(list) = session.module_variable(module, c"__lanecount_units")? else {
         return Ok(Vec::new());
     };
     let mut bounds = [0; 2];

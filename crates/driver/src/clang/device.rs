@@ -1,6 +1,6 @@
 //! One unit's device code for one target: clang places the counters, we lower them, clang goes on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use lanecount_ir::{FileRole, Lowered, Marked};
@@ -12,6 +12,7 @@ use super::flags::OwnFlags;
 use crate::error::Failure;
 use crate::job::Job;
 use crate::nvcc::definitions;
+use crate::nvcc::preprocessed::{Marker, full_path};
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Lowering, Options, registers};
 
@@ -138,9 +139,17 @@ impl DeviceBuild<'_> {
         }
         let output = self.scratch.join("preprocessed");
         run_quietly(&self.cc1.preprocessing(&output))?;
-        let is_measured =
-            |path: &Path| path.is_file() && self.role_of(path, system_dirs) == FileRole::Measured;
-        let mut found = definitions::find(&read(&output)?, is_measured);
+        let text = read(&output)?;
+        // A header can also declare itself the system's.
+        let system = Marker::all(&text).filter(|marker| marker.is_system);
+        let system: HashSet<String> = system.map(|marker| marker.file).collect();
+        let system: Vec<PathBuf> = system.iter().map(|file| full_path(file)).collect();
+        let is_measured = |path: &Path| {
+            self.options.filter.wants(path).unwrap_or_else(|| !system.iter().any(|it| it == path))
+                && path.is_file()
+                && self.role_of(path, system_dirs) == FileRole::Measured
+        };
+        let mut found = definitions::find(&text, is_measured);
         // Clang maps a function that a macro makes onto the macro's own lines.
         let mut sources = HashMap::new();
         found.retain(|Definition { path, header, .. }| {

@@ -16,7 +16,7 @@ use lanecount_profile::name_hash;
 
 use crate::error::Failure;
 use crate::job::Job;
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, run_quietly};
 use crate::{Options, Outcome, host_unit, link};
 use cc1::Cc1;
 use device::{DeviceBuild, DeviceFailure};
@@ -228,6 +228,20 @@ impl Build<'_> {
     ) -> Result<(), Failure> {
         let path = self.scratch.join("unit.h");
         fs_err::write(&path, header)?;
+        // After `-save-temps` has preprocessed the source, macros are no longer expanded.
+        if let Some(language) = job.value("-x").and_then(|it| it.strip_suffix("-cpp-output")) {
+            let triple = job.value("-triple").unwrap_or_default();
+            let expand = Job { program: job.program.clone(), arguments: Vec::new() }.with([
+                "-cc1",
+                "-E",
+                "-triple",
+                triple,
+                "-x",
+                language,
+                &path.to_string_lossy(),
+            ]);
+            fs_err::write(&path, run_quietly(&expand)?.stdout)?;
+        }
         let with_header = job.clone().with(["-include", &path.to_string_lossy()]);
         windows_host::run(&with_header, self.scratch, transcript)?;
         if let Some(dependencies) = job.value("-dependency-file") {

@@ -6,7 +6,7 @@ pub mod definitions;
 mod dependencies;
 mod device;
 mod host;
-mod preprocessed;
+pub mod preprocessed;
 mod replay;
 mod script;
 

@@ -12,6 +12,8 @@ pub struct Marker {
     pub file: String,
     /// Whether a system header starts here.
     pub enters_system: bool,
+    /// Whether what follows is the system's, which with gcc may be only a macro.
+    pub is_system: bool,
 }
 
 impl Marker {
@@ -19,7 +21,12 @@ impl Marker {
         let (number, rest) = line.strip_prefix("# ")?.split_once(' ')?;
         let (file, flags) = rest.split_at(rest.rfind('"')? + 1);
         let enters_system = flags.starts_with(" 1 3");
-        Some(Self { line: number.parse().ok()?, file: unescape(file), enters_system })
+        Some(Self {
+            line: number.parse().ok()?,
+            file: unescape(file),
+            enters_system,
+            is_system: flags.contains('3'),
+        })
     }
 
     /// The markers that name real files.

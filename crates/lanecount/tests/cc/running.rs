@@ -55,3 +55,27 @@ fn run_returns_the_program_s_status() {
     let absent = project.lanecount("run -- ./absent").output().unwrap();
     assert!(messages(&absent).contains("cannot run ./absent"));
 }
+
+#[test]
+fn a_sanitizer_finds_nothing_of_ours() {
+    let project = Project::new();
+    project.build("", &hip(), "-Xarch_host -fsanitize=address -save-temps app.cu -o app");
+    let report = project.emulate("./app");
+    assert_eq!(lanes(&report, "helper.h", 2), 10);
+    assert_eq!(report["files"].as_array().unwrap().len(), 2, "{report}");
+}
+
+#[test]
+fn a_device_with_another_profile_version_is_refused() {
+    let project = Project::new();
+    let word = "extern \"C\" { __device__ unsigned long __llvm_profile_raw_version = 99; }";
+    project.write("app.cu", &(project.read("app.cu") + word));
+    project.build(
+        "",
+        &hip(),
+        "-Xarch_device -fprofile-instr-generate -Xarch_device -fcoverage-mapping app.cu -o app",
+    );
+    let report = project.emulate("./app");
+    assert!(report["missing"][0].as_str().unwrap().contains("version is 99, not 10"), "{report}");
+    assert!(lanes(&report, "helper.h", 2).is_null());
+}

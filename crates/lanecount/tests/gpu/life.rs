@@ -214,13 +214,21 @@ fn failing_calls(life: &Life) -> Outcome {
         "hipMemcpy:4",
     ];
     for call in calls {
-        let run = life.story("launch")?.env("LANECOUNT_EMULATOR_FAIL", call).finish();
-        assert!(run.output.status.success(), "{call}: {:?}", run.output);
-        assert_eq!(warnings(&run).len(), 1, "{call}: {:?}", run.output);
-        assert_eq!(Report::of(&run.profiles).missing().len(), 1, "{call}");
-        assert!(matches!(lanes(&run.profiles), None | Some(64)), "{call}");
+        assert_survives(life.story("launch")?, call);
     }
+    let devices = life.story("later_devices")?.env("LANECOUNT_EMULATOR_DEVICES", "3");
+    assert_survives(devices, "hipSetDevice:3");
     Ok(())
+}
+
+/// The program succeeds, one warning is given, and the report says that counts are missing.
+pub fn assert_survives(launch: Launch, failing_call: &str) {
+    let run = launch.env("LANECOUNT_EMULATOR_FAIL", failing_call).finish();
+    assert!(run.output.status.success(), "{failing_call}: {:?}", run.output);
+    assert_eq!(warnings(&run).len(), 1, "{failing_call}: {:?}", run.output);
+    let report = Report::of(&run.profiles);
+    assert_eq!(report.missing().len(), 1, "{failing_call}");
+    assert_ne!(report.line("work")["covered"], false, "{failing_call}");
 }
 
 fn crashes(scene: &Scene) -> Outcome {
@@ -238,6 +246,11 @@ fn crashes(scene: &Scene) -> Outcome {
             .map(|tag| report.line(tag)["covered"] == true);
         assert_eq!(ran, [true, story == "trap", false, false], "{story}: {:?}", run.output);
         assert_eq!(report.line("work")["lanes"] == 64, story == "launch", "{story}");
+    }
+    if !scene.route.is_cuda() {
+        let run = life.story("launch")?.env("LANECOUNT_EMULATOR_FAIL", "hipHostRegister").finish();
+        assert!(run.output.status.success() && warnings(&run).len() == 1, "{:?}", run.output);
+        assert_eq!(lanes(&run.profiles), Some(64));
     }
     Ok(())
 }

@@ -126,6 +126,10 @@ fn module(scene: &Scene) -> Outcome {
         scene.make("program", link.args(scene.route.is_cuda().then_some("-l:libcuda.so.1")));
     let report = scene.verify(scene.start(&program)?.arg(image.display()));
     assert_eq!(report.0["optimised"], true);
+    if !scene.route.is_cuda() {
+        let launch = scene.start(&program)?.arg(image.display());
+        crate::life::assert_survives(launch, "hipModuleGetGlobal");
+    }
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::system::{cuda_driver, weak};
 use super::{Mapping, call};
-use crate::gpu::{Error, Place, Result, Session, Vendor};
+use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
 
 const NOT_READY: i32 = 600;
 const STREAM_NON_BLOCKING: u32 = 1;
@@ -178,12 +178,12 @@ impl Session for CudaSession {
         unsafe { call!(cudaGetSymbolAddress(&mut address, shadow)) }.map(|()| address)
     }
 
-    fn module_variable(&self, module: usize, name: &CStr) -> Option<u64> {
+    fn module_variable(&self, module: usize, name: &CStr) -> Result<Option<u64>> {
         let (mut address, mut size) = (0, 0);
         // SAFETY: the collector forgets a module before it is unloaded.
-        unsafe { call!(cuModuleGetGlobal_v2(&mut address, &mut size, module, name.as_ptr())) }
-            .ok()
-            .map(|()| address)
+        let found =
+            unsafe { call!(cuModuleGetGlobal_v2(&mut address, &mut size, module, name.as_ptr())) };
+        if_found(found.map(|()| address))
     }
 
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::system::weak;
 use super::{Mapping, call};
-use crate::gpu::{Error, Place, Result, Session, Vendor};
+use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
 
 const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
@@ -109,11 +109,11 @@ impl HipSession {
         unsafe { call!(hipGetSymbolSize(&mut size, handle)) }.map(|()| start..start + size as u64)
     }
 
-    pub fn module_symbol(&self, module: usize, name: &CStr) -> Option<Range<u64>> {
+    pub fn module_symbol(&self, module: usize, name: &CStr) -> Result<Range<u64>> {
         let (mut start, mut size) = (0, 0);
         // SAFETY: the collector forgets a module before it is unloaded.
-        unsafe { call!(hipModuleGetGlobal(&mut start, &mut size, module, name.as_ptr())) }.ok()?;
-        Some(start..start + size as u64)
+        unsafe { call!(hipModuleGetGlobal(&mut start, &mut size, module, name.as_ptr())) }?;
+        Ok(start..start + size as u64)
     }
 
     /// Makes a handle for one of the image's variables.
@@ -172,8 +172,8 @@ impl Session for HipSession {
         unsafe { call!(hipGetSymbolAddress(&mut address, shadow)) }.map(|()| address)
     }
 
-    fn module_variable(&self, module: usize, name: &CStr) -> Option<u64> {
-        self.module_symbol(module, name).map(|symbol| symbol.start)
+    fn module_variable(&self, module: usize, name: &CStr) -> Result<Option<u64>> {
+        if_found(self.module_symbol(module, name).map(|symbol| symbol.start))
     }
 
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {

@@ -108,8 +108,12 @@ impl Host {
         let pattern = Pattern::expand(&pattern, &specifiers);
 
         // The host's own profile runtime knows the signature in `%m`, and of any later renaming.
-        // SAFETY: it returns a string, which may be a constant and so is never freed.
-        let from_host = __llvm_profile_get_filename().and_then(|get| unsafe { text(get()) });
+        // SAFETY: it returns a string, which is ours to free unless it is empty. A leak would
+        // fail a program that runs under a sanitizer.
+        let from_host = __llvm_profile_get_filename().and_then(|get| unsafe {
+            let name = get();
+            text(name).inspect(|_| libc::free(name.cast_mut().cast()))
+        });
         let mut host_file = from_host.map_or(pattern.expanded, PathBuf::from);
         if let Some((label, name)) = self.label.as_ref().zip(host_file.file_name()) {
             host_file = host_file.with_file_name(folder_for_label(label)).join(name);
