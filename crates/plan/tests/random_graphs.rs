@@ -171,8 +171,8 @@ proptest! {
             flow.edges[edge] = Some(edges[edge]);
         }
         flow.solve(&case.graph, &mut Integers);
-        for node in 0..case.graph.outside() {
-            prop_assert_eq!(flow.nodes[node], Some(nodes[node]));
+        for (solved, count) in flow.nodes.into_iter().zip(nodes).take(case.graph.outside()) {
+            prop_assert_eq!(solved, Some(count));
         }
     }
 
