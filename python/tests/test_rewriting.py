@@ -58,6 +58,14 @@ def test_a_python_without_kernels_sees_no_difference(tmp_path: Path) -> None:
     assert project.count(sys.executable, "-c", script) == "its own\nFalse\n"
 
 
+def test_a_program_with_address_sanitizer_still_starts(tmp_path: Path) -> None:
+    project = Project("nvrtc", tmp_path)
+    (project.folder / "hello.c").write_text('int main() { __builtin_puts("hello"); }')
+    project.run("gcc", "-fsanitize=address", "hello.c", "-o", "hello")
+    project.environment["ASAN_OPTIONS"] = "detect_leaks=0"
+    assert project.count("./hello") == "hello\n"
+
+
 @needs_triton
 def test_triton_keeps_each_arm_and_lists_what_it_never_compiled(tmp_path: Path) -> None:
     project = Project("triton", tmp_path)

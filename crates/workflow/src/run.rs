@@ -58,6 +58,8 @@ impl Run<'_> {
         let jit = jit.transpose()?;
         if let Some(jit) = &jit {
             prepend(&mut command, "LD_PRELOAD", jit.library.as_os_str());
+            // AddressSanitizer otherwise refuses to start behind another library.
+            prepend(&mut command, "ASAN_OPTIONS", OsStr::new("verify_asan_link_order=0"));
             prepend(&mut command, "PYTHONPATH", jit.hooks.as_os_str());
             command.envs(jit.variables.iter().cloned());
         }
