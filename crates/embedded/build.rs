@@ -11,6 +11,9 @@ fn variable(name: &str) -> String {
 }
 
 fn main() {
+    if env::var_os("CARGO_CFG_UNIX").is_none() {
+        return;
+    }
     let out = PathBuf::from(variable("OUT_DIR"));
     for input in [
         "runtime/src",

@@ -3,8 +3,8 @@
 use std::env;
 use std::process::Command;
 
-use anyhow::Result;
-use lanecount_testkit::workspace;
+use anyhow::{Context, Result};
+use lanecount_testkit::{tools_dir, workspace};
 
 use crate::install;
 use crate::process::{cargo, run};
@@ -55,7 +55,25 @@ fn conformance() -> Result<()> {
 pub fn lint() -> Result<()> {
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+    check_for_windows()?;
     run(Command::new(install::python_tool("ruff")?).args(["check", "--no-cache", "."]))?;
     install::pytest()?;
     run(&mut Command::new(install::python_tool("mypy")?))
+}
+
+/// Only checks types: nothing is linked for Windows.
+fn check_for_windows() -> Result<()> {
+    const TARGET: &str = "x86_64-pc-windows-msvc";
+    let about = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
+    let release = about.split(' ').nth(1).context("rustc does not tell its version")?;
+    let folder = format!("rust-{release}-windows");
+    install::conda(&folder, &format!("rust-std-{TARGET}={release}"))?;
+    let library = tools_dir().join(folder);
+    if !library.exists() {
+        eprintln!("SKIPPED the check for Windows: its standard library needs micromamba");
+        return Ok(());
+    }
+    let flags = format!("target.{TARGET}.rustflags=['--sysroot={}']", library.display());
+    let packages = ["--package", "lanecount", "--package", "lanecount-runtime"];
+    run(cargo().args(["check", "--target", TARGET, "--config", &flags]).args(packages))
 }

@@ -7,13 +7,11 @@ mod run;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
-#[cfg(unix)]
 mod tune;
 mod wrap;
 
 pub use doctor::{Finding, doctor};
 pub use run::{Finished, Run, RunError};
 pub use system::shell_status;
-#[cfg(unix)]
 pub use tune::{Progress, Tune, TuneError};
 pub use wrap::{Settings, Shims, WrapError};

@@ -11,7 +11,6 @@ mod print;
 mod report;
 mod run;
 mod show;
-#[cfg(unix)]
 mod tune;
 mod wrap;
 
@@ -36,7 +35,6 @@ pub enum Command {
     #[command(hide = true)]
     Blocks(blocks::Args),
     /// Time a profile's advice on the GPU, and keep it for the kernels that it makes faster
-    #[cfg(unix)]
     Tune(tune::Args),
     /// Add up profiles, as llvm-profdata does
     Merge(merge::Args),
@@ -62,7 +60,6 @@ impl Command {
             Self::Jit(args) => jit::run(args),
             Self::Report(args) => report::run(*args),
             Self::Blocks(args) => blocks::run(&args),
-            #[cfg(unix)]
             Self::Tune(args) => tune::run(&args),
             Self::Merge(args) => merge::run(args),
             Self::Show(args) => show::run(args),

@@ -11,7 +11,6 @@ use super::times::{Run, Times};
 use super::{Result, Tune, TuneError, candidates, unless_dropped};
 use crate::run::escape_percent;
 
-const TIMER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/timer.so"));
 /// A smaller gain is not worth keeping, however steady the times are.
 const LEAST_GAIN: f64 = 0.02;
 /// After one run of each, so many candidates for a kernel get the other repeats.
@@ -94,7 +93,7 @@ impl Runner<'_> {
 
     fn time(&self, variant: &str) -> Result<Run> {
         let [timer, times] = ["timer.so", "times"].map(|name| self.shell.scratch.join(name));
-        lanecount_profile::write_atomically(&timer, TIMER)?;
+        lanecount_profile::write_atomically(&timer, crate::system::TIMER)?;
         fs_err::write(&times, "")?;
         let mut command = Shell::command(self.command);
         command.env("CUDA_INJECTION64_PATH", timer).env("LANECOUNT_KERNEL_TIMES", &times);

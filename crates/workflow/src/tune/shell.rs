@@ -1,17 +1,14 @@
 //! Runs the user's commands, and ends them with all that they started if they hang.
 
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
 use super::{Result, TuneError};
+use crate::system;
 
 const PAUSE: Duration = Duration::from_millis(5);
 const LINES_SHOWN: usize = 10;
@@ -24,16 +21,12 @@ pub struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     pub fn new(scratch: &'a Path) -> io::Result<Self> {
-        let is_interrupted = Arc::default();
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, Arc::clone(&is_interrupted))?;
-        }
-        Ok(Self { scratch, is_interrupted })
+        Ok(Self { scratch, is_interrupted: system::interruption_flag()? })
     }
 
     pub fn command(text: &str) -> Command {
         let mut command = Command::new("sh");
-        command.args(["-c", text]).stdin(Stdio::null()).process_group(0);
+        command.args(["-c", text]).stdin(Stdio::null());
         command
     }
 
@@ -48,15 +41,14 @@ impl<'a> Shell<'a> {
         let [out, err] = ["out", "err"].map(|kind| self.scratch.join(format!("{role}.{kind}")));
         command.stdout(fs_err::File::create(&out)?.into_file());
         command.stderr(fs_err::File::create(&err)?.into_file());
-        let (mut child, start) = (command.spawn()?, Instant::now());
+        let (mut child, start) = (system::spawn_group(command)?, Instant::now());
         let ending = loop {
             let is_interrupted = self.is_interrupted.load(Ordering::Relaxed);
             match child.try_wait()? {
                 Some(status) if status.success() => return Ok(()),
                 Some(status) => break format!("failed ({status})"),
                 None if is_interrupted || start.elapsed() > limit => {
-                    kill_process_group(Pid::from_child(&child), Signal::KILL)
-                        .map_err(io::Error::from)?;
+                    system::kill_group(&child)?;
                     child.wait()?;
                     if is_interrupted {
                         return Err(TuneError::Interrupted);
