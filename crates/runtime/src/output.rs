@@ -114,6 +114,10 @@ fn profiles(collector: &Collector, stage: Stage) -> BTreeMap<Kind, Profile> {
         }
     }
     add_units_without_readings(collector, stage, &mut profiles);
+    // A module that could not be read has not even told its target.
+    if profiles.is_empty() && collector.findings.missing().next().is_some() {
+        profiles.insert(("device".into(), raw::Version::V10 as u64), Profile::default());
+    }
     profiles
 }
 

@@ -137,6 +137,10 @@ impl DeviceBuild<'_> {
         if self.own.any || !self.cc1.job.has("-fcoverage-mapping") {
             return Ok(Vec::new());
         }
+        if self.cc1.job.value("-x").is_some_and(|language| language.ends_with("-cpp-output")) {
+            let reason = "clang's coverage cannot map preprocessed source, as under -save-temps";
+            return Err(Failure::Ours(reason.into()));
+        }
         let output = self.scratch.join("preprocessed");
         run_quietly(&self.cc1.preprocessing(&output))?;
         let text = read(&output)?;

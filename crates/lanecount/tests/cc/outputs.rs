@@ -63,3 +63,10 @@ fn hipcc_builds_with_counters() {
     succeed(&mut project.lanecount("cc hipcc --offload-arch=gfx90a app.cu -o app"));
     assert_eq!(lanes(&project.emulate("./app"), "helper.h", 2), 10);
 }
+
+#[test]
+fn temporary_files_can_be_kept_in_profile_mode() {
+    let project = Project::new();
+    project.build("--mode profile", &hip(), "-O1 -save-temps app.cu -o app");
+    assert_eq!(lanes(&project.emulate("./app"), "helper.h", 2), 10);
+}

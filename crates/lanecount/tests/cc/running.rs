@@ -59,7 +59,7 @@ fn run_returns_the_program_s_status() {
 #[test]
 fn a_sanitizer_finds_nothing_of_ours() {
     let project = Project::new();
-    project.build("", &hip(), "-Xarch_host -fsanitize=address -save-temps app.cu -o app");
+    project.build("", &hip(), "-Xarch_host -fsanitize=address app.cu -o app");
     let report = project.emulate("./app");
     assert_eq!(lanes(&report, "helper.h", 2), 10);
     assert_eq!(report["files"].as_array().unwrap().len(), 2, "{report}");
