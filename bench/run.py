@@ -77,7 +77,7 @@ def measure(launcher: Launcher, results: Results, out: Path | None) -> None:
         runs = {variant.name: launcher.run(program, variant) for variant in bundle.variants}
         results.programs[program.name] = ProgramResults(runs)
         print(f"{program.name}: {time.monotonic() - start:.1f} s", file=sys.stderr)
-        save(results, out)  # An interrupted session keeps what it measured.
+        save(results, out)  # An interrupted run keeps what it measured.
 
     def check(program: Program) -> None:
         check_program(launcher, program, results.programs[program.name])
