@@ -19,6 +19,10 @@ use crate::{Lowering, Options, registers};
 /// One pass, which LLVM's releases know by either name.
 const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
 
+/// Where it spills many scalar registers into vector lanes, LLVM 22 can drop lanes that are live
+/// around a loop, and the program computes wrong results. At -O0, counters cause that many spills.
+const SPILL_TO_MEMORY: [&str; 2] = ["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
+
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,
     pub own: &'a OwnFlags,
@@ -195,7 +199,9 @@ impl DeviceBuild<'_> {
     ) -> Result<(), Failure> {
         let input = self.scratch.join("lowered.ll");
         fs_err::write(&input, text)?;
-        transcript.run(&self.cc1.reading_ir(&input))?;
+        let is_optimised = self.cc1.job.joined("-O").is_some_and(|level| level != "0");
+        let spills = SPILL_TO_MEMORY.into_iter().filter(|_| !self.cc1.is_nvptx() && !is_optimised);
+        transcript.run(&self.cc1.reading_ir(&input).with(spills))?;
 
         let plain_ptx = |path: &Path| {
             run_quietly(&without_instrumentation(self.cc1.job.clone()).with_path("-o", path))
