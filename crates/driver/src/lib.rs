@@ -84,6 +84,12 @@ fn run_unchanged(command: &mut Command) -> Result<ExitStatus, Error> {
         .map_err(|source| Error::Start { program: command.get_program().into(), source })
 }
 
+/// A compiler's file, which may quote source that is not UTF-8.
+fn read_text(path: impl AsRef<std::path::Path>) -> std::io::Result<String> {
+    let bytes = fs_err::read(path.as_ref())?;
+    Ok(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
+}
+
 fn warn(message: &str) {
     eprintln!("lanecount: warning: {message}");
 }

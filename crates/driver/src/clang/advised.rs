@@ -13,7 +13,7 @@ use crate::error::Failure;
 use crate::feedback::{Feedback, Profiles, Tuning};
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
-use crate::{Outcome, registers};
+use crate::{Outcome, read_text, registers};
 
 /// We name stale functions ourselves: clang omits templates, and for front-end profiles all names.
 const QUIET: [&str; 6] = [
@@ -132,7 +132,7 @@ impl Build<'_> {
             let output = self.scratch.join("front.ll");
             let job = Cc1::emitting_ir(cc1.job.clone(), &output);
             run_quietly(&job.with(["-fprofile-instrument=clang", "-disable-llvm-passes"]))?;
-            String::from_utf8_lossy(&fs_err::read(output)?).into()
+            read_text(output)?
         };
         let is_stale = |(name, hash): &(Vec<u8>, u64)| {
             let first = profile.records.partition_point(|record| record.name[..] < name[..]);

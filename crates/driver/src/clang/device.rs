@@ -14,7 +14,7 @@ use crate::job::Job;
 use crate::nvcc::definitions;
 use crate::nvcc::preprocessed::{Marker, full_path};
 use crate::transcript::{Transcript, run_quietly};
-use crate::{Lowering, Options, registers};
+use crate::{Lowering, Options, read_text, registers};
 
 /// One pass, which LLVM's releases know by either name.
 const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
@@ -101,7 +101,7 @@ impl DeviceBuild<'_> {
                     job = job.with(["-mllvm", "-system-headers-coverage"]);
                 }
                 transcript.run(&job.with(["-disable-llvm-passes"]))?;
-                read(&output)
+                Ok(read_text(&output)?)
             }
             "llvm" => after_placing(job, self.scratch, transcript),
             other => Err(Failure::Ours(format!(
@@ -133,7 +133,7 @@ impl DeviceBuild<'_> {
         let (input, output) = (self.scratch.join("marked.ll"), self.scratch.join("optimised.ll"));
         fs_err::write(&input, text)?;
         run_quietly(&Cc1::emitting_ir(self.cc1.reading_ir(&input), &output))?;
-        Ok(marked.lower(&read(&output)?)?)
+        Ok(marked.lower(&read_text(&output)?)?)
     }
 
     /// Clang maps every unused function but the templates that were never instantiated.
@@ -147,7 +147,7 @@ impl DeviceBuild<'_> {
         }
         let output = self.scratch.join("preprocessed");
         run_quietly(&self.cc1.preprocessing(&output))?;
-        let text = read(&output)?;
+        let text = read_text(&output)?;
         // A header can also declare itself the system's.
         let system = Marker::all(&text).filter(|marker| marker.is_system);
         let system: HashSet<String> = system.map(|marker| marker.file).collect();
@@ -161,9 +161,8 @@ impl DeviceBuild<'_> {
         // Clang maps a function that a macro makes onto the macro's own lines.
         let mut sources = HashMap::new();
         found.retain(|Definition { path, header, .. }| {
-            let source = sources
-                .entry(path.clone())
-                .or_insert_with(|| read(path.as_ref()).unwrap_or_default());
+            let source =
+                sources.entry(path.clone()).or_insert_with(|| read_text(path).unwrap_or_default());
             source
                 .lines()
                 .nth(header.end().saturating_sub(1) as usize)
@@ -243,9 +242,6 @@ pub fn after_placing(job: Job, scratch: &Path, said: &mut Transcript) -> Result<
     let folder = format!("-ir-dump-directory={}", dumps.path().display());
     said.run(&job.with(["-mllvm", PLACING_PASS, "-mllvm", &folder]))?;
     let dump = fs_err::read_dir(dumps.path())?.next();
-    read(&dump.ok_or_else(|| Failure::Ours("the compiler placed no counters".into()))??.path())
-}
-
-pub fn read(path: &Path) -> Result<String, Failure> {
-    Ok(String::from_utf8_lossy(&fs_err::read(path)?).into())
+    let dump = dump.ok_or_else(|| Failure::Ours("the compiler placed no counters".into()))??;
+    Ok(read_text(dump.path())?)
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::cc1::Cc1;
-use super::device::read;
 use crate::error::Failure;
 use crate::job::Job;
+use crate::read_text;
 use crate::transcript::Transcript;
 
 pub fn needs_handles(job: &Job) -> bool {
@@ -19,6 +19,9 @@ pub fn run(job: &Job, scratch: &Path, transcript: &mut Transcript) -> Result<(),
     let Some(cc1) = Cc1::of(job).filter(|_| needs_handles(job)) else { return transcript.run(job) };
     let path = scratch.join("host.ll");
     transcript.run(&Cc1::emitting_ir(job.clone(), &path).with(["-disable-llvm-passes"]))?;
-    fs_err::write(&path, lanecount_ir::register_handles(&read(&path)?, job.has("-fgpu-rdc"))?)?;
+    fs_err::write(
+        &path,
+        lanecount_ir::register_handles(&read_text(&path)?, job.has("-fgpu-rdc"))?,
+    )?;
     transcript.run(&cc1.with_ir_as_input(&path))
 }

@@ -6,13 +6,13 @@ use std::path::Path;
 use lanecount_lowering::Guide;
 
 use super::arguments::Arguments;
+use super::dependencies;
 use super::script::{Script, Stage, Step};
-use super::{dependencies, preprocessed};
 use crate::error::Failure;
 use crate::feedback::Feedback;
 use crate::job::Job;
 use crate::transcript::Transcript;
-use crate::{Outcome, registers};
+use crate::{Outcome, read_text, registers};
 
 pub fn build(
     feedback: &Feedback,
@@ -56,7 +56,7 @@ impl<'a> Build<'a> {
         }
         let guide = self.guide(&cicc.job.value("-arch").unwrap_or("").replace("compute", "sm"));
         self.transcript.keep(self.script.run(cicc, &[""; 0])?);
-        let (ptx, plain) = (Path::new(cicc.output()), preprocessed::read(cicc.output())?);
+        let (ptx, plain) = (Path::new(cicc.output()), read_text(cicc.output())?);
         let guided = lanecount_ptx::add_hints(&plain, &guide, cicc.job.has("--device-c"))?;
         self.transcript.warn_stale(cicc.unit(), &guided.stale);
         if let Some(text) = &guided.text {

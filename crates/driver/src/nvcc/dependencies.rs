@@ -5,8 +5,9 @@ use std::io;
 use std::path::Path;
 
 use super::arguments::Arguments;
-use super::preprocessed::{self, Marker};
+use super::preprocessed::Marker;
 use super::script::{Stage, Step};
+use crate::read_text;
 
 /// `earlier` are the steps before `step`, and end with a preprocessing of the rule's source.
 pub fn write(step: &Step, earlier: &[Step], arguments: &Arguments) -> io::Result<()> {
@@ -16,7 +17,7 @@ pub fn write(step: &Step, earlier: &[Step], arguments: &Arguments) -> io::Result
     let mut seen = HashSet::new();
     let mut files = Vec::new();
     for preprocessing in preprocessings().filter(|step| step.input() == source) {
-        for marker in Marker::all(&preprocessed::read(preprocessing.output())?) {
+        for marker in Marker::all(&read_text(preprocessing.output())?) {
             if seen.insert(marker.file.clone()) && (keeps_system || !marker.enters_system) {
                 files.push(marker.file.replace(' ', "\\ "));
             }

@@ -12,7 +12,7 @@ use super::{definitions, host};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::Transcript;
-use crate::{Lowering, Options, registers};
+use crate::{Lowering, Options, read_text, registers};
 
 /// How a unit is built. Each failure moves it one further.
 #[derive(Clone, Debug, Default)]
@@ -49,11 +49,11 @@ impl DeviceBuild<'_> {
         if !self.stands_alone() {
             host::declare_descriptor(self.script, self.cicc, self.unit_id)?;
         }
-        let source = preprocessed::read(self.cicc.input())?;
+        let source = read_text(self.cicc.input())?;
         let system = SystemFiles::of(&source);
         let role_of = |path: &Path| self.role_of(path, &system);
         transcript.keep(self.compile(&role_of)?);
-        let ptx = preprocessed::read(self.cicc.output())?;
+        let ptx = read_text(self.cicc.output())?;
         let instrumented = self.instrument(&ptx, &source, &role_of)?;
         fs_err::write(self.cicc.output(), instrumented.text)?;
         self.assemble(&ptx, &mut transcript)?;

@@ -36,11 +36,6 @@ impl Marker {
     }
 }
 
-pub fn read(path: &str) -> std::io::Result<String> {
-    let bytes = fs_err::read(path)?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
-}
-
 /// As source maps spell it.
 pub fn full_path(file: &str) -> PathBuf {
     remove_dots(&std::path::absolute(file).unwrap_or_else(|_| file.into()))
