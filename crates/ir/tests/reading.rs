@@ -34,9 +34,9 @@ fn every_benchmark_module_is_printed_as_it_was_read() {
     sources.retain(|path| path.extension().is_some_and(|it| it == "cu"));
     sources.sort();
     assert!(sources.len() >= 12);
-    for (source, flags) in sources.iter().zip(variants.iter().cycle()) {
+    for (source, flags) in sources.iter().flat_map(|source| variants.map(|flags| (source, flags))) {
         let mut clang = cuda_clang().command();
-        clang.args(["--cuda-device-only", "-S", "-emit-llvm", "-o", "-"]).args(*flags).arg(source);
+        clang.args(["--cuda-device-only", "-S", "-emit-llvm", "-o", "-"]).args(flags).arg(source);
         let text = stdout_of(&mut clang);
         assert!(Module::parse(&text).unwrap().to_string() == text, "{source:?}");
     }
