@@ -25,28 +25,42 @@ def write_kernels(folder: Path, kernels: int, branches: int) -> None:
 
 
 def build(folder: Path, prefix: list[str], options: argparse.Namespace) -> Path:
-    folder.mkdir()
-    write_kernels(folder, options.kernels, options.branches)
+    """Keeps what `folder` holds, if that was built in the same way."""
     compiler, link = [*prefix, *shlex.split(options.compile)], shlex.split(options.link)
+    recipe = repr([compiler, link, options.units, options.kernels, options.branches])
+    stamp = folder / "recipe.txt"
+    if stamp.exists() and stamp.read_text() == recipe:
+        return folder / "main"
+    folder.mkdir(parents=True, exist_ok=True)
+    stamp.unlink(missing_ok=True)
+    write_kernels(folder, options.kernels, options.branches)
+    pic = "-Xcompiler=-fPIC" if Path(compiler[len(prefix)]).name == "nvcc" else "-fPIC"
 
     def run(*words: str | Path) -> None:
         subprocess.run(words, check=True, cwd=folder)
 
     def compile_unit(unit: int) -> str:
-        run(*compiler, "-fPIC", "-I.", f"-DUNIT={unit}", "-c", HERE / "unit.cu", f"-o{unit}.o")
+        run(*compiler, pic, "-I.", f"-DUNIT={unit}", "-c", HERE / "unit.cu", "-o", f"{unit}.o")
         return f"{unit}.o"
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_unit, range(options.units)))
-    run(*compiler[: len(prefix) + 1], "-shared", *objects, "-olibunits.so", *link)
-    run(*compiler, HERE / "main.cu", "-omain", f"-Wl,-rpath,{folder}", "-L.", "-lunits", *link)
+    run(*compiler[: len(prefix) + 1], "-shared", *objects, "-o", "libunits.so", *link)
+    # The program finds the library's functions by name, so the linker sees no need for it.
+    library = ["-Xlinker", f"-rpath={folder}", "-Xlinker", "--no-as-needed", "-L.", "-lunits"]
+    run(*compiler, HERE / "main.cu", "-o", "main", *library, *link)
+    stamp.write_text(recipe)
     return folder / "main"
 
 
-def costs(scratch: Path, options: argparse.Namespace) -> None:
+def costs(builds: Path, scratch: Path, options: argparse.Namespace) -> None:
+    kinds = [("plain", []), ("counted", ["lanecount", "cc"])]
+    programs = {name: build(builds / name, prefix, options) for name, prefix in kinds}
+    if options.build_only:
+        return
     print(f"{options.units * options.kernels * (options.branches + 1)} counters")
-    for name, prefix in [("plain", []), ("counted", ["lanecount", "cc"])]:
-        command = [str(build(scratch / name, prefix, options)), *map(str, range(options.units))]
+    for name, program in programs.items():
+        command = [str(program), *map(str, range(options.units))]
         figures: dict[str, list[float]] = {}
         for _ in range(REPEATS):
             for line in subprocess.check_output(command, cwd=scratch, text=True).splitlines():
@@ -60,8 +74,10 @@ def size_of(folder: Path) -> int:
     return int(sizes.stdout.split()[0])
 
 
-def suite(scratch: Path, options: argparse.Namespace) -> None:
-    program = build(scratch / "counted", ["lanecount", "cc"], options)
+def suite(builds: Path, scratch: Path, options: argparse.Namespace) -> None:
+    program = build(builds / "counted", ["lanecount", "cc"], options)
+    if options.build_only:
+        return
     for processes in (options.processes // 4, options.processes // 2, options.processes):
         profiles = scratch / f"profiles-{processes}"
         profiles.mkdir()
@@ -81,15 +97,22 @@ def suite(scratch: Path, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measurement", choices=["costs", "suite"])
-    parser.add_argument("--compile", required=True, help="clang with its flags for device code")
+    parser.add_argument("--compile", required=True, help="clang or nvcc, with its device flags")
     parser.add_argument("--link", required=True, help="its flags for linking")
     parser.add_argument("--units", type=int, default=100)
     parser.add_argument("--kernels", type=int, default=5, help="in each unit")
     parser.add_argument("--branches", type=int, default=19, help="in each kernel")
     parser.add_argument("--processes", type=int, default=200)
+    parser.add_argument(
+        "--folder", type=Path, help="keeps the build for later runs; delete it if lanecount changes"
+    )
+    parser.add_argument("--build-only", action="store_true", help="fills --folder and runs nothing")
     options = parser.parse_args()
+    if options.build_only and not options.folder:
+        parser.error("--build-only needs --folder")
     with tempfile.TemporaryDirectory() as scratch:
-        (costs if options.measurement == "costs" else suite)(Path(scratch), options)
+        measure = costs if options.measurement == "costs" else suite
+        measure(Path(options.folder or scratch).resolve(), Path(scratch), options)
 
 
 if __name__ == "__main__":
