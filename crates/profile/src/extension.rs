@@ -10,6 +10,7 @@ use crate::device::DeviceCounts;
 
 pub(crate) const MAGIC: [u8; 8] = *b"LANECNT\0";
 pub(crate) const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 24;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Extension<'a> {
@@ -55,12 +56,16 @@ impl<'a> Extension<'a> {
         if self.records.is_empty() && self.device.is_empty() {
             return Vec::new();
         }
-        let payload = postcard::to_stdvec(self).expect("every extension has an encoding");
-        let mut block = MAGIC.to_vec();
-        block.put_u32(VERSION);
-        block.put_u32(checksum(&payload));
-        block.put_u64(payload.len() as u64);
-        block.put_padded(&payload);
+        // The header is filled in afterwards, which saves a copy of the payload.
+        let mut block = postcard::to_stdvec(&([0_u8; HEADER_BYTES], self))
+            .expect("every extension has an encoding");
+        let (room, payload) = block.split_at_mut(HEADER_BYTES);
+        let mut header = MAGIC.to_vec();
+        header.put_u32(VERSION);
+        header.put_u32(checksum(payload));
+        header.put_u64(payload.len() as u64);
+        room.copy_from_slice(&header);
+        block.pad_since(0);
         block
     }
 }

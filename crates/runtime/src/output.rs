@@ -1,5 +1,6 @@
 //! Turns what the collector knows into profiles: one for each target and layout.
 
+use std::borrow::Cow;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -90,12 +91,12 @@ fn kind(manifest: &Manifest) -> Kind {
 }
 
 fn profiles(collector: &Collector, stage: Stage) -> BTreeMap<Kind, Profile> {
-    let mut sums = BTreeMap::<u64, (&Manifest, Totals)>::new();
+    let mut sums = BTreeMap::<u64, (&Manifest, Cow<Totals>)>::new();
     for reading in collector.readings() {
         match sums.entry(reading.unit.manifest_id) {
-            Entry::Occupied(mut sum) => sum.get_mut().1.add(&reading.totals),
+            Entry::Occupied(mut sum) => sum.get_mut().1.to_mut().add(&reading.totals),
             Entry::Vacant(empty) => {
-                _ = empty.insert((&reading.unit.manifest, reading.totals.clone()))
+                _ = empty.insert((&reading.unit.manifest, Cow::Borrowed(&reading.totals)))
             }
         }
     }
@@ -136,7 +137,7 @@ fn add_units_without_readings(
         if !is_idle && !profiles.is_empty() {
             continue;
         }
-        let decoded = entries.iter().map(|entry| Manifest::decode(entry.manifest));
+        let decoded = entries.iter().map(|entry| Manifest::decode_without_arrays(entry.manifest));
         let manifests: Vec<Manifest> =
             decoded.filter_map(|manifest| manifest.map_err(messages::warn).ok()).collect();
         let Some(manifest) =

@@ -1,12 +1,14 @@
 //! Copies one unit's counters from the device.
 
-use lanecount_profile::device::{Descriptor, Manifest, Totals};
+use lanecount_profile::device::{Bank, Descriptor, Manifest, Totals};
 use lanecount_profile::name_hash;
 
 use crate::gpu::{Error, Result, Session};
 
 /// Far above what a unit or an image holds. Past it, the memory is not ours to trust.
 const MOST_WORDS: u64 = 1 << 25;
+/// A copy of this size dwarfs the call's own cost, and is still in the cache when it is folded.
+const PIECE_WORDS: usize = (512 << 10) / 8;
 
 /// A unit, as found in device memory.
 pub struct Located {
@@ -52,14 +54,35 @@ impl Located {
 }
 
 impl Reading {
-    pub fn take(session: &dyn Session, mut unit: Located) -> Result<Self> {
-        let contents =
-            unit.arrays.iter().map(|&(address, length)| words(session, address, length as u64));
-        let totals = unit.manifest.totals(&contents.collect::<Result<Vec<_>>>()?);
+    /// One `buffer` serves all units, since touching fresh memory takes longer than the copy.
+    pub fn take(session: &dyn Session, mut unit: Located, buffer: &mut Vec<u64>) -> Result<Self> {
         // They are most of a manifest, and the next unit can have their memory.
-        unit.manifest.arrays = Vec::new();
+        let arrays = std::mem::take(&mut unit.manifest.arrays);
+        let mut totals = Totals::zero(unit.manifest.sites);
+        for (banks, &(mut address, _)) in arrays.iter().zip(&unit.arrays) {
+            for piece in pieces(banks) {
+                let mut rest = read_into(buffer, session, address, Manifest::words(piece) as u64)?;
+                address += size_of_val(rest) as u64;
+                for bank in piece {
+                    let (words, after) = rest.split_at(bank.words());
+                    bank.fold(words, unit.manifest.wave_size.into(), &mut totals);
+                    rest = after;
+                }
+            }
+        }
         Ok(Self { unit, totals })
     }
+}
+
+/// Runs of banks that fit [`PIECE_WORDS`]. A larger bank is a piece by itself.
+fn pieces(mut banks: &[Bank]) -> impl Iterator<Item = &[Bank]> {
+    std::iter::from_fn(move || {
+        let ends = banks.iter().scan(0, |end, bank| {
+            *end += bank.words();
+            Some(*end)
+        });
+        banks.split_off(..ends.take_while(|&end| end <= PIECE_WORDS).count().max(1))
+    })
 }
 
 /// The addresses of the descriptors in a module that the program loaded. Most modules have none.
@@ -91,12 +114,39 @@ fn manifest(session: &dyn Session, descriptor: &Descriptor, known: &[&[u8]]) -> 
 }
 
 pub fn words(session: &dyn Session, address: u64, length: u64) -> Result<Vec<u64>> {
+    let mut words = Vec::new();
+    read_into(&mut words, session, address, length)?;
+    Ok(words)
+}
+
+fn read_into<'a>(
+    buffer: &'a mut Vec<u64>,
+    session: &dyn Session,
+    address: u64,
+    length: u64,
+) -> Result<&'a [u64]> {
     if length > MOST_WORDS {
         return Err(Error::UnknownCode);
     }
-    let mut words = vec![0; length as usize];
+    buffer.resize(buffer.len().max(length as usize), 0);
+    let words = &mut buffer[..length as usize];
     if length > 0 {
-        session.read(address, &mut words)?;
+        session.read(address, words)?;
     }
     Ok(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_hold_every_bank_once() {
+        let bank =
+            |quarters: u32| Bank { slots: PIECE_WORDS as u32 / 4, copies: quarters, uses: vec![] };
+        let banks = [1, 3, 9, 2, 1, 2].map(bank);
+        let copies = |piece: &[Bank]| piece.iter().map(|bank| bank.copies).collect();
+        let found: Vec<Vec<u32>> = pieces(&banks).map(copies).collect();
+        assert_eq!(found, [&[1, 3][..], &[9], &[2, 1], &[2]]);
+    }
 }

@@ -87,14 +87,15 @@ impl Resident {
         units: &Units,
         (afterwards, patience): (Afterwards, Duration),
     ) -> Result<()> {
-        let mut waited = None;
+        let (mut waited, mut buffer) = (None, Vec::new());
         let mut read = |source: Source| -> Result<()> {
             let (located, careful) = reach(session, source, units, |s| locate(s, source, units))?;
             let session = careful.as_ref().map_or(session, |careful| careful);
             if !located.is_empty() {
                 waited.get_or_insert_with(|| session.wait(patience));
             }
-            let readings = located.into_iter().map(|unit| Reading::take(session, unit));
+            let readings =
+                located.into_iter().map(|unit| Reading::take(session, unit, &mut buffer));
             let readings = readings.collect::<Result<Vec<_>>>()?;
             let readings = self.sources.entry(source).insert_entry(readings).into_mut();
             let mut to_clear = readings.iter().filter(|_| afterwards != Afterwards::Stays);

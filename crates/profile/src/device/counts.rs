@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::SourceMap;
 
@@ -86,7 +88,7 @@ impl SiteCounts {
 
 /// A compressed [`SourceMap`], which the runtime and `merge` carry without opening it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct PackedMap(Vec<u8>);
+pub struct PackedMap(Arc<ByteBuf>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum MapError {
@@ -105,7 +107,7 @@ impl PackedMap {
         ZlibEncoder::new(&plain[..], Compression::default())
             .read_to_end(&mut packed)
             .expect("reading from memory cannot fail");
-        Self(packed)
+        Self(Arc::new(packed.into()))
     }
 
     pub fn unpack(&self) -> Result<SourceMap, MapError> {

@@ -5,10 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Detail, Marks, PackedMap, SiteCounts, SourceMap, Unit};
+use super::{Bank, Detail, Marks, Measure, PackedMap, SiteCounts, SourceMap, Totals, Unit};
 use crate::Record;
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 
 /// Hit marks are not counts. Under this change of hash, stock tools call them mismatched instead
 /// of subtracting one from another.
@@ -24,56 +24,22 @@ pub struct Manifest {
     pub version_word: u64,
     pub sites: u32,
     pub records: Vec<RecordLayout>,
-    /// The arrays of counters in device memory, each a run of banks.
-    pub arrays: Vec<Vec<Bank>>,
     pub map: PackedMap,
+    /// The arrays of counters in device memory, each a run of banks. Encoded after the rest.
+    #[serde(skip)]
+    pub arrays: Vec<Vec<Bank>>,
 }
 
 /// The sites that make up one of LLVM's records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecordLayout {
+    #[serde(with = "serde_bytes")]
     pub name: Vec<u8>,
     pub hash: u64,
     pub detail: Detail,
     pub has_uniform: bool,
     pub first_site: u32,
     pub counters: u32,
-}
-
-/// `copies` times `slots` 64-bit counters, one copy after the other.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bank {
-    pub slots: u32,
-    pub copies: u32,
-    pub uses: Vec<SlotUse>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SlotUse {
-    pub slot: u32,
-    pub reading: Reading,
-    /// Among all the unit's sites.
-    pub site: u32,
-    pub measure: Measure,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Reading {
-    /// The sum over the copies, times this: an unrolled block holds a site several times.
-    Times(u32),
-    /// 1 if any copy has this bit set.
-    Bit(u8),
-    /// Every measure at once. The slot has the lanes of partial waves, and the two that lie so far
-    /// from it have the full waves and the partial ones.
-    Waves { times: u32, to_full: i32, to_partial: i32 },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Measure {
-    Lanes,
-    /// Lanes in full waves: LLVM's uniform counter.
-    FullLanes,
-    Waves,
 }
 
 /// A unit's entry point in device memory. All but `manifest_id` and `manifest_bytes` are device
@@ -99,10 +65,6 @@ impl Descriptor {
     }
 }
 
-/// Each [`Measure`] of each of a unit's sites.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Totals(Vec<[u64; 3]>);
-
 #[derive(Debug, thiserror::Error)]
 #[error("some code was compiled by another version of lanecount; rebuild it")]
 pub struct ManifestError;
@@ -123,12 +85,22 @@ impl Manifest {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(self, vec![VERSION]).expect("every manifest has an encoding")
+        postcard::to_stdvec(&(VERSION, self, &self.arrays)).expect("every manifest has an encoding")
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, ManifestError> {
+        let (head, rest) = Self::split(bytes)?;
+        Ok(Self { arrays: postcard::from_bytes(rest).or(Err(ManifestError))?, ..head })
+    }
+
+    /// Far quicker, and enough for a unit whose counters are not read.
+    pub fn decode_without_arrays(bytes: &[u8]) -> Result<Self, ManifestError> {
+        Ok(Self::split(bytes)?.0)
+    }
+
+    fn split(bytes: &[u8]) -> Result<(Self, &[u8]), ManifestError> {
         let body = bytes.strip_prefix(&[VERSION]).ok_or(ManifestError)?;
-        postcard::from_bytes(body).map_err(|_| ManifestError)
+        postcard::take_from_bytes(body).or(Err(ManifestError))
     }
 
     /// Asks an encoded manifest, without decoding it.
@@ -139,20 +111,6 @@ impl Manifest {
     /// How many counters the banks of one array take.
     pub fn words(banks: &[Bank]) -> usize {
         banks.iter().map(Bank::words).sum()
-    }
-
-    /// Folds the contents of [`Manifest::arrays`].
-    pub fn totals(&self, arrays: &[Vec<u64>]) -> Totals {
-        let mut totals = Totals(vec![[0; 3]; self.sites as usize]);
-        for (banks, array) in self.arrays.iter().zip(arrays) {
-            let mut rest = &array[..];
-            for bank in banks {
-                let (words, after) = rest.split_at(bank.words());
-                bank.fold(words, self.wave_size.into(), &mut totals);
-                rest = after;
-            }
-        }
-        totals
     }
 
     pub fn records(&self, totals: &Totals) -> impl Iterator<Item = Record> {
@@ -176,62 +134,17 @@ impl Manifest {
 
     /// The unit as a profile stores it. `totals` is `None` if the unit never ran.
     pub fn unit(&self, totals: Option<&Totals>) -> Unit {
-        let column = |measure: Measure, divisor: u32| {
-            let sites = totals.iter().flat_map(|totals| &totals.0);
-            let mut column: Vec<u64> =
-                sites.map(|site| site[measure as usize] / u64::from(divisor)).collect();
-            column
-                .truncate(column.iter().rposition(|&count| count != 0).map_or(0, |last| last + 1));
-            column
+        let column = |measure: Measure| -> Vec<u64> {
+            let sites = totals.map_or(&[][..], |totals| &totals.0);
+            let counts = sites.iter().map(|site| site[measure as usize]);
+            let length = counts.clone().rposition(|count| count != 0).map_or(0, |last| last + 1);
+            counts.take(length).collect()
         };
-        let counts = SiteCounts {
-            lanes: column(Measure::Lanes, 1),
-            waves: column(Measure::Waves, 1),
-            full_waves: column(Measure::FullLanes, self.wave_size),
-        };
+        let mut full_waves = column(Measure::FullLanes);
+        // A wave's size is a power of two, and a division would take longer than all the rest.
+        full_waves.iter_mut().for_each(|lanes| *lanes >>= self.wave_size.trailing_zeros());
+        let counts =
+            SiteCounts { lanes: column(Measure::Lanes), waves: column(Measure::Waves), full_waves };
         Unit { map: self.map.clone(), counts }
-    }
-}
-
-impl Bank {
-    pub fn words(&self) -> usize {
-        self.slots as usize * self.copies as usize
-    }
-
-    fn fold(&self, words: &[u64], wave_size: u64, totals: &mut Totals) {
-        let mut folded = vec![(0_u64, 0_u64); self.slots as usize];
-        for copy in words.chunks_exact(folded.len().max(1)) {
-            for ((sum, bits), word) in folded.iter_mut().zip(copy) {
-                *sum = sum.wrapping_add(*word);
-                *bits |= word;
-            }
-        }
-        for usage in &self.uses {
-            let (sum, bits) = folded[usage.slot as usize];
-            let mut add = |measure: Measure, count: u64, times: u32| {
-                let total = &mut totals.0[usage.site as usize][measure as usize];
-                *total = total.saturating_add(count.saturating_mul(times.into()));
-            };
-            match usage.reading {
-                Reading::Times(times) => add(usage.measure, sum, times),
-                Reading::Bit(bit) => add(usage.measure, bits >> bit & 1, 1),
-                Reading::Waves { times, to_full, to_partial } => {
-                    let [full, partial] = [to_full, to_partial]
-                        .map(|to| folded[usage.slot.saturating_add_signed(to) as usize].0);
-                    let full_lanes = full.saturating_mul(wave_size);
-                    add(Measure::Lanes, sum.saturating_add(full_lanes), times);
-                    add(Measure::FullLanes, full_lanes, times);
-                    add(Measure::Waves, full.saturating_add(partial), times);
-                }
-            }
-        }
-    }
-}
-
-impl Totals {
-    pub fn add(&mut self, other: &Self) {
-        for (total, count) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
-            *total = total.saturating_add(*count);
-        }
     }
 }

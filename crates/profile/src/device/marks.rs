@@ -25,7 +25,7 @@ impl Marks {
 
     /// Reads an encoded manifest that is followed by its marks.
     pub fn recover(file: &[u8]) -> Result<(Manifest, Unit), ManifestError> {
-        let manifest = Manifest::decode(file)?;
+        let manifest = Manifest::decode_without_arrays(file)?;
         let marks = manifest.marks.as_ref().ok_or(ManifestError)?;
         let start = file.len().checked_sub(marks.count as usize).ok_or(ManifestError)?;
         let lanes = file[start..].iter().map(|&mark| u64::from(mark != 0)).collect();

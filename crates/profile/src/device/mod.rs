@@ -3,15 +3,15 @@
 //! These types are stored in postcard's wire format, so the order of their fields and variants is
 //! part of the file format.
 
+mod bank;
 mod counts;
 mod manifest;
 mod marks;
 mod source_map;
 
+pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
 pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
-pub use manifest::{
-    Bank, Descriptor, Manifest, ManifestError, Measure, Reading, RecordLayout, SlotUse, Totals,
-};
+pub use manifest::{Descriptor, Manifest, ManifestError, RecordLayout};
 pub use marks::Marks;
 pub use source_map::{
     Block, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured, Position,
