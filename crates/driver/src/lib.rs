@@ -13,7 +13,9 @@ mod link;
 mod nvcc;
 mod options;
 mod registers;
+mod relocatable;
 mod transcript;
+mod unit;
 
 use std::ffi::OsString;
 use std::process::{Command, ExitStatus};

@@ -6,8 +6,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use lanecount_ptx::Module;
+
 use crate::error::Failure;
 use crate::job::Job;
+use crate::relocatable::{self, Registers};
 use crate::transcript::{Transcript, run_quietly};
 
 /// Each of a multiprocessor's four schedulers has this many registers for each lane.
@@ -18,7 +21,7 @@ const BLOCK_WARPS: u32 = 8;
 const RESIDENT_WARPS: u32 = 16;
 
 /// Runs `ptxas`, whose input is `ptx`, capping kernels there as needed. `plain_ptx` writes the
-/// uninstrumented build's PTX to a path, and is called only if some kernel is large.
+/// uninstrumented build's PTX to a path, and is called only if some function is large.
 pub fn assemble(
     ptxas: &Job,
     ptx: &Path,
@@ -27,10 +30,46 @@ pub fn assemble(
     transcript: &mut Transcript,
 ) -> Result<(), Failure> {
     let (used, messages) = registers_used(ptxas)?;
-    let mut text = fs_err::read_to_string(ptx)?;
+    let text = fs_err::read_to_string(ptx)?;
     // A cooperative launch, whose kernel reads this register, needs all its blocks resident at once.
     let is_cooperative = text.contains("%envreg");
     let warps = if is_cooperative { RESIDENT_WARPS } else { BLOCK_WARPS };
+    let assemble_plain = || {
+        let plain = scratch.join("plain.ptx");
+        plain_ptx(&plain)?;
+        let on_plain = ptxas
+            .clone()
+            .without(|argument| ptx == Path::new(argument))
+            .with([plain.to_string_lossy()])
+            .with_path("--output-file", &scratch.join("plain.cubin"));
+        registers_used(&on_plain).map(|(used, _)| (used, on_plain))
+    };
+
+    let is_relocatable = ptxas.has("-c") || ptxas.has("--compile-only");
+    let module = is_relocatable.then(|| Module::parse(&text)).transpose()?;
+    let capped = if let Some(module) = module.filter(Module::can_limit_functions) {
+        let plain = || Registers::written_by(&assemble_plain()?.1);
+        let used = Registers::written_by(ptxas)?;
+        let limits = relocatable::limits(&module, &used, plain, |plain| limit(plain, warps))?;
+        (!limits.is_empty()).then(|| module.with_limits(&limits))
+    } else {
+        cap_large_kernels(text, &used, || Ok(assemble_plain()?.0), warps)?
+    };
+    if let Some(text) = capped {
+        fs_err::write(ptx, text)?;
+        return transcript.run(ptxas);
+    }
+    transcript.stderr.extend(messages.bytes());
+    Ok(())
+}
+
+/// `None` if no kernel needs a cap.
+fn cap_large_kernels(
+    mut text: String,
+    used: &BTreeMap<String, u32>,
+    plain_used: impl FnOnce() -> Result<BTreeMap<String, u32>, Failure>,
+    warps: u32,
+) -> Result<Option<String>, Failure> {
     let large: Vec<(&String, &u32)> = used
         .iter()
         .filter(|(kernel, used)| {
@@ -40,14 +79,7 @@ pub fn assemble(
 
     let mut any_capped = false;
     if !large.is_empty() {
-        let plain = scratch.join("plain.ptx");
-        plain_ptx(&plain)?;
-        let on_plain = ptxas
-            .clone()
-            .without(|argument| ptx == Path::new(argument))
-            .with([plain.to_string_lossy()]);
-        let (plain_used, _) =
-            registers_used(&on_plain.with_path("--output-file", &scratch.join("plain.cubin")))?;
+        let plain_used = plain_used()?;
         for (kernel, &used) in large {
             let limit = plain_used.get(kernel).map(|&plain| limit(plain, warps));
             if let Some((limit, at)) =
@@ -58,12 +90,7 @@ pub fn assemble(
             }
         }
     }
-    if any_capped {
-        fs_err::write(ptx, text)?;
-        return transcript.run(ptxas);
-    }
-    transcript.stderr.extend(messages.bytes());
-    Ok(())
+    Ok(any_capped.then_some(text))
 }
 
 /// Caps these kernels, unless they have bounds already. No cap makes a launch fail that worked: the

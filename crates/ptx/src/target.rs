@@ -9,6 +9,7 @@ pub struct Target {
     /// Such as `sm_90a`.
     pub name: String,
     pub has_redux: bool,
+    pub has_local_limits: bool,
 }
 
 impl Target {
@@ -26,6 +27,10 @@ impl Target {
         if argument(".address_size")? != "64" {
             return Err(Error::Unsupported("64-bit addresses"));
         }
-        Ok(Self { name: name.into(), has_redux: capability >= 80 })
+        Ok(Self {
+            name: name.into(),
+            has_redux: capability >= 80,
+            has_local_limits: version >= 8.8,
+        })
     }
 }

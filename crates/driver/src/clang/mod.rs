@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use lanecount_profile::device::{Manifest, Mode};
-use lanecount_profile::name_hash;
 
 use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
+use crate::unit::{Setback, unit_id};
 use crate::{Options, Outcome, host_unit, link};
 use cc1::Cc1;
 use device::{DeviceBuild, DeviceFailure};
@@ -120,21 +120,9 @@ struct Build<'a> {
     scratch: &'a Path,
 }
 
-enum Setback {
-    /// This unit may still build without counters.
-    Unit(u64, Failure),
-    Whole(Failure),
-}
-
-impl<F: Into<Failure>> From<F> for Setback {
-    fn from(failure: F) -> Self {
-        Self::Whole(failure.into())
-    }
-}
-
 impl Build<'_> {
     /// `plain_units` get no counters, for the reasons given.
-    fn replay(&self, plain_units: &BTreeMap<u64, String>) -> Result<Transcript, Setback> {
+    fn replay(&self, plain_units: &BTreeMap<u64, String>) -> Result<Transcript, Setback<u64>> {
         let mut transcript =
             Transcript { stderr: self.listing.messages.clone().into(), ..Transcript::default() };
         let mut manifests = BTreeMap::<u64, Vec<Manifest>>::new();
@@ -155,7 +143,7 @@ impl Build<'_> {
                 }
                 continue;
             };
-            let unit = self.unit_id(&cc1)?;
+            let unit = unit_id(self.given, cc1.unit());
             let device = DeviceBuild {
                 options: self.options,
                 own: &self.own,
@@ -194,7 +182,7 @@ impl Build<'_> {
             transcript.warn(&warning);
         }
         for job in pending {
-            let unit = Cc1::of(job).map(|cc1| self.unit_id(&cc1)).transpose()?;
+            let unit = Cc1::of(job).map(|cc1| unit_id(self.given, cc1.unit()));
             match unit.and_then(|unit| manifests.get_key_value(&unit)) {
                 Some((&unit, manifests)) => {
                     let descriptor = (!plain_units.contains_key(&unit))
@@ -212,12 +200,6 @@ impl Build<'_> {
             }
         }
         Ok(transcript)
-    }
-
-    fn unit_id(&self, cc1: &Cc1) -> Result<u64, Failure> {
-        let identity =
-            format!("{:?} {:?} {:?}", std::env::current_dir()?, self.given.arguments, cc1.unit());
-        Ok(name_hash(identity.as_bytes()))
     }
 
     fn compile_host(

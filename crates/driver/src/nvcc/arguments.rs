@@ -27,6 +27,10 @@ impl Arguments {
         self
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     /// Each option has a short name and a long one.
     pub fn has(&self, names: [&str; 2]) -> bool {
         self.0.iter().any(|word| names.contains(&word.as_str()))

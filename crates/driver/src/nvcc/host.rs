@@ -39,6 +39,16 @@ pub fn add_manifests(
     append(host_half, &fill(template, &[("header", &header.display())]))
 }
 
+/// The flags that put manifests without counters into an object.
+pub fn including(manifests: &[Manifest], scratch: &Path) -> Result<Vec<String>, Failure> {
+    if manifests.is_empty() {
+        return Ok(Vec::new());
+    }
+    let header = scratch.join("unit.h");
+    fs_err::write(&header, host_unit::header(None, manifests))?;
+    Ok(vec!["-include".into(), header.to_string_lossy().into()])
+}
+
 fn append(path: &str, text: &str) -> Result<(), Failure> {
     Ok(fs_err::OpenOptions::new().append(true).open(path)?.write_all(text.as_bytes())?)
 }

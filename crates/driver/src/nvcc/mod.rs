@@ -6,6 +6,7 @@ pub mod definitions;
 mod dependencies;
 mod device;
 mod host;
+mod precompiled;
 pub mod preprocessed;
 mod replay;
 mod script;
@@ -17,10 +18,11 @@ use lanecount_profile::device::Mode;
 
 use crate::error::Failure;
 use crate::job::Job;
+use crate::unit::Setback;
 use crate::{Options, Outcome};
 use arguments::Arguments;
 use device::Attempt;
-use replay::{Replay, Setback};
+use replay::Replay;
 use script::{Script, Stage};
 
 pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Failure> {
@@ -31,7 +33,9 @@ pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Fa
     let Some(script) = Script::of(job, scratch)? else { return Ok(Outcome::NotOurs) };
     let has = |stage: Stage| script.in_stage(stage).next().is_some();
     let covers_host = options.mode == Mode::Coverage && has(Stage::Host);
-    if !has(Stage::Device) && !has(Stage::FinalLink) && !covers_host {
+    let has_device_code =
+        has(Stage::Device) || !precompiled::inputs(&arguments, &script).is_empty();
+    if !has_device_code && !has(Stage::FinalLink) && !covers_host {
         return Ok(Outcome::NotOurs);
     }
     if arguments.has(["-run", "--run"]) {

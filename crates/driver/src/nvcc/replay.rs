@@ -4,28 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use lanecount_profile::device::{Manifest, Mode};
-use lanecount_profile::name_hash;
 
 use super::arguments::Arguments;
 use super::device::{Attempt, DeviceBuild};
 use super::script::{Script, Stage, Step};
-use super::{dependencies, host};
+use super::{dependencies, host, precompiled};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::Transcript;
+use crate::unit::{Setback, unit_id};
 use crate::{Options, link};
-
-pub enum Setback<'a> {
-    /// This unit may still build with less.
-    Unit(&'a str, Failure),
-    Whole(Failure),
-}
-
-impl<F: Into<Failure>> From<F> for Setback<'_> {
-    fn from(failure: F) -> Self {
-        Self::Whole(failure.into())
-    }
-}
 
 /// Units are known by the paths of their sources.
 pub struct Replay<'a, 's> {
@@ -69,10 +57,11 @@ impl<'a, 's> Replay<'a, 's> {
         }
     }
 
-    pub fn run(mut self) -> Result<Transcript, Setback<'s>> {
+    pub fn run(mut self) -> Result<Transcript, Setback<&'s str>> {
         let script = self.script;
+        let precompiled = precompiled::inputs(self.arguments, script);
         for (index, step) in script.steps.iter().enumerate() {
-            if matches!(step.stage, Stage::Host | Stage::FinalLink | Stage::Other) {
+            if matches!(step.stage, Stage::Host | Stage::Embed | Stage::FinalLink | Stage::Other) {
                 self.build_device_code()?;
             }
             let is_ours = || script.in_stage(Stage::Device).any(|cicc| step.job.has(cicc.output()));
@@ -84,6 +73,12 @@ impl<'a, 's> Replay<'a, 's> {
                 }
                 Stage::Split => self.split(step)?,
                 Stage::Host => self.compile_host(step)?,
+                Stage::Embed => {
+                    let earlier = &script.steps[..index];
+                    let manifests =
+                        precompiled::manifests(&precompiled, earlier, self.options.mode);
+                    self.pass_on(step, &host::including(&manifests, self.scratch)?)?;
+                }
                 Stage::FinalLink => self.link(step)?,
                 Stage::Removal => self.pass_on(step, &["-f"])?,
                 Stage::Preprocess | Stage::Assemble | Stage::Other => {
@@ -103,6 +98,10 @@ impl<'a, 's> Replay<'a, 's> {
                 }
             }
         }
+        if !precompiled.is_empty() {
+            let (inputs, reason) = (precompiled.join(", "), precompiled::REASON);
+            self.transcript.warn(&format!("the device code of {inputs} is not measured: {reason}"));
+        }
         Ok(self.transcript)
     }
 
@@ -111,19 +110,12 @@ impl<'a, 's> Replay<'a, 's> {
         Ok(())
     }
 
-    fn unit_id(&self, unit: &str) -> u64 {
-        name_hash(
-            format!("{:?} {:?} {unit}", std::env::current_dir().ok(), self.given.arguments)
-                .as_bytes(),
-        )
-    }
-
     fn counted_unit_id(&self, unit: &str) -> Option<u64> {
         let attempt = self.attempts.get(unit)?;
-        (!matches!(attempt, Attempt::NotMeasured(_))).then(|| self.unit_id(unit))
+        (!matches!(attempt, Attempt::NotMeasured(_))).then(|| unit_id(self.given, unit))
     }
 
-    fn split(&mut self, step: &'s Step) -> Result<(), Setback<'s>> {
+    fn split(&mut self, step: &'s Step) -> Result<(), Setback<&'s str>> {
         if let Some(id) = self.counted_unit_id(step.unit()) {
             host::declare_descriptor(self.script, step, id)
                 .map_err(|failure| Setback::Unit(step.unit(), failure))?;
@@ -131,7 +123,7 @@ impl<'a, 's> Replay<'a, 's> {
         Ok(self.pass_on(step, &[""; 0])?)
     }
 
-    fn build_device_code(&mut self) -> Result<(), Setback<'s>> {
+    fn build_device_code(&mut self) -> Result<(), Setback<&'s str>> {
         let waiting = std::mem::take(&mut self.waiting);
         // Without `cudafe++`, the first target writes a file that the others read.
         let is_parallel = self.script.is_parallel && self.script.in_stage(Stage::Split).count() > 0;
@@ -145,7 +137,7 @@ impl<'a, 's> Replay<'a, 's> {
                 script: self.script,
                 cicc,
                 attempt: &self.attempts[cicc.unit()],
-                unit_id: self.unit_id(cicc.unit()),
+                unit_id: unit_id(self.given, cicc.unit()),
                 scratch: self.scratch,
             });
             let results: Vec<_> = std::thread::scope(|scope| {

@@ -22,6 +22,8 @@ pub enum Stage {
     Assemble,
     /// The host compiler, on a unit's host half or on a plain source.
     Host,
+    /// The host compiler, making an object of device code alone.
+    Embed,
     FinalLink,
     /// Of a temporary file, which may not exist.
     Removal,
@@ -145,7 +147,8 @@ fn stage(job: &Job) -> Stage {
         "rm" => Stage::Removal,
         "nvlink" | "fatbinary" => Stage::Other,
         _ if job.has("-E") => Stage::Preprocess,
-        _ if job.has("-c") && job.joined("-DFATBINFILE=").is_none() => Stage::Host,
+        _ if job.joined("-DFATBINFILE=").is_some() => Stage::Embed,
+        _ if job.has("-c") => Stage::Host,
         _ if job.has("-Wl,--start-group") && !job.has("-r") => Stage::FinalLink,
         _ => Stage::Other,
     }

@@ -1,7 +1,5 @@
 //! nvcc's own PTX is read without loss, and assembles with every kind of counter.
 
-use std::path::Path;
-
 use lanecount_profile::device::{Detail, Mode};
 use lanecount_ptx::{Module, Options, instrument};
 use lanecount_testkit::{cuda_dir, succeed};
@@ -9,9 +7,7 @@ use lanecount_testkit::{cuda_dir, succeed};
 use crate::{Project, stderr};
 
 fn check(program: &str, arch: &str, flags: &str, variants: &[Options]) {
-    let project = Project::new();
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(program);
-    std::os::unix::fs::symlink(source.parent().unwrap(), project.path("programs")).unwrap();
+    let project = Project::with_programs();
     let compiled =
         project.plain(&format!("-arch={arch} -ptx {flags} programs/{program} -o plain.ptx"));
     assert!(compiled.status.success(), "{compiled:?}");

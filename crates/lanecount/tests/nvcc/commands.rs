@@ -1,5 +1,7 @@
 //! A command says and makes what nvcc alone would.
 
+use std::path::Path;
+
 use crate::{Project, stderr};
 
 const DESCRIPTOR: &str = "__lanecount_unit_";
@@ -87,4 +89,51 @@ fn link_time_optimisation_is_listed_as_not_measured() {
     let report = project.report("");
     assert!(report["not_measured"].to_string().contains("link-time optimisation"), "{report}");
     assert_eq!(report["files"].as_array().unwrap().len(), 0);
+}
+
+#[test]
+fn counters_take_no_callee_past_a_kernels_registers() {
+    let project = Project::with_programs();
+    let compile = "-arch=sm_90 -dc programs/linked_limits.cu";
+    project.build("--mode profile", &format!("{compile} -o kernels.o"));
+    project.build("--mode profile", &format!("{compile} -DCALLEES -o callees.o"));
+    let link = project.plain("-arch=sm_90 -dlink kernels.o callees.o -Xnvlink -v");
+    let messages = stderr(&link);
+    assert!(link.status.success(), "{messages}");
+    let registers = |kernel: &str| -> u32 {
+        let (_, after) = messages.split_once(kernel).unwrap().1.split_once("used ").unwrap();
+        after.split(' ').next().unwrap().parse().unwrap()
+    };
+    // 1,024 threads share 65,536 registers.
+    assert!(registers("largest_block") <= 64 && registers("small_block") > 64, "{messages}");
+}
+
+#[test]
+fn inputs_that_are_not_source_are_listed_as_not_measured() {
+    let project = Project::new();
+    for kind in ["ptx", "cubin", "fatbin"] {
+        let compile = format!("-rdc=true -Dhelper=in_{kind} helper.cu -{kind} -o in_{kind}.{kind}");
+        assert!(project.plain(&compile).status.success());
+    }
+    for (arguments, unmeasured) in [
+        ("-fatbin in_ptx.ptx -o image.fatbin", "of in_ptx.ptx is"),
+        ("-dc in_ptx.ptx", "of in_ptx.ptx is"),
+        ("-dc in_cubin.cubin", "of in_cubin.cubin is"),
+        ("-dlink -cubin in_cubin.cubin in_fatbin.fatbin", "of in_cubin.cubin, in_fatbin.fatbin is"),
+    ] {
+        let built = project.counted("--mode profile", arguments);
+        let messages = stderr(&built);
+        assert!(built.status.success() && messages.contains(unmeasured), "{messages}");
+        assert_eq!(messages.lines().count(), 1, "{messages}");
+    }
+    project.build("--mode profile", "-rdc=true app.cu in_ptx.o in_cubin.o -o app");
+    let report = project.report("");
+    let listed = report["not_measured"].as_array().unwrap();
+    let inputs = ["cubin", "ptx"].map(|kind| project.path(&format!("in_{kind}.{kind}")));
+    let names: Vec<_> = listed.iter().map(|gap| Path::new(gap["what"].as_str().unwrap())).collect();
+    assert_eq!(names, inputs, "{report}");
+
+    // An image that has its counters keeps them.
+    project.build("--mode profile", "-ptx app.cu");
+    project.build("--mode profile", "-cubin app.ptx");
 }

@@ -22,6 +22,14 @@ impl Project {
         Self(folder)
     }
 
+    /// With those of the GPU's tests, as `programs`.
+    fn with_programs() -> Self {
+        let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
+        let project = Self::new();
+        std::os::unix::fs::symlink(programs, project.path("programs")).unwrap();
+        project
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -23,12 +23,12 @@ pub struct Function<'a> {
     pub is_kernel: bool,
     /// Up to and with the brace that opens the body.
     pub header: &'a str,
-    pub body: Vec<Statement<'a>>,
+    pub(crate) body: Vec<Statement<'a>>,
     pub(super) footer: &'a str,
 }
 
 impl<'a> Module<'a> {
-    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function<'a>> {
+    pub fn functions(&self) -> impl Iterator<Item = &Function<'a>> {
         self.items.iter().filter_map(|item| match item {
             Item::Function(function) => Some(function),
             Item::Directive(_) => None,
