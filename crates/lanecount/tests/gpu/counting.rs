@@ -58,8 +58,12 @@ fn values(scene: &Scene) -> Outcome {
 
 fn past_32_bits(scene: &Scene) -> Outcome {
     let launch = scene.start(&scene.build("wrap.cu"))?;
-    // A vote in each of 2^32 rounds would take minutes, and so would nvcc's loop, which is rolled.
-    let is_quick = scene.has_option("lanes") && scene.route != Route::Nvcc;
-    scene.verify(if is_quick { launch.arg("one thread too") } else { launch });
+    // A vote in each of 2^32 rounds would take minutes, and so would a rolled loop of nvcc's.
+    let one_thread = match scene.route {
+        _ if !scene.has_option("lanes") => "no",
+        Route::Nvcc => "in steps",
+        _ => "in rounds",
+    };
+    scene.verify(launch.arg(one_thread));
     Ok(())
 }

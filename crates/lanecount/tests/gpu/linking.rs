@@ -1,6 +1,7 @@
 //! Each function is counted once, however the program is put together.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::Command;
 
 use lanecount_testkit::{cuda_dir, llvm_tool, stdout_of, succeed};
@@ -17,18 +18,22 @@ pub fn cases() -> Vec<Case> {
         Case::new("module", module, CUDA_AND_WAVE_64).with("--mode profile", "-O2"),
         Case::new("limits", limits, CUDA),
         Case::new("limits", limits, CUDA).with("--mode profile --detail lanes", "-O3"),
+        Case::new("linked_limits", linked_limits, CUDA),
+        Case::new("linked_limits", linked_limits, CUDA).with("--mode profile", "-O3"),
     ]
 }
 
-fn relocatable(scene: &Scene) -> Outcome {
+/// Each unit is a source, with a macro to define for it.
+fn build_relocatable(scene: &Scene, units: &[(&str, &str)]) -> PathBuf {
     let flags: &[&str] = match scene.route {
         Route::ClangCuda => &["-fgpu-rdc", "--offload-new-driver"],
         Route::Nvcc => &["-rdc=true"],
         Route::Hip(_) => &["-fgpu-rdc"],
     };
-    let objects = ["unit_kernel", "unit_helper", "unit_main"].map(|unit| {
-        let source = programs().join(unit).with_extension("cu");
-        scene.make(&format!("{unit}.o"), scene.compile().args(flags).arg("-c").arg(source))
+    let objects = units.iter().map(|(source, name)| {
+        let mut compile = scene.compile();
+        compile.args(flags).args([&format!("-D{name}"), "-c"]).arg(programs().join(source));
+        scene.make(&format!("{name}.o"), &mut compile)
     });
     let mut link = scene.cc();
     link.arg(&scene.compiler.program).args(flags).args(objects).args(&scene.compiler.link);
@@ -39,8 +44,19 @@ fn relocatable(scene: &Scene) -> Outcome {
         Route::Nvcc => link.args(&scene.compiler.compile),
         Route::Hip(arch) => link.arg("--hip-link").arg(format!("--offload-arch={arch}")),
     };
-    let program = scene.make("program", &mut link);
-    scene.verify(scene.start(&program)?);
+    scene.make("program", &mut link)
+}
+
+fn linked_limits(scene: &Scene) -> Outcome {
+    let units = [("linked_limits.cu", "KERNELS"), ("linked_limits.cu", "CALLEES")];
+    scene.verify(scene.start(&build_relocatable(scene, &units))?);
+    Ok(())
+}
+
+fn relocatable(scene: &Scene) -> Outcome {
+    let units =
+        [("unit_kernel.cu", "KERNEL"), ("unit_helper.cu", "HELPER"), ("unit_main.cu", "MAIN")];
+    scene.verify(scene.start(&build_relocatable(scene, &units))?);
 
     if !scene.route.is_cuda() {
         succeed(
@@ -126,6 +142,7 @@ fn module(scene: &Scene) -> Outcome {
         scene.make("program", link.args(scene.route.is_cuda().then_some("-l:libcuda.so.1")));
     let report = scene.verify(scene.start(&program)?.arg(image.display()));
     assert_eq!(report.0["optimised"], true);
+    scene.verify(scene.start(&program)?.arg(image.display()).arg("in threads"));
     if !scene.route.is_cuda() {
         let launch = scene.start(&program)?.arg(image.display());
         crate::life::assert_survives(launch, "hipModuleGetGlobal");
