@@ -61,12 +61,17 @@ def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
     assert {gap["reason"] for gap in gaps} == {"it reached the driver as machine code"}
 
 
-def test_an_extension_builds_through_the_shims(tmp_path: Path) -> None:
+@pytest.mark.parametrize("builder", ["load_inline", "CUDAExtension"])
+def test_an_extension_builds_through_the_shims(builder: str, tmp_path: Path) -> None:
     project = Project("extension", tmp_path)
     project.run("lanecount", "wrap", "shims")
     shims = project.folder / "shims"
     project.environment.update(PYTORCH_NVCC=str(shims / "nvcc"), CXX=str(shims / "c++"))
-    assert project.count(sys.executable, "main.py") == f"{24 * 7}\n"
+    if builder == "CUDAExtension":
+        project.run(sys.executable, "setup.py", "build_ext", "--inplace")
+    built = list(project.folder.glob("extension.*.so"))
+    assert len(built) == (builder == "CUDAExtension")
+    assert project.count(sys.executable, "main.py", *built) == f"{24 * 7}\n"
     project.check_counts("extension.cu")
     assert not [gap for gap in project.report()["not_measured"] if "fill" in gap["what"]]
 

@@ -18,6 +18,8 @@ pub fn cases() -> Vec<Case> {
         Case::new("module", module, CUDA_AND_WAVE_64).with("--mode profile", "-O2"),
         Case::new("limits", limits, CUDA),
         Case::new("limits", limits, CUDA).with("--mode profile --detail lanes", "-O3"),
+        Case::new("regrouped", regrouped, &[Route::Nvcc]),
+        Case::new("regrouped", regrouped, &[Route::Nvcc]).with("--mode profile", "-O2"),
         Case::new("linked_limits", linked_limits, CUDA),
         Case::new("linked_limits", linked_limits, CUDA).with("--mode profile", "-O3"),
     ]
@@ -152,5 +154,13 @@ fn module(scene: &Scene) -> Outcome {
 
 fn limits(scene: &Scene) -> Outcome {
     scene.verify(scene.start(&scene.build("limits.cu"))?);
+    Ok(())
+}
+
+fn regrouped(scene: &Scene) -> Outcome {
+    let mut build = scene.cc();
+    build.arg(&scene.compiler.program).args(["-gencode=arch=compute_90a,code=sm_90a", scene.flags]);
+    build.arg(programs().join("regrouped.cu")).args(&scene.compiler.link);
+    scene.verify(scene.start(&scene.make("program", &mut build))?);
     Ok(())
 }

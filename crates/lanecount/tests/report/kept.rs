@@ -1,12 +1,13 @@
 //! Files with the extension block's first version, which every later release must read alike.
 //!
 //! Real compilers and the emulator made them from `sample.hip`: 4 workgroups of 100 threads, of
-//! which the first 70 run line 13. Never regenerate them.
+//! which the first 70 run line 13. `unused.v10.profraw` is from a run of `unused.cu`, built by nvcc.
+//! Never regenerate them.
 
 use lanecount_testkit::{stdout_of, workspace};
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_holds, file, line};
+use crate::project::{Project, assert_holds, file, items, line};
 
 fn samples() -> Project {
     let project = Project::new();
@@ -57,4 +58,16 @@ fn records_keep_their_uniformity() {
         let show = ["show", "--all-functions", "--counts", name];
         assert_holds(&stdout_of(project.lanecount().args(show)), expected);
     }
+}
+
+#[test]
+fn a_function_that_nvcc_never_compiled_stays_in_the_total() {
+    let report = report(&samples(), "unused.v10.profraw");
+    let unused = file(&report, "unused.cu");
+    let state = |line: &Value| json!([line["line"], line["compiled"], line["covered"]]);
+    let expected = [1, 2, 3, 4, 6, 7].map(|number| json!([number, number < 6, false]));
+    assert_eq!(items(&unused["lines"]).iter().map(state).collect::<Vec<_>>(), expected);
+    let names: Vec<_> = items(&unused["functions"]).iter().map(|it| &it["name"]).collect();
+    assert_eq!(names, ["never_launched", "never_compiled"]);
+    assert_eq!(unused["source"], "current");
 }

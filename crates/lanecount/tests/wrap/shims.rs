@@ -16,7 +16,7 @@ fn make_finds_the_shims_and_only_wraps_options_count() {
     project.append("Makefile", &makefile);
     let mut wrap = project.command(LANECOUNT, "wrap shims --mode profile");
     succeed(wrap.env("LANECOUNT_DETAIL", "lanes"));
-    build(project.command_on(true, "make", "CXX=g++").env("LANECOUNT_SAMPLE", "3"));
+    build(project.command_on(true, "make", "-j2 CXX=g++").env("LANECOUNT_SAMPLE", "3"));
 
     let report = project.emulate("./both");
     assert_eq!(report["optimised"], true);
