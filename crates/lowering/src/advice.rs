@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lanecount_profile::device::{Expression, FunctionMap, Shape, Site, SiteCounts, Term};
+use lanecount_profile::device::{FunctionMap, Shape, SiteCounts, Terms};
 use serde::{Deserialize, Serialize};
 
 /// The counts that become branch weights for clang, and frequency hints for nvcc.
@@ -38,24 +38,9 @@ impl BlockCounts {
     /// `None` unless the map is a graph whose terms all refer to something.
     pub fn of(function: &FunctionMap, counts: &SiteCounts) -> Option<Self> {
         let Shape::Blocks { blocks, .. } = &function.shape else { return None };
-        let read = |counts: &[u64], site: Site| {
-            counts.get(function.first_site as usize + site.0 as usize).copied().unwrap_or(0)
-        };
-        let value = |term, values: &[i128]| match term {
-            Term::Zero => Some(0),
-            Term::Site(site) => Some(i128::from(read(&counts.lanes, site))),
-            Term::Expression(index) => values.get(index as usize).copied(),
-        };
-        let mut values = Vec::new();
-        for &expression in &function.expressions {
-            values.push(match expression {
-                Expression::Add(a, b) => value(a, &values)?.saturating_add(value(b, &values)?),
-                Expression::Subtract(a, b) => value(a, &values)?.saturating_sub(value(b, &values)?),
-            });
-        }
-        let lanes = blocks.iter().map(|block| value(block.count.lanes, &values));
-        let lanes = lanes.map(|lanes| Some(lanes?.clamp(0, u64::MAX.into()) as u64));
-        let waves = blocks.iter().map(|block| Some(read(&counts.waves, block.count.waves?)));
+        let terms = Terms::of(function, &counts.lanes).ok()?;
+        let lanes = blocks.iter().map(|block| terms.lanes(block.count.lanes).ok());
+        let waves = blocks.iter().map(|block| Some(terms.read(&counts.waves, block.count.waves?)));
         Some(Self { lanes: lanes.collect::<Option<_>>()?, waves: waves.collect() })
     }
 

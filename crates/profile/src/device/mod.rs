@@ -8,6 +8,7 @@ mod counts;
 mod manifest;
 mod marks;
 mod source_map;
+mod terms;
 
 pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
 pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
@@ -17,3 +18,4 @@ pub use source_map::{
     Block, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured, Position,
     Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,
 };
+pub use terms::{Terms, UnknownExpression};
