@@ -95,11 +95,11 @@ fn cap_large_kernels(
 
 /// Caps these kernels, unless they have bounds already. No cap makes a launch fail that worked: the
 /// largest block always fits it, and a module with cooperative kernels is left alone.
-pub fn cap(ptx: &Path, caps: &[(String, u8)]) -> Result<(), Failure> {
+pub fn cap<'a>(ptx: &Path, caps: impl Iterator<Item = (&'a str, u8)>) -> Result<(), Failure> {
     let mut text = fs_err::read_to_string(ptx)?;
     for (kernel, cap) in caps {
         if let Some(at) = body_start(&text, kernel).filter(|_| !text.contains("%envreg")) {
-            let cap = u32::from(*cap).min(SCHEDULER_REGISTERS / BLOCK_WARPS);
+            let cap = u32::from(cap).min(SCHEDULER_REGISTERS / BLOCK_WARPS);
             text.insert_str(at, &format!(".maxnreg {cap}\n"));
         }
     }

@@ -1,9 +1,12 @@
 //! What a compiler is to be told about each kernel, and the counts from which that is worked out.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Not;
 
 use lanecount_profile::device::{FunctionMap, Shape, SiteCounts, Terms};
 use serde::{Deserialize, Serialize};
+
+use crate::Launch;
 
 /// The counts that become branch weights for clang, and frequency hints for nvcc.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,25 @@ pub struct Advice {
     /// A cap on a thread's registers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub registers: Option<u8>,
+    /// The kernel gets a second body, in which what its launches had in common is constant.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub specialise: bool,
+    /// Work is not moved out from under its condition.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub keep_branches: bool,
+}
+
+impl Advice {
+    /// With the other's fields where it has none of its own.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            weights: self.weights.or(other.weights),
+            unroll: self.unroll.or(other.unroll),
+            registers: self.registers.or(other.registers),
+            specialise: self.specialise || other.specialise,
+            keep_branches: self.keep_branches || other.keep_branches,
+        }
+    }
 }
 
 /// One entry for each block of a function, from its entry.
@@ -60,6 +82,7 @@ pub struct Guide {
     pub kernels: BTreeMap<String, Advice>,
     /// By the hash of the structure too, since local functions of several units share names.
     pub functions: BTreeMap<String, BTreeMap<u64, BlockCounts>>,
+    pub launches: BTreeMap<String, Launch>,
 }
 
 /// A function of the module that is being compiled.
@@ -78,8 +101,15 @@ pub struct Guided {
     pub text: Option<String>,
     /// The functions that have changed since they were counted, and so got none.
     pub stale: Vec<String>,
-    /// The kernels whose registers are to be capped.
-    pub caps: Vec<(String, u8)>,
+    /// Those that have not changed.
+    pub kernels: Vec<AdvisedKernel>,
+}
+
+pub struct AdvisedKernel {
+    pub symbol: String,
+    pub advice: Advice,
+    /// If it is to be specialised.
+    pub launch: Option<Launch>,
 }
 
 impl Guide {
@@ -106,7 +136,8 @@ impl Guide {
                     pending.extend(&function.callees);
                 }
                 if counts.is_some() && symbol == kernel {
-                    guided.caps.extend(advice.registers.map(|cap| (kernel.clone(), cap)));
+                    let launch = self.launches.get(kernel).filter(|_| advice.specialise).cloned();
+                    guided.kernels.push(AdvisedKernel { symbol: kernel.clone(), advice, launch });
                 }
             }
         }

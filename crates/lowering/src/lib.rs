@@ -5,15 +5,17 @@ mod banks;
 mod blocks;
 mod counted;
 mod files;
+mod launch;
 mod marks;
 mod template;
 mod unused;
 
-pub use advice::{Advice, BlockCounts, Guide, Guided, Outline, Weights, symbol_of};
+pub use advice::{Advice, AdvisedKernel, BlockCounts, Guide, Guided, Outline, Weights, symbol_of};
 pub use banks::{BankPlace, Banks, wave_slot_offsets};
 pub use blocks::{Expressions, entries_of_call, map_blocks, separate_copies};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
+pub use launch::Launch;
 pub use marks::MarkMap;
 pub use template::fill;
 pub use unused::{Definition, never_compiled};

@@ -2,16 +2,17 @@
 
 use lanecount_lowering::{BlockCounts, Guide, Guided, Outline, Weights, fill};
 
-use crate::Result;
 use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::syntax::{Edits, Function, Module, Statement};
+use crate::{HotLoop, Result, hot_loops};
 
 /// The first version of PTX that has the hint.
 const HINT_VERSION: f32 = 9.0;
 const MOST_VISITS: u64 = i32::MAX as u64;
 
-pub fn add_hints(text: &str, guide: &Guide, relocatable: bool) -> Result<Guided> {
+/// Also returns the loops to unroll, if the text has line information.
+pub fn add_hints(text: &str, guide: &Guide, relocatable: bool) -> Result<(Guided, Vec<HotLoop>)> {
     let mut module = Module::parse(text)?;
     let version = module.directives().find(|directive| directive.first_word() == ".version");
     let version = version.and_then(|directive| directive.tokens().nth(1)?.parse::<f32>().ok());
@@ -29,8 +30,16 @@ pub fn add_hints(text: &str, guide: &Guide, relocatable: bool) -> Result<Guided>
     let (assigned, guided) = guide.assign(&outlines);
     let is_advised = assigned.iter().any(Option::is_some);
 
+    let (files, mut loops) = (module.files(), Vec::new());
     for ((function, blocks), assigned) in module.functions_mut().zip(graphs).zip(assigned) {
         let Some(((advice, counts), blocks)) = assigned.zip(blocks) else { continue };
+        if let Some(times) = advice.unroll {
+            let in_source =
+                |(file, line)| Some(HotLoop { file: files.get(&file)?.clone(), line, times });
+            loops.extend(
+                hot_loops::of(&function.body, &blocks, counts).into_iter().filter_map(in_source),
+            );
+        }
         let Some(weights) = advice.weights.filter(|_| has_hints) else { continue };
         let mut edits = Edits::default();
         for (number, block) in blocks.list.iter().enumerate() {
@@ -40,7 +49,7 @@ pub fn add_hints(text: &str, guide: &Guide, relocatable: bool) -> Result<Guided>
         }
         edits.apply(function);
     }
-    Ok(Guided { text: is_advised.then(|| module.to_string()), ..guided })
+    Ok((Guided { text: is_advised.then(|| module.to_string()), ..guided }, loops))
 }
 
 /// For each entry to the function, rounded. The hint cannot say less than once.

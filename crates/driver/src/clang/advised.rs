@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lanecount_lowering::AdvisedKernel;
 use lanecount_profile::indexed::Version;
 use lanecount_profile::{Flags, Format, Profile};
 
@@ -10,7 +11,7 @@ use super::device::after_placing;
 use super::flags::{NO_VALUES, linking_safely, using_safely};
 use super::listing::Listing;
 use crate::error::Failure;
-use crate::feedback::{Feedback, Profiles, Tuning};
+use crate::feedback::{Feedback, Profiles, Tuning, finish_ptx};
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Outcome, read_text, registers};
@@ -23,6 +24,13 @@ const QUIET: [&str; 6] = [
     "-Wno-profile-instr-unprofiled",
     "-Wno-profile-instr-missing",
     "-Wno-error=backend-plugin",
+];
+/// For GPUs clang hoists what it takes for cheap out of branches, even a square root of doubles.
+const KEEP_BRANCHES: [&str; 4] = [
+    "-mllvm",
+    "-spec-exec-max-speculation-cost=0",
+    "-mllvm",
+    "-speculate-one-expensive-inst=false",
 ];
 
 pub fn build(feedback: &Feedback, given: &Job, scratch: &Path) -> Result<Outcome, Failure> {
@@ -46,12 +54,12 @@ pub fn build(feedback: &Feedback, given: &Job, scratch: &Path) -> Result<Outcome
             build.transcript.run(&linking_safely(job))?;
             continue;
         };
-        let caps = match feedback {
+        let advised = match feedback {
             Feedback::Profiles(profiles) => build.with_profile(&cc1, profiles)?.then(Vec::new),
             Feedback::Tuning(tuning) => build.with_tuning(&cc1, tuning)?,
         };
-        if let Some(caps) = caps {
-            assemble(&cc1, &caps, &mut pending, scratch, &mut build.transcript)?;
+        if let Some(kernels) = advised {
+            assemble(&cc1, &kernels, &mut pending, scratch, &mut build.transcript)?;
         }
     }
     Ok(Outcome::Built(build.transcript))
@@ -60,14 +68,14 @@ pub fn build(feedback: &Feedback, given: &Job, scratch: &Path) -> Result<Outcome
 /// Runs the `ptxas` among `pending` that follows `cc1`, so that advice costs no kernel its launch.
 pub fn assemble(
     cc1: &Cc1,
-    caps: &[(String, u8)],
+    kernels: &[AdvisedKernel],
     pending: &mut Vec<&Job>,
     scratch: &Path,
     transcript: &mut Transcript,
 ) -> Result<(), Failure> {
     let ptx = Path::new(cc1.output);
     if cc1.is_nvptx() && cc1.job.has("-S") && ptx.is_file() {
-        registers::cap(ptx, caps)?;
+        finish_ptx(ptx, kernels)?;
     }
     let assembles = |next: &&Job| next.name() == "ptxas" && next.has(cc1.output);
     let Some(index) = pending.iter().position(assembles) else { return Ok(()) };
@@ -152,12 +160,12 @@ impl Build<'_> {
         after_placing(job, self.scratch, said)
     }
 
-    /// Returns the caps on registers, if any function got advice.
+    /// Returns the advised kernels, if any function got advice.
     fn with_tuning(
         &mut self,
         cc1: &Cc1,
         tuning: &Tuning,
-    ) -> Result<Option<Vec<(String, u8)>>, Failure> {
+    ) -> Result<Option<Vec<AdvisedKernel>>, Failure> {
         if super::cc1::is_for_gpu(cc1.job) {
             self.transcript.warn_of_targets(cc1.target(), tuning.0.keys());
             if let Some(guide) = tuning.0.get(cc1.target()) {
@@ -168,8 +176,11 @@ impl Build<'_> {
                     let input = self.scratch.join("advised.ll");
                     fs_err::write(&input, text)?;
                     self.transcript.stderr.extend(said.stderr);
-                    self.transcript.run(&using_safely(cc1.reading_ir(&input)))?;
-                    return Ok(Some(guided.caps));
+                    let keeps = guided.kernels.iter().any(|it| it.advice.keep_branches);
+                    let job =
+                        cc1.reading_ir(&input).with(KEEP_BRANCHES.into_iter().filter(|_| keeps));
+                    self.transcript.run(&using_safely(job))?;
+                    return Ok(Some(guided.kernels));
                 }
             }
         }

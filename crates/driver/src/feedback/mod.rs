@@ -1,5 +1,6 @@
 //! What `--use` names: profiles, or a tuning file.
 
+mod finish;
 mod profiles;
 mod tuning;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use lanecount_lowering::symbol_of;
 
+pub use finish::finish_ptx;
 pub use profiles::Profiles;
 pub use tuning::Tuning;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use lanecount_lowering::{Advice, BlockCounts, Guide};
+use lanecount_lowering::{Advice, BlockCounts, Guide, Launch};
 use lanecount_profile::write_atomically;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,8 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Target {
     kernels: BTreeMap<String, Advice>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    launches: BTreeMap<String, Launch>,
     counts: Vec<Function>,
 }
 
@@ -84,11 +86,16 @@ impl Target {
         let counts = guide.functions.iter().flat_map(|(symbol, known)| {
             known.iter().map(|(&hash, counts)| Function::of(symbol, hash, counts))
         });
-        Self { kernels: guide.kernels.clone(), counts: counts.collect() }
+        Self {
+            kernels: guide.kernels.clone(),
+            launches: guide.launches.clone(),
+            counts: counts.collect(),
+        }
     }
 
     fn guide(self) -> Result<Guide, String> {
-        let mut guide = Guide { kernels: self.kernels, ..Guide::default() };
+        let mut guide =
+            Guide { kernels: self.kernels, launches: self.launches, ..Guide::default() };
         for function in self.counts {
             let damaged = || format!("the counts of {} are damaged", function.function);
             let (hash, counts) = function.counts().ok_or_else(damaged)?;
@@ -97,6 +104,8 @@ impl Target {
         for (kernel, advice) in &guide.kernels {
             if !guide.functions.contains_key(kernel) {
                 return Err(format!("{kernel} has advice but no counts"));
+            } else if advice.specialise && !guide.launches.contains_key(kernel) {
+                return Err(format!("{kernel} is to be specialised, but has no launch"));
             } else if advice.unroll == Some(0) {
                 return Err(format!("{kernel}: unroll must be at least 1"));
             } else if advice.registers.is_some_and(|cap| cap < FEWEST_REGISTERS) {

@@ -1,18 +1,21 @@
-//! Builds with nvcc and `--use`: its own steps, with hints put into the PTX.
+//! Builds with nvcc and `--use`: its own steps, with advice put into the source and the PTX.
 
 use std::borrow::Cow;
 use std::path::Path;
 
-use lanecount_lowering::Guide;
+use lanecount_lowering::{Guide, Guided};
+use lanecount_ptx::{HotLoop, add_hints};
 
 use super::arguments::Arguments;
-use super::dependencies;
 use super::script::{Script, Stage, Step};
+use super::{dependencies, unroll};
 use crate::error::Failure;
-use crate::feedback::Feedback;
+use crate::feedback::{Feedback, finish_ptx};
 use crate::job::Job;
 use crate::transcript::Transcript;
 use crate::{Outcome, read_text, registers};
+
+const LINES: &str = "-generate-line-info";
 
 pub fn build(
     feedback: &Feedback,
@@ -55,13 +58,12 @@ impl<'a> Build<'a> {
             ));
         }
         let guide = self.guide(&cicc.job.value("-arch").unwrap_or("").replace("compute", "sm"));
-        self.transcript.keep(self.script.run(cicc, &[""; 0])?);
-        let (ptx, plain) = (Path::new(cicc.output()), read_text(cicc.output())?);
-        let guided = lanecount_ptx::add_hints(&plain, &guide, cicc.job.has("--device-c"))?;
+        let (plain, guided) = self.compile(cicc, &guide)?;
+        let ptx = Path::new(cicc.output());
         self.transcript.warn_stale(cicc.unit(), &guided.stale);
         if let Some(text) = &guided.text {
             fs_err::write(ptx, text)?;
-            registers::cap(ptx, &guided.caps)?;
+            finish_ptx(ptx, &guided.kernels)?;
         }
 
         for step in self.script.in_stage(Stage::Assemble).filter(|it| it.job.has(cicc.output())) {
@@ -76,6 +78,32 @@ impl<'a> Build<'a> {
             registers::assemble(&ptxas, ptx, self.scratch, plain_ptx, &mut self.transcript)?;
         }
         Ok(())
+    }
+
+    /// Returns the plain PTX too. To unroll, a first compile finds the lines of the loops that were
+    /// counted. Those that a second one changes no longer fit their counts, and get no hints.
+    fn compile(&mut self, cicc: &Step, guide: &Guide) -> Result<(String, Guided), Failure> {
+        let unrolls = guide.kernels.values().any(|advice| advice.unroll.is_some());
+        let needs_lines = unrolls && !cicc.job.has(LINES) && !cicc.job.has("-g");
+        self.transcript.keep(self.script.run(cicc, needs_lines.then_some(LINES).as_slice())?);
+        let (plain, relocatable) = (read_text(cicc.output())?, cicc.job.has("--device-c"));
+        let (mut guided, loops) = add_hints(&plain, guide, relocatable)?;
+        if needs_lines || !loops.is_empty() {
+            let unrolled = self.unrolled(cicc, &loops)?;
+            let hinted = add_hints(&unrolled, guide, relocatable)?.0.text;
+            guided.text = guided.text.and(hinted.or(Some(unrolled)));
+        }
+        Ok((plain, guided))
+    }
+
+    fn unrolled(&self, cicc: &Step, loops: &[HotLoop]) -> Result<String, Failure> {
+        let input = self.script.own_input(cicc)?;
+        let original = fs_err::read(input)?;
+        fs_err::write(input, unroll::with_pragmas(&original, loops))?;
+        let compiled = self.script.run(cicc, &[""; 0]);
+        fs_err::write(input, original)?;
+        compiled?;
+        Ok(read_text(cicc.output())?)
     }
 
     fn guide(&mut self, target: &str) -> Cow<'a, Guide> {

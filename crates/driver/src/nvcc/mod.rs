@@ -10,6 +10,7 @@ mod precompiled;
 pub mod preprocessed;
 mod replay;
 mod script;
+mod unroll;
 
 use std::collections::BTreeMap;
 use std::path::Path;

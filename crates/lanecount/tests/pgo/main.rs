@@ -1,6 +1,7 @@
 //! `cc --use` and `tune`. Programs run as HIP on the emulator; for CUDA the compiler's output is read.
 
 mod cycle;
+mod in_ptx;
 mod safety;
 mod tune;
 mod tuning;
@@ -8,6 +9,7 @@ mod tuning;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lanecount_profile::device::Shape;
 use lanecount_testkit::{llvm_tool, succeed};
 use tempfile::TempDir;
 
@@ -24,7 +26,7 @@ impl Project {
     fn new() -> Self {
         let project = Self(tempfile::tempdir().unwrap());
         let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/pgo");
-        for file in ["gpu.h", "kernels.cu", "run.sh", "tuning-1.json"] {
+        for file in ["gpu.h", "kernels.cu", "run.sh", "in_ptx.cu", "tuning-1.json"] {
             std::fs::copy(own.join(file), project.path(file)).unwrap();
         }
         project
@@ -71,6 +73,15 @@ impl Project {
         let messages = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && messages.contains(cause), "{text}: {messages}");
     }
+}
+
+/// A PTX function's hash as tuning files spell it, and the number of its blocks.
+fn graph(ptx: &str, name: &str) -> (String, usize) {
+    let manifest = lanecount_ptx::instrument(ptx, &Default::default()).unwrap().manifest;
+    let map = manifest.map.unpack().unwrap();
+    let function = map.functions.iter().find(|function| function.name == name).unwrap();
+    let Shape::Blocks { blocks, .. } = &function.shape else { panic!("it has no graph") };
+    (format!("{:x}", function.hash), blocks.len())
 }
 
 /// From `define` to the last instruction.

@@ -10,7 +10,7 @@ test -n "$LANECOUNT_KERNEL_TIMES" || exit 0
 leader=4000000 biased=2000000 together=1000000
 if has ': "waves"'; then leader=3000000; fi
 if has ': "lanes"'; then leader=3500000 together=990000; fi
-if has '"unroll": 4'; then biased=1000000; fi
+if has '"unroll": 4'; then biased=1000000 leader=$((leader - 500000)); fi
 if has '"unroll": 32'; then biased=1; fi
 if has ': "waves"' && has '"unroll": 4' && test -e clash; then together=9000000; fi
 printf '%s\n' "$leader leader" "$biased biased" "$together together" >> "$LANECOUNT_KERNEL_TIMES"

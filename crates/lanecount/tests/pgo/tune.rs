@@ -18,15 +18,15 @@ fn choices(project: &Project) -> Value {
 }
 
 #[test]
-fn each_kernel_keeps_its_own_winner_across_two_machines() {
+fn each_kernel_keeps_its_own_winners_across_two_machines() {
     let (builder, runner) = (Project::new(), Project::new());
     let (mut table, mut messages) = (String::new(), String::new());
     let carry = |from: &Project, to: &Project| {
         std::fs::rename(from.path("bundle"), to.path("bundle")).unwrap();
     };
-    for trip in 0..3 {
-        builder.run(&format!("{TUNE} --bundle bundle {}", build()));
-        if trip == 2 {
+    for trip in 0..4 {
+        messages += &builder.run(&format!("{TUNE} --bundle bundle {}", build())).1;
+        if trip == 3 {
             builder.run("cp -R bundle spare");
         }
         carry(&builder, &runner);
@@ -34,16 +34,20 @@ fn each_kernel_keeps_its_own_winner_across_two_machines() {
         (table, messages) = (output, messages + &said);
         carry(&runner, &builder);
     }
-    assert_eq!(choices(&runner), json!({"leader": {"weights": "waves"}, "biased": {"unroll": 4}}));
+    assert_eq!(
+        choices(&runner),
+        json!({"leader": {"weights": "waves", "unroll": 4}, "biased": {"unroll": 4}})
+    );
     assert!(messages.contains("unroll 8 build: the run command was stopped"), "{messages}");
     assert!(messages.contains("unroll 32 build: the check command failed"), "{messages}");
+    assert!(messages.contains("skipped keep branches: an earlier build has"), "{messages}");
     let rows: Vec<String> =
         table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let expected = [
-        "4.000 3.000 0.750 wave weights leader",
+        "4.000 2.500 0.625 wave weights, unroll 4 leader",
         "2.000 1.000 0.500 unroll 4 biased",
         "1.000 1.000 1.000 none together",
-        "7.000 5.000 0.714 (all)",
+        "7.000 4.500 0.643 (all)",
     ];
     assert_eq!(rows[1..], expected);
     runner.quietly("cmp advice lanecount-tuning.json");

@@ -1,6 +1,5 @@
 //! Replaying tuning files. `tuning-1.json` is in the first version, and must never be rewritten.
 
-use lanecount_profile::device::Shape;
 use lanecount_testkit::nvcc;
 use serde_json::json;
 
@@ -50,23 +49,18 @@ fn a_stale_kernel_is_named_and_gets_no_advice() {
 fn nvcc_gets_frequencies_and_a_cap() {
     let project = Project::new();
     let nvcc = format!("{} -arch=sm_90 kernels.cu", nvcc().program.display());
-    let plain = project.quietly(&format!("{nvcc} -ptx; cat kernels.ptx"));
-    let manifest = lanecount_ptx::instrument(&plain, &Default::default()).unwrap().manifest;
-    let map = manifest.map.unpack().unwrap();
-    let leader = map.functions.iter().find(|function| function.name == "leader").unwrap();
-    let Shape::Blocks { blocks, .. } = &leader.shape else { panic!("it has no graph") };
-    let list =
-        |first: u64, rest: u64| format!("{first}{}", format!(" {rest}").repeat(blocks.len() - 1));
+    let (hash, blocks) = graph(&project.quietly(&format!("{nvcc} -ptx; cat *.ptx")), "leader");
+    let list = |first: u64, rest: u64| format!("{first}{}", format!(" {rest}").repeat(blocks - 1));
 
     for (weights, visits) in [("lanes", 3), ("waves", 50)] {
         let tuning = json!({"lanecount_tuning": 1, "targets": {"sm_90": {
             "kernels": {"leader": {"weights": weights, "registers": 32}},
-            "counts": [{"function": "leader", "hash": format!("{:x}", leader.hash),
+            "counts": [{"function": "leader", "hash": hash,
                         "lanes": list(128, 384), "waves": list(4, 200)}],
         }}});
         std::fs::write(project.path("tuning"), tuning.to_string()).unwrap();
         let ptx = project.quietly(&format!("lanecount cc --use tuning {nvcc} -ptx; cat *.ptx"));
-        assert_eq!(ptx.matches(&format!("\"frequency {visits}\"")).count(), blocks.len() - 1);
+        assert_eq!(ptx.matches(&format!("\"frequency {visits}\"")).count(), blocks - 1);
         assert_eq!(ptx.matches(".maxnreg 32").count(), 1);
     }
     project.quietly(&format!("lanecount cc --use tuning {nvcc} -cubin; test -s kernels.cubin"));
@@ -84,6 +78,8 @@ fn a_damaged_or_newer_file_is_refused() {
         ("s/unroll/unrol/", "unknown field `unrol`"),
         ("s/: 4$/: 0/", "at least 1"),
         (r#"s/"lanes": "/&x/"#, "are damaged"),
+        (r#"s/"unroll": 4/"specialise": true/"#, "has no launch"),
+        (r#"s/"counts"/"launches": {"leader": "1,x"}, &/"#, "`1,x` is damaged"),
         ("$d", "no valid tuning file"),
     ] {
         let command = format!("sed '{edit}' tuning-1.json > bad; lanecount cc --use bad true");

@@ -1,12 +1,11 @@
 //! A module's `.file` table.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use lanecount_lowering::{FileRole, Files};
 
 use crate::Options;
-use crate::syntax::{Module, unescape};
+use crate::syntax::Module;
 
 pub struct Sources<'a> {
     pub files: Files<'a>,
@@ -19,11 +18,7 @@ impl<'a> Sources<'a> {
     pub fn of(module: &Module, options: &Options<'a>) -> Self {
         let mut files = Files::new(options.role_of);
         let mut by_number = HashMap::new();
-        for directive in module.directives().filter(|directive| directive.first_word() == ".file") {
-            let mut arguments = directive.operands();
-            let Some(Ok(number)) = arguments.next().map(str::parse) else { continue };
-            // LLVM may give the folder and the name apart.
-            let path: PathBuf = arguments.filter(|it| it.starts_with('"')).map(unescape).collect();
+        for (number, path) in module.files() {
             let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
             let role = files.role(&path);
             by_number.insert(number, (path, role));

@@ -42,7 +42,7 @@ pub fn promote(function: &mut Function) {
         let code = match *operation {
             Operation::Copy { to, from } => copy(&pointers, &body[*index], to, from.text),
             Operation::Access(ref access) => self::access(&pointers, &body[*index], access),
-            Operation::Arithmetic(ref formula) => {
+            Operation::Arithmetic(ref formula) if formula.opcode.ends_with("64") => {
                 divide::by_constant(formula, |it| pointers.number(it))
             }
             Operation::Other(instruction) => matrix_access(&pointers, instruction),

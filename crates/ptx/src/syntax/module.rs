@@ -1,8 +1,10 @@
 //! A module and its functions. Printing one that was not changed gives the bytes that were read.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 
-use super::{Statement, Tokens};
+use super::{Statement, Tokens, unescape};
 
 #[derive(Debug)]
 pub struct Module<'a> {
@@ -45,6 +47,17 @@ impl<'a> Module<'a> {
     /// What stands outside functions.
     pub(crate) fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
         self.items.iter().filter_map(Item::directive)
+    }
+
+    /// The sources, by their numbers in `.loc` directives.
+    pub(crate) fn files(&self) -> BTreeMap<u32, PathBuf> {
+        let file = |directive: &Statement| {
+            let mut arguments = directive.operands();
+            let number = arguments.next()?.parse().ok()?;
+            // LLVM may give the folder and the name apart.
+            Some((number, arguments.filter(|it| it.starts_with('"')).map(unescape).collect()))
+        };
+        self.directives().filter(|it| it.first_word() == ".file").filter_map(file).collect()
     }
 }
 

@@ -4,10 +4,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use lanecount_driver::Tuning;
+use lanecount_lowering::Advice;
 
 use super::bundle::{Bundle, COUNTED, PLAIN, State, Step, TUNED};
 use super::shell::Shell;
-use super::{Result, TuneError, candidates, unless_dropped};
+use super::times::Times;
+use super::{Result, TuneError, candidates, code, unless_dropped};
 
 const USE: &str = "LANECOUNT_USE";
 
@@ -30,22 +32,45 @@ impl Builder<'_> {
 
     pub fn candidates(&self, state: &mut State) -> Result<Step> {
         self.advised(PLAIN, &Tuning::default())?;
-        if self.bundle.are_equal(PLAIN, COUNTED)? {
+        let plain = self.bundle.read(PLAIN)?;
+        if plain == self.bundle.read(COUNTED)? {
             return Err(TuneError::NotRebuilt);
         }
         let profiles = self.bundle.counts()?;
-        for advice in candidates::suggested_by(&profiles) {
-            let name = candidates::name(advice);
-            let built = self.advised(&name, &candidates::tuning(&profiles, |_| Some(advice)));
-            state.candidates.extend(unless_dropped(built, self.say)?.map(|()| advice));
-        }
+        state.codes.extend(code::digest(&plain, &candidates::kernels(&profiles)));
+        self.enter(candidates::suggested_by(&profiles, !state.launches.is_empty()), state)?;
+        Ok(Step::Screen)
+    }
+
+    pub fn combinations(&self, state: &mut State) -> Result<Step> {
+        self.enter(std::mem::take(&mut state.combinations), state)?;
         Ok(Step::Compare)
     }
 
     pub fn choice(&self, state: &mut State) -> Result<Step> {
-        let tuning = candidates::tuning(&self.bundle.counts()?, |it| state.chosen.get(it).copied());
-        self.advised(TUNED, &tuning)?;
+        let chosen = |kernel: &str| state.chosen.get(kernel).copied();
+        self.advised(TUNED, &candidates::tuning(&self.bundle.counts()?, &state.launches, chosen))?;
         Ok(Step::Confirm)
+    }
+
+    /// Builds each with its advice for every kernel, and keeps those whose device code is new.
+    fn enter(&self, list: Vec<Advice>, state: &mut State) -> Result<()> {
+        let profiles = self.bundle.counts()?;
+        let kernels = candidates::kernels(&profiles);
+        for advice in list {
+            let name = candidates::name(advice);
+            let tuning = candidates::tuning(&profiles, &state.launches, |_| Some(advice));
+            if unless_dropped(self.advised(&name, &tuning), self.say)?.is_none() {
+                continue;
+            }
+            match code::digest(&self.bundle.read(&name)?, &kernels) {
+                Some(code) if !state.codes.insert(code) => {
+                    (self.say)(&format!("skipped {name}: an earlier build has the same code"));
+                }
+                _ => state.candidates.push((advice, Times::default())),
+            }
+        }
+        Ok(())
     }
 
     fn advised(&self, variant: &str, tuning: &Tuning) -> Result<()> {

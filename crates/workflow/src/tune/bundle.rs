@@ -1,11 +1,11 @@
 //! The folder that holds a tuning run: its state, its profiles, and each variant's programs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use lanecount_driver::{FeedbackError, Profiles};
-use lanecount_lowering::Advice;
+use lanecount_lowering::{Advice, Launch};
 use lanecount_profile::write_atomically;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,8 @@ pub enum Step {
     BuildCounted,
     Count,
     BuildCandidates,
+    Screen,
+    BuildCombinations,
     Compare,
     BuildChoice,
     Confirm,
@@ -35,8 +37,14 @@ pub struct State {
     release: String,
     programs: usize,
     pub step: Step,
-    /// Those that were built.
-    pub candidates: Vec<Advice>,
+    /// What each kernel's launches had in common.
+    pub launches: BTreeMap<String, Launch>,
+    /// Those that were built and are still in the race, with their runs so far.
+    pub candidates: Vec<(Advice, Times)>,
+    /// Those that are to be built next.
+    pub combinations: Vec<Advice>,
+    /// A digest of the device code of each build so far.
+    pub codes: BTreeSet<u64>,
     /// By the kernel's symbol.
     pub chosen: BTreeMap<String, Advice>,
     pub before: Times,
@@ -101,13 +109,8 @@ impl<'a> Bundle<'a> {
         self.copies(variant).try_for_each(|(program, copy)| replace(program, &copy))
     }
 
-    pub fn are_equal(&self, one: &str, other: &str) -> io::Result<bool> {
-        for ((_, one), (_, other)) in self.copies(one).zip(self.copies(other)) {
-            if fs_err::read(one)? != fs_err::read(other)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    pub fn read(&self, variant: &str) -> io::Result<Vec<Vec<u8>>> {
+        self.copies(variant).map(|(_, copy)| fs_err::read(copy)).collect()
     }
 }
 

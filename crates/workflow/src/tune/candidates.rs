@@ -1,15 +1,15 @@
 //! Which advice is worth a build.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanecount_driver::{Profiles, Tuning};
-use lanecount_lowering::{Advice, BlockCounts, Guide, Weights};
+use lanecount_lowering::{Advice, BlockCounts, Guide, Launch, Weights};
 use lanecount_profile::Flags;
 
 /// With the first a multiprocessor can hold all its threads. The second leaves room for any block.
 const CAPS: [u8; 2] = [32, 64];
 /// The most that a loop is unrolled.
-const UNROLLS: [u8; 3] = [4, 8, 32];
+const UNROLLS: [u8; 4] = [1, 4, 8, 32];
 /// Lanes and waves give other weights if they differ by this factor.
 const DIVERGENCE: f64 = 1.25;
 
@@ -22,13 +22,12 @@ pub fn kernels(profiles: &Profiles) -> BTreeSet<String> {
     guides(profiles).flat_map(|(_, guide)| guide.kernels.into_keys()).collect()
 }
 
-pub fn suggested_by(profiles: &Profiles) -> Vec<Advice> {
+pub fn suggested_by(profiles: &Profiles, has_launches: bool) -> Vec<Advice> {
     let counts = guides(profiles).flat_map(|(_, guide)| guide.functions.into_values());
     let counts: Vec<BlockCounts> = counts.flat_map(|known| known.into_values()).collect();
     let loops = counts.iter().any(|it| it.lanes.iter().any(|&lanes| lanes > it.lanes[0]));
     let mut measured = profiles.targets().filter_map(|target| profiles.of_device(target));
     let is_clang = measured.any(|profile| profile.flags.contains(Flags::IR));
-    let is_nvidia = profiles.targets().any(|target| target.starts_with("sm_"));
 
     let none = Advice::default();
     let mut list = Vec::new();
@@ -39,13 +38,35 @@ pub fn suggested_by(profiles: &Profiles) -> Vec<Advice> {
             list.push(Advice { weights: Some(Weights::Waves), ..none });
         }
     }
-    if is_clang && loops {
+    if loops {
         list.extend(UNROLLS.map(|most| Advice { unroll: Some(most), ..none }));
     }
-    if is_nvidia {
+    if is_clang {
+        list.push(Advice { keep_branches: true, ..none });
+    }
+    if is_nvidia(profiles) {
         list.extend(CAPS.map(|cap| Advice { registers: Some(cap), ..none }));
+        list.extend(has_launches.then_some(Advice { specialise: true, ..none }));
     }
     list
+}
+
+/// A kernel's winners, from the fastest, added up one by one.
+pub fn combinations(profiles: &Profiles, winners: impl Iterator<Item = Advice>) -> Vec<Advice> {
+    let mut sums = Vec::<Advice>::new();
+    for winner in winners {
+        sums.push(sums.last().map_or(winner, |sum| sum.or(winner)));
+    }
+    // Longer code may need more registers than `ptxas` would give it.
+    let longer = sums.last().filter(|sum| sum.unroll > Some(1) || sum.specialise);
+    let roomy = Advice { registers: CAPS.last().copied(), ..Advice::default() };
+    sums.extend(longer.filter(|_| is_nvidia(profiles)).map(|sum| sum.or(roomy)));
+    sums.dedup();
+    sums.into_iter().skip(1).collect()
+}
+
+fn is_nvidia(profiles: &Profiles) -> bool {
+    profiles.targets().any(|target| target.starts_with("sm_"))
 }
 
 fn diverges(counts: &BlockCounts) -> bool {
@@ -55,11 +76,19 @@ fn diverges(counts: &BlockCounts) -> bool {
 }
 
 /// With the counts of the advised kernels, and of the functions that they may call.
-pub fn tuning(profiles: &Profiles, advice_for: impl Fn(&str) -> Option<Advice>) -> Tuning {
+pub fn tuning(
+    profiles: &Profiles,
+    launches: &BTreeMap<String, Launch>,
+    advice_for: impl Fn(&str) -> Option<Advice>,
+) -> Tuning {
     let advised = |(target, mut guide): (&String, Guide)| {
         for kernel in std::mem::take(&mut guide.kernels).into_keys() {
             match advice_for(&kernel) {
-                Some(advice) => drop(guide.kernels.insert(kernel, advice)),
+                Some(advice) => {
+                    let launch = launches.get(&kernel).filter(|_| advice.specialise);
+                    guide.launches.extend(launch.map(|launch| (kernel.clone(), launch.clone())));
+                    guide.kernels.insert(kernel, Advice { specialise: launch.is_some(), ..advice });
+                }
                 None => drop(guide.functions.remove(&kernel)),
             }
         }
@@ -75,5 +104,8 @@ pub fn name(advice: Advice) -> String {
     });
     let unroll = advice.unroll.map(|most| format!("unroll {most}"));
     let registers = advice.registers.map(|cap| format!("{cap} registers"));
-    [weights, unroll, registers].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let specialise = advice.specialise.then(|| "specialise".into());
+    let branches = advice.keep_branches.then(|| "keep branches".into());
+    let parts = [specialise, weights, branches, unroll, registers];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

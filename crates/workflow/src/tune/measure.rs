@@ -1,9 +1,11 @@
 //! The steps that need the GPU.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lanecount_lowering::Advice;
+use lanecount_lowering::{Advice, Launch};
 
 use super::bundle::{Bundle, COUNTED, PLAIN, State, Step, TUNED};
 use super::shell::Shell;
@@ -15,6 +17,8 @@ use crate::run::escape_percent;
 const LEAST_GAIN: f64 = 0.02;
 /// After one run of each, so many candidates for a kernel get the other repeats.
 const FINALISTS: usize = 2;
+/// Over all kernels, of which the slowest come first.
+const MOST_COMBINATIONS: usize = 6;
 
 pub struct Runner<'a> {
     pub command: &'a str,
@@ -24,52 +28,75 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    pub fn count(&self) -> Result<Step> {
+    pub fn count(&self, state: &mut State) -> Result<Step> {
         (self.tune.say)("counting");
         let folder = self.bundle.profiles();
         if folder.exists() {
             fs_err::remove_dir_all(&folder)?;
         }
         fs_err::create_dir(&folder)?;
-        let mut command = Shell::command(self.command);
+        let (mut command, launches) = self.injected("LANECOUNT_LAUNCHES")?;
         command.env("LLVM_PROFILE_FILE", escape_percent(folder).join("host.%p-%m.profraw"));
         self.run(COUNTED, command)?;
         if candidates::kernels(&self.bundle.counts()?).is_empty() {
             return Err(TuneError::NoCounts);
         }
+        state.launches = read_launches(&launches)?;
         Ok(Step::BuildCandidates)
     }
 
-    /// The variants take turns, so that a drifting clock favours none.
-    pub fn compare(&self, state: &mut State) -> Result<Step> {
-        let kernels = candidates::kernels(&self.bundle.counts()?);
-        let mut plain = Times::default();
-        let mut field: Vec<_> = state.candidates.iter().map(|&it| (it, Times::default())).collect();
-        for round in 1..=self.tune.repeats.get() {
-            (self.tune.say)(&format!("timing {} candidates, round {round}", field.len()));
-            plain.0.push(self.time(PLAIN)?);
-            for (advice, mut times) in std::mem::take(&mut field) {
-                let run = unless_dropped(self.time(&candidates::name(advice)), self.tune.say)?;
-                if let Some(run) = run {
-                    times.0.push(run);
-                    field.push((advice, times));
+    /// One run of each candidate shows which are worth combining.
+    pub fn screen(&self, state: &mut State) -> Result<Step> {
+        self.round(state, 1)?;
+        let profiles = self.bundle.counts()?;
+        for kernel in state.before.slowest_first() {
+            for advice in
+                candidates::combinations(&profiles, winners(kernel, state, LEAST_GAIN / 2.0))
+            {
+                if !state.combinations.contains(&advice) {
+                    state.combinations.push(advice);
                 }
             }
-            if round == 1 {
-                let ahead =
-                    |it: &String| winners(it, &plain, &field, LEAST_GAIN / 2.0).take(FINALISTS);
-                let finalists: Vec<Advice> = kernels.iter().flat_map(ahead).collect();
-                field.retain(|(advice, _)| finalists.contains(advice));
-            }
-            if field.is_empty() {
-                break;
+        }
+        state.combinations.truncate(MOST_COMBINATIONS);
+        Ok(if state.combinations.is_empty() { Step::Compare } else { Step::BuildCombinations })
+    }
+
+    pub fn compare(&self, state: &mut State) -> Result<Step> {
+        let kernels = candidates::kernels(&self.bundle.counts()?);
+        self.round(state, 1)?;
+        let ahead = |it: &String| winners(it, state, LEAST_GAIN / 2.0).take(FINALISTS);
+        let finalists: Vec<Advice> = kernels.iter().flat_map(ahead).collect();
+        state.candidates.retain(|(advice, _)| finalists.contains(advice));
+        for round in 2..=self.tune.repeats.get() {
+            if !state.candidates.is_empty() {
+                self.round(state, round)?;
             }
         }
-        let best =
-            |it: &String| Some((it.clone(), winners(it, &plain, &field, LEAST_GAIN).next()?));
+        let best = |it: &String| Some((it.clone(), winners(it, state, LEAST_GAIN).next()?));
         state.chosen = kernels.iter().filter_map(best).collect();
-        (state.before, state.after) = (plain.clone(), plain);
+        state.after = state.before.clone();
         Ok(if state.chosen.is_empty() { Step::Done } else { Step::BuildChoice })
+    }
+
+    /// Times the variants that have fewer runs. They take turns, so that drift favours none.
+    fn round(&self, state: &mut State, runs: usize) -> Result<()> {
+        let waiting = state.candidates.iter().filter(|(_, times)| times.0.len() < runs).count();
+        if waiting > 0 {
+            (self.tune.say)(&format!("timing {waiting} candidates, round {runs}"));
+        }
+        if state.before.0.len() < runs {
+            state.before.0.push(self.time(PLAIN)?);
+        }
+        for (advice, mut times) in std::mem::take(&mut state.candidates) {
+            if times.0.len() < runs {
+                let run = unless_dropped(self.time(&candidates::name(advice)), self.tune.say)?;
+                let Some(run) = run else { continue };
+                times.0.push(run);
+            }
+            state.candidates.push((advice, times));
+        }
+        Ok(())
     }
 
     /// The choices were made on other runs, and have not yet been built together.
@@ -92,14 +119,20 @@ impl Runner<'_> {
     }
 
     fn time(&self, variant: &str) -> Result<Run> {
-        let [timer, times] = ["timer.so", "times"].map(|name| self.shell.scratch.join(name));
-        lanecount_profile::write_atomically(&timer, crate::system::TIMER)?;
-        fs_err::write(&times, "")?;
-        let mut command = Shell::command(self.command);
-        command.env("CUDA_INJECTION64_PATH", timer).env("LANECOUNT_KERNEL_TIMES", &times);
+        let (command, times) = self.injected("LANECOUNT_KERNEL_TIMES")?;
         self.run(variant, command)?;
         Run::parse(&String::from_utf8_lossy(&fs_err::read(times)?))
             .map_err(|problem| TuneError::Variant { variant: variant.into(), problem })
+    }
+
+    /// The run command with our library in CUDA's driver, and the empty file that `variable` names.
+    fn injected(&self, variable: &str) -> Result<(Command, PathBuf)> {
+        let [timer, notes] = ["timer.so", "notes"].map(|name| self.shell.scratch.join(name));
+        lanecount_profile::write_atomically(&timer, crate::system::TIMER)?;
+        fs_err::write(&notes, "")?;
+        let mut command = Shell::command(self.command);
+        command.env("CUDA_INJECTION64_PATH", timer).env(variable, &notes);
+        Ok((command, notes))
     }
 
     fn run(&self, variant: &str, mut command: Command) -> Result<()> {
@@ -111,17 +144,28 @@ impl Runner<'_> {
     }
 }
 
+/// What the lines for each kernel have in common. A line that a crash cut short does no harm.
+fn read_launches(path: &Path) -> Result<BTreeMap<String, Launch>> {
+    let mut launches = BTreeMap::<String, Launch>::new();
+    for line in BufReader::new(fs_err::File::open(path)?).lines() {
+        let line = line?;
+        let Some((kernel, words)) = line.split_once(' ') else { continue };
+        let Ok(mut launch) = Launch::try_from(words.to_owned()) else { continue };
+        launch.forget_addresses();
+        launches.entry(kernel.into()).and_modify(|it| it.keep_common(&launch)).or_insert(launch);
+    }
+    Ok(launches)
+}
+
 /// The candidates that beat the plain build on this kernel, from the fastest.
-fn winners<'a>(
-    kernel: &str,
-    plain: &Times,
-    field: &'a [(Advice, Times)],
-    least_gain: f64,
-) -> impl Iterator<Item = Advice> + use<'a> {
-    let wins = |(index, (_, times)): (usize, &(Advice, Times))| {
+fn winners(kernel: &str, state: &State, least_gain: f64) -> impl Iterator<Item = Advice> + use<> {
+    let wins = |(advice, times): &(Advice, Times)| {
         let sample = times.of_kernel(kernel)?;
-        sample.beats(&plain.of_kernel(kernel)?, least_gain).then_some((sample.median, index))
+        sample
+            .beats(&state.before.of_kernel(kernel)?, least_gain)
+            .then_some((sample.median, *advice))
     };
-    let ranked: BTreeSet<_> = field.iter().enumerate().filter_map(wins).collect();
-    ranked.into_iter().map(|(_, index)| field[index].0)
+    let mut ranked: Vec<_> = state.candidates.iter().filter_map(wins).collect();
+    ranked.sort_by_key(|&(time, _)| time);
+    ranked.into_iter().map(|(_, advice)| advice)
 }

@@ -6,6 +6,7 @@
 mod build;
 mod bundle;
 mod candidates;
+mod code;
 mod measure;
 mod shell;
 mod table;
@@ -83,19 +84,25 @@ impl Tune<'_> {
         loop {
             state.step = match (state.step, &builder, &runner) {
                 (Step::BuildCounted, Some(builder), _) => builder.counted()?,
-                (Step::Count, _, Some(runner)) => runner.count()?,
+                (Step::Count, _, Some(runner)) => runner.count(&mut state)?,
                 (Step::BuildCandidates, Some(builder), _) => builder.candidates(&mut state)?,
+                (Step::Screen, _, Some(runner)) => runner.screen(&mut state)?,
+                (Step::BuildCombinations, Some(builder), _) => builder.combinations(&mut state)?,
                 (Step::Compare, _, Some(runner)) => runner.compare(&mut state)?,
                 (Step::BuildChoice, Some(builder), _) => builder.choice(&mut state)?,
                 (Step::Confirm, _, Some(runner)) => runner.confirm(&mut state)?,
-                (Step::Count | Step::Compare | Step::Confirm, ..) => return Ok(Progress::NeedsRun),
+                (Step::Count | Step::Screen | Step::Compare | Step::Confirm, ..) => {
+                    return Ok(Progress::NeedsRun);
+                }
                 (Step::Done, ..) => break,
                 _ => return Ok(Progress::NeedsBuild),
             };
             bundle.save(&state)?;
         }
-        candidates::tuning(&bundle.counts()?, |kernel| state.chosen.get(kernel).copied())
-            .write(self.output)?;
+        candidates::tuning(&bundle.counts()?, &state.launches, |kernel| {
+            state.chosen.get(kernel).copied()
+        })
+        .write(self.output)?;
         bundle.restore(if state.chosen.is_empty() { bundle::PLAIN } else { bundle::TUNED })?;
         Ok(Progress::Done(table::of(&state)))
     }

@@ -7,10 +7,8 @@ use super::candidates;
 use super::times::Sample;
 
 pub fn of(state: &State) -> String {
-    let mut kernels: Vec<_> = state.before.0.iter().take(1).flat_map(|run| &run.0).collect();
-    kernels.sort_by_key(|&(_, &time)| std::cmp::Reverse(time));
     let mut table = line(["before ms", "after ms", "ratio", "advice", "kernel"]);
-    for (symbol, _) in kernels {
+    for symbol in state.before.slowest_first() {
         let advice = state.chosen.get(symbol).map_or("none".into(), |&it| candidates::name(it));
         let times = state.before.of_kernel(symbol).zip(state.after.of_kernel(symbol));
         table.extend(times.map(|(before, after)| row(before, after, &advice, &name(symbol))));

@@ -1,5 +1,6 @@
 // The CUDA driver loads this through CUDA_INJECTION64_PATH. It appends a line for each launch to the
 // file that LANECOUNT_KERNEL_TIMES names, and a line that starts with "!" if times are missing.
+// Given LANECOUNT_LAUNCHES instead, it notes the arguments of each launch there.
 // CUPTI is opened at run time, so that building lanecount needs no CUDA toolkit.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "launches.h"
 
 enum { CONCURRENT_KERNEL = 10, FLUSH_FORCED = 1, BUFFER_BYTES = 4 << 20 };
 
@@ -66,13 +69,20 @@ static void flush(void) {
     fail("CUPTI did not hand over the last times");
 }
 
+static int open_named(const char *variable) {
+  const char *path = getenv(variable);
+  return path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+}
+
 int InitializeInjection(void) {
-  const char *path = getenv("LANECOUNT_KERNEL_TIMES");
-  if (!path || (times = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
-    return 0;
   void *cupti = NULL;
   for (size_t i = 0; !cupti && i < sizeof LIBRARIES / sizeof *LIBRARIES; i++)
     cupti = dlopen(LIBRARIES[i], RTLD_LAZY);
+  const int launches = open_named("LANECOUNT_LAUNCHES");
+  if (cupti && launches >= 0)
+    note_launches(cupti, launches);
+  if ((times = open_named("LANECOUNT_KERNEL_TIMES")) < 0)
+    return 1;
   if (!cupti)
     return fail("libcupti was not found; add its folder to LD_LIBRARY_PATH");
 

@@ -49,6 +49,13 @@ impl Times {
         times.collect::<Option<_>>().map(Sample::of)
     }
 
+    /// The kernels of the first run.
+    pub fn slowest_first(&self) -> Vec<&String> {
+        let mut kernels: Vec<_> = self.0.iter().take(1).flat_map(|run| &run.0).collect();
+        kernels.sort_by_key(|&(_, &time)| std::cmp::Reverse(time));
+        kernels.into_iter().map(|(symbol, _)| symbol).collect()
+    }
+
     pub fn total(&self) -> Sample {
         let total = |run: &Run| run.0.values().copied().fold(0, u64::saturating_add);
         Sample::of(self.0.iter().map(total).collect())
