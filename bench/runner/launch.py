@@ -106,7 +106,8 @@ class Launcher:
         folder = self.bundle.folder
         if not program.has_harness:
             variables["CUDA_INJECTION64_PATH"] = str(folder / "timer/libtimer.so")
-            variables["KERNEL_TIME_FILE"] = str(time_file)
+            variables["LANECOUNT_KERNEL_TIMES"] = str(time_file)
+            time_file.touch()
             folder = folder / "data" / program.name
         executable = self.bundle.folder / "programs" / f"{program.name}.{variant.name}"
         arguments = ["--small"] if small else program.arguments
@@ -119,8 +120,8 @@ class Launcher:
 
         if program.has_harness:
             run.kernel_ms, run.checksum = read_harness_output(process.stdout)
-        elif time_file.exists():
-            run.kernel_ms = sum(map(int, time_file.read_text().split())) / 1e6
+        else:
+            run.kernel_ms = read_kernel_times(time_file.read_text())
         if not run.kernel_ms:
             raise Failure(f"no kernel time {last_lines(run.stderr)}".strip())
         if variant.options is not None:
@@ -147,6 +148,15 @@ class Launcher:
             return {file["path"]: file["lines"] for file in json.loads(process.stdout)["files"]}
         except (ValueError, KeyError) as error:
             raise Failure(f"cannot read lanecount's report: {error!r}") from error
+
+
+def read_kernel_times(text: str) -> float:
+    """Adds up lines of `NANOSECONDS SYMBOL`. One that starts with `!` says why some are lost."""
+    lines = [line.split(" ", 1) for line in text.splitlines()]
+    for first, rest in lines:
+        if first == "!":
+            raise Failure(rest)
+    return sum(int(first) for first, _ in lines) / 1e6
 
 
 def read_harness_output(stdout: str) -> tuple[float, str]:

@@ -71,7 +71,7 @@ class FakeBundle:
             f"""profiles="${{LLVM_PROFILE_FILE%/*}}"
             cp "$0.profile" "$profiles/sm_90.1.profraw"
             echo {shlex.quote(json.dumps(report))} > "$profiles/report.json"
-            echo {round(milliseconds * 1e6)} >> "${{KERNEL_TIME_FILE:-/dev/null}}"
+            echo {round(milliseconds * 1e6)} kernel >> "${{LANECOUNT_KERNEL_TIMES:-/dev/null}}"
             printf 'kernel_ms: {milliseconds}\\nchecksum: {checksum}\\ncheck: passed\\n'
             {then}""",
         )

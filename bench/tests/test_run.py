@@ -125,7 +125,7 @@ class RunTest(unittest.TestCase):
 
     def test_a_listed_program_runs_in_its_folder_under_the_timer(self) -> None:
         self.bundle = FakeBundle(self.scratch / "own", [Program("own", ["x y"], True, False)])
-        second_process = 'echo 500000 >> "$KERNEL_TIME_FILE"'
+        second_process = 'echo 500000 other >> "$LANECOUNT_KERNEL_TIMES"'
         log = 'echo "$1 $CUDA_INJECTION64_PATH" > log'
         self.bundle.build("own", "lanes", counts=[5], then=f"{second_process}; {log}")
         self.assertEqual(self.run_bundle(), 0, self.output)

@@ -153,13 +153,15 @@ fn add_library(folder: &Path, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The library with which `lanecount tune` times kernels.
 fn add_timer(folder: &Path) -> Result<()> {
     add_library(folder, CUPTI)?;
-    run(Command::new(llvm_tool("clang++"))
-        .args(["-O2", "-shared", "-fPIC", "bench/timer/timer.cpp", "-isystem"])
-        .arg(cuda_dir().join("include"))
-        .arg(folder.join(CUPTI))
-        .args(["-Wl,-rpath,$ORIGIN", "-o"])
+    run(Command::new(llvm_tool("clang"))
+        .args(
+            ["timer.c", "launches.c"]
+                .map(|it| workspace().join("crates/workflow/src/tune").join(it)),
+        )
+        .args(["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-rpath,$ORIGIN", "-o"])
         .arg(folder.join("libtimer.so")))
 }
 
