@@ -35,6 +35,6 @@ impl Module<'_> {
         for (function, header) in module.functions_mut().zip(&headers) {
             function.header = header.as_deref().unwrap_or(function.header);
         }
-        module.to_string()
+        module.text()
     }
 }

@@ -125,7 +125,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     manifest.arrays = vec![counter.banks.into_list()];
 
     descriptor::define(&mut module, options, &manifest, words);
-    Ok(Instrumented { text: module.to_string(), manifest })
+    Ok(Instrumented { text: module.text(), manifest })
 }
 
 /// The manifest of a unit that was built without counters.

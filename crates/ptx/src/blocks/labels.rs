@@ -9,7 +9,7 @@ use crate::{Error, Result};
 pub fn targets(body: &[Statement]) -> Result<HashMap<usize, Vec<usize>>> {
     let mut parents = vec![None];
     let mut scope = 0;
-    let mut labels = HashMap::new();
+    let mut labels = foldhash::HashMap::default();
     let mut branches = Vec::new();
     for (index, statement) in body.iter().enumerate() {
         match statement.kind {

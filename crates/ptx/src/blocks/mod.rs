@@ -3,7 +3,6 @@
 
 mod labels;
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use lanecount_plan::Graph;
@@ -45,19 +44,20 @@ pub struct Blocks {
 impl Blocks {
     pub fn of(body: &[Statement], calls: &Calls) -> Result<Self> {
         let targets = targets(body)?;
-        let mut list = cut(body, &targets.values().flatten().copied().collect(), calls);
-        let block_at: HashMap<usize, usize> = list
-            .iter()
-            .enumerate()
-            .map(|(number, block)| (block.statements.start, number))
-            .collect();
+        let mut is_targeted = vec![false; body.len()];
+        targets.values().flatten().for_each(|&label| is_targeted[label] = true);
+        let mut list = cut(body, &is_targeted, calls);
+        let starts: Vec<usize> = list.iter().map(|block| block.statements.start).collect();
+        // The entry is empty if a branch leads to the first statement.
+        let block_at = |label: &usize| starts.partition_point(|start| start <= label) - 1;
+        let mut last_reached_from = vec![None; list.len()];
         let count = list.len();
         for (number, block) in list.iter_mut().enumerate() {
             let next = (block.falls_through && number + 1 < count).then_some(number + 1);
             let labels = block.end.and_then(|end| targets.get(&end)).into_iter().flatten();
-            let mut seen = HashSet::new();
-            let all = next.into_iter().chain(labels.map(|label| block_at[label]));
-            block.successors = all.filter(|&to| seen.insert(to)).collect();
+            let all = next.into_iter().chain(labels.map(block_at));
+            let is_new = |&to: &usize| last_reached_from[to].replace(number) != Some(number);
+            block.successors = all.filter(is_new).collect();
             if block.falls_through && next.is_none() {
                 block.departure = Some(body.len());
             }
@@ -81,11 +81,11 @@ impl Blocks {
 }
 
 /// Nothing branches to block 0, so it runs once a call.
-fn cut(body: &[Statement], targeted: &HashSet<usize>, calls: &Calls) -> Vec<Block> {
+fn cut(body: &[Statement], is_targeted: &[bool], calls: &Calls) -> Vec<Block> {
     let mut list = Vec::new();
     let mut first = 0;
     loop {
-        let block = read_block(body, first, targeted, calls, list.is_empty());
+        let block = read_block(body, first, is_targeted, calls, list.is_empty());
         first = block.statements.end;
         let goes_on = block.falls_through && block.end.is_some();
         list.push(block);
@@ -98,15 +98,13 @@ fn cut(body: &[Statement], targeted: &HashSet<usize>, calls: &Calls) -> Vec<Bloc
 fn read_block(
     body: &[Statement],
     first: usize,
-    targeted: &HashSet<usize>,
+    is_targeted: &[bool],
     calls: &Calls,
     is_entry: bool,
 ) -> Block {
     let is_code =
         |index: usize| matches!(body[index].kind, Kind::Instruction | Kind::Open | Kind::Marker(_));
-    let starts_another = |index: usize| {
-        body[index].kind == Kind::Label && (is_entry || index > first) && targeted.contains(&index)
-    };
+    let starts_another = |index: usize| is_targeted[index] && (is_entry || index > first);
     let find = |from: usize, is_it: &dyn Fn(usize) -> bool| {
         (from..body.len())
             .find(|&index| starts_another(index) || is_it(index))

@@ -1,7 +1,6 @@
 //! The source lines of a function's blocks.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use lanecount_lowering::{FileRole, separate_copies};
 use lanecount_plan::Dominance;
 use lanecount_profile::device::{LineUse, Mode};

@@ -1,6 +1,6 @@
 //! Follows a function's `.loc` directives, with their chains of inlining.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::syntax::Statement;
 

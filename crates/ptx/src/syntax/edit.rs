@@ -1,6 +1,6 @@
 //! Changes to a function's body, given by the indices from before any of them.
 
-use super::{Function, Statement};
+use super::{Function, Kind, Statement};
 
 #[derive(Default)]
 pub struct Edits<'a> {
@@ -18,20 +18,30 @@ impl<'a> Edits<'a> {
         self.removed.push(index);
     }
 
+    /// In place, since a body may take hundreds of megabytes.
     pub fn apply(mut self, function: &mut Function<'a>) {
         self.inserted.sort_by_key(|&(index, _)| index);
-        let mut is_kept = vec![true; function.body.len()];
-        self.removed.iter().for_each(|&index| is_kept[index] = false);
+        let body = &mut function.body;
+        let mut is_kept = vec![true; body.len() + self.inserted.len()];
+        let mut is_removed = vec![false; body.len()];
+        self.removed.iter().for_each(|&index| is_removed[index] = true);
 
-        let mut body = Vec::with_capacity(function.body.len() + self.inserted.len());
-        let mut inserted = self.inserted.into_iter().peekable();
-        for (index, statement) in function.body.drain(..).enumerate() {
-            while let Some((_, new)) = inserted.next_if(|&(at, _)| at == index) {
-                body.push(new);
+        // From the end, each statement moves up past what is inserted before it.
+        let mut unmoved = body.len();
+        body.resize(is_kept.len(), Statement::of_text(Kind::Directive, "".into()));
+        let mut free = body.len();
+        for (at, new) in self.inserted.into_iter().rev() {
+            let at = at.min(unmoved);
+            for index in (at..unmoved).rev() {
+                free -= 1;
+                body.swap(index, free);
+                is_kept[free] = !is_removed[index];
             }
-            body.extend(is_kept[index].then_some(statement));
+            (unmoved, free) = (at, free - 1);
+            body[free] = new;
         }
-        body.extend(inserted.map(|(_, new)| new));
-        function.body = body;
+        (0..unmoved).for_each(|index| is_kept[index] = !is_removed[index]);
+        let mut is_kept = is_kept.into_iter();
+        body.retain(|_| is_kept.next() == Some(true));
     }
 }

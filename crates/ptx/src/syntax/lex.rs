@@ -9,7 +9,11 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+        Self::from_offset(text, 0)
+    }
+
+    pub fn from_offset(text: &'a str, at: usize) -> Self {
+        Self { text, at }
     }
 
     /// Where the last token ended.
@@ -19,6 +23,13 @@ impl<'a> Tokens<'a> {
 
     pub fn peek(&self) -> Option<&'a str> {
         self.clone().next()
+    }
+
+    /// Passes what can be neither a semicolon nor the start of a comment or a string.
+    pub fn skip_operands(&mut self) {
+        let rest = &self.text.as_bytes()[self.at..];
+        let end = rest.iter().position(|byte| matches!(byte, b';' | b'/' | b'#' | b'"'));
+        self.at += end.unwrap_or(rest.len());
     }
 
     fn skip_trivia(&mut self) {

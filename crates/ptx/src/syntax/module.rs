@@ -44,6 +44,23 @@ impl<'a> Module<'a> {
         })
     }
 
+    /// Allocated once, since with counters it may take hundreds of megabytes.
+    pub(crate) fn text(&self) -> String {
+        let mut pieces: Vec<&str> = Vec::new();
+        for item in &self.items {
+            match item {
+                Item::Directive(directive) => pieces.push(&directive.text),
+                Item::Function(function) => {
+                    pieces.push(function.header);
+                    pieces.extend(function.body.iter().map(|statement| &*statement.text));
+                    pieces.push(function.footer);
+                }
+            }
+        }
+        pieces.push(self.tail);
+        pieces.concat()
+    }
+
     /// What stands outside functions.
     pub(crate) fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
         self.items.iter().filter_map(Item::directive)
@@ -79,16 +96,6 @@ impl<'a> Item<'a> {
 
 impl fmt::Display for Module<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for item in &self.items {
-            match item {
-                Item::Directive(directive) => f.write_str(&directive.text)?,
-                Item::Function(function) => {
-                    f.write_str(function.header)?;
-                    function.body.iter().try_for_each(|statement| f.write_str(&statement.text))?;
-                    f.write_str(function.footer)?;
-                }
-            }
-        }
-        f.write_str(self.tail)
+        f.write_str(&self.text())
     }
 }

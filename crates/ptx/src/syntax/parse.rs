@@ -82,6 +82,7 @@ impl<'a> Parser<'a> {
                     ":" => Kind::Label,
                     second => {
                         if second != ";" {
+                            self.tokens.skip_operands();
                             self.skip_past(";")?;
                         }
                         if first.starts_with('.') { Kind::Directive } else { Kind::Instruction }

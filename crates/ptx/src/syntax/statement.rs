@@ -62,7 +62,7 @@ pub struct Statement<'a> {
     pub text: Cow<'a, str>,
     /// Where an instruction's opcode starts, where its modifiers do, and where it ends. Every pass
     /// asks for it.
-    opcode: [usize; 3],
+    opcode: [u32; 3],
 }
 
 impl<'a> Statement<'a> {
@@ -73,7 +73,7 @@ impl<'a> Statement<'a> {
             let opcode = tokens.next().unwrap_or_default();
             let start = tokens.offset() - opcode.len();
             let modifiers = opcode.bytes().position(|byte| byte == b'.').unwrap_or(opcode.len());
-            statement.opcode = [start, start + modifiers, tokens.offset()];
+            statement.opcode = [start, start + modifiers, tokens.offset()].map(|at| at as u32);
         }
         statement
     }
@@ -102,16 +102,19 @@ impl<'a> Statement<'a> {
 
     /// With its modifiers, as in `ld.param.u32`. Empty unless this is an instruction.
     pub fn opcode(&self) -> &str {
-        &self.text[self.opcode[0]..self.opcode[2]]
+        &self.text[self.opcode[0] as usize..self.opcode[2] as usize]
     }
 
     /// The opcode without its modifiers.
     pub fn operation(&self) -> &str {
-        &self.text[self.opcode[0]..self.opcode[1]]
+        &self.text[self.opcode[0] as usize..self.opcode[1] as usize]
     }
 
     /// The tokens after the opcode.
     pub fn operands(&self) -> Tokens<'_> {
+        if self.kind == Kind::Instruction {
+            return Tokens::from_offset(&self.text, self.opcode[2] as usize);
+        }
         let mut tokens = self.after_guard().1;
         tokens.next();
         tokens
