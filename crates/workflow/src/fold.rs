@@ -1,11 +1,11 @@
 //! Keeps a folder small: one raw profile for each target and layout, and one for each host binary.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lanecount_profile::merge::{Input, merge};
-use lanecount_profile::{Flags, Profile, name_hash, raw, write_atomically};
+use lanecount_profile::merge::{Failure, Input, merge};
+use lanecount_profile::{name_hash, raw, write_atomically};
 
 const FOLDED: &str = ".folded.profraw";
 
@@ -13,9 +13,7 @@ const FOLDED: &str = ".folded.profraw";
 struct Kind {
     /// The file name's first part: a target, or `host`.
     side: String,
-    is_v11: bool,
-    flags: Flags,
-    binaries: BTreeSet<Vec<u8>>,
+    outline: raw::Outline,
 }
 
 /// Folds the files whose names `is_final` picks into those that were folded before, and returns how
@@ -41,29 +39,31 @@ pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::
     for name in folded.iter().filter(|_| !fresh.is_empty()).chain(&fresh) {
         let path = folder.join(name);
         // What cannot be read stays for `report` to name.
-        if let Some(kind) = kind_of(name, &fs_err::read(&path)?) {
-            groups.entry(kind).or_default().push(path);
+        if let Ok(outline) = raw::Outline::read(&path) {
+            let side = name.split('.').next().unwrap_or_default().into();
+            groups.entry(Kind { side, outline }).or_default().push(path);
         }
     }
-    groups.iter().try_for_each(|(kind, paths)| fold_group(kind, paths, token))?;
+    groups.into_iter().try_for_each(|(kind, paths)| fold_group(&kind, paths, token))?;
     Ok(fresh.len() + in_labels)
 }
 
-fn kind_of(name: &str, bytes: &[u8]) -> Option<Kind> {
-    let Profile { flags, binary_ids, .. } = Profile::parse(bytes).ok()?;
-    let side = name.split('.').next()?.into();
-    Some(Kind { side, is_v11: bytes.get(8) == Some(&11), flags, binaries: binary_ids })
-}
-
-fn fold_group(kind: &Kind, paths: &[PathBuf], token: &str) -> io::Result<()> {
-    let (first, rest) = paths.split_first().expect("a group is made for a file");
-    if !rest.is_empty() {
+fn fold_group(kind: &Kind, mut paths: Vec<PathBuf>, token: &str) -> io::Result<()> {
+    let mut sum = None;
+    if paths.len() > 1 {
         let merged = merge(&paths.iter().map(Input::new).collect::<Vec<_>>(), None, || ());
-        if !merged.failures.is_empty() || !merged.warnings.is_empty() {
+        for failure in &merged.failures {
+            let Failure::Unreadable(error) = failure else { return Ok(()) };
+            paths.retain(|path| *path != error.path);
+        }
+        if !merged.warnings.is_empty() {
             return Ok(());
         }
-        let version = if kind.is_v11 { raw::Version::V11 } else { raw::Version::V10 };
-        write_atomically(first, raw::write(&merged.profile, version))?;
+        sum = Some(merged.profile);
+    }
+    let Some((first, rest)) = paths.split_first() else { return Ok(()) };
+    if let Some(sum) = sum {
+        write_atomically(first, raw::write(&sum, kind.outline.version))?;
         rest.iter().try_for_each(fs_err::remove_file)?;
     }
     let name = first.file_name().unwrap_or_default().as_encoded_bytes();
@@ -72,4 +72,34 @@ fn fold_group(kind: &Kind, paths: &[PathBuf], token: &str) -> io::Result<()> {
     }
     let folded = format!("{}.{}.{token}{FOLDED}", kind.side, name_hash(name));
     fs_err::rename(first, first.with_file_name(folded))
+}
+
+#[cfg(test)]
+mod tests {
+    use lanecount_profile::{Profile, Record};
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_file_stays_and_stops_no_other() {
+        let mut profile = Profile::default();
+        profile.records.push(Record { name: "f".into(), counts: vec![3], ..Record::default() });
+        profile.device.programs.insert("program".into());
+        let whole = raw::write(&profile, raw::Version::V10);
+        let mut flipped = whole.clone();
+        flipped[whole.windows(7).position(|text| text == b"program").unwrap()] ^= 1;
+
+        let folder = tempfile::tempdir().unwrap();
+        let files =
+            [("x.a", &flipped[..]), ("x.b", &whole), ("x.c", &whole[..99]), ("x.d", &whole)];
+        for (name, bytes) in files {
+            fs_err::write(folder.path().join(name), bytes).unwrap();
+        }
+        fold(folder.path(), "token", &|_| true).unwrap();
+
+        let left = lanecount_profile::find_profiles(folder.path()).unwrap();
+        let [sum, first_damaged, second_damaged] = &left[..] else { panic!("{left:?}") };
+        assert_eq!(Profile::read(sum).unwrap().records[0].counts, [6]);
+        assert!(first_damaged.ends_with("x.a") && second_damaged.ends_with("x.c"));
+    }
 }

@@ -2,6 +2,8 @@
 
 mod write;
 
+#[cfg(feature = "read")]
+pub use crate::read::raw::Outline;
 pub use write::write;
 
 pub(crate) const MAGIC: u64 = 0xff6c_7072_6f66_7281;

@@ -6,10 +6,12 @@
 mod layout;
 mod measurements;
 mod module;
+mod outline;
 
 pub(crate) use layout::Layout;
 pub(crate) use measurements::{Measurements, Run};
 pub(crate) use module::{Module, modules};
+pub use outline::Outline;
 
 use super::FormatError;
 use crate::Profile;
