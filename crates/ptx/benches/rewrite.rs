@@ -4,6 +4,11 @@ use std::time::Instant;
 
 use lanecount_ptx::{Options, instrument};
 
+/// As in the `lanecount` binary.
+#[cfg(unix)]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SAMPLE: &str = include_str!("../tests/sample.ptx");
 /// Gives blocks the size that they have in real kernels.
 const WORK: &str = "\tfma.rn.f32 \t%f101, %f102, %f103, %f104;\n";
