@@ -1,17 +1,21 @@
 ; The n-th active lane adds the n-th slot's sum. With fewer lanes than slots, they go round again,
 ; all of them, or the wave would split.
-define internal void ${name}(ptr addrspace(1) %copy, ${registers}) alwaysinline convergent nounwind {
+define internal void ${name}(i64 %active, ptr addrspace(1) %copy, ${registers}) alwaysinline convergent nounwind {
 start:
-  %active = call i64 @lanecount.active()
   %slots = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 ${first_slot})
   ${sums}
+  %is_whole = call i1 @lanecount.is_full(i64 %active, i1 true)
+  br i1 %is_whole, label %whole, label %fewer, !prof !{!"branch_weights", i32 20, i32 1}
+whole:
+  %lane = call i32 @lanecount.lane()
+  call void ${name}.round(ptr addrspace(1) %slots, i32 %lane, ${all_sums})
+  ret void
+fewer:
   %rank = call i32 @lanecount.rank(i64 %active)
-  call void ${name}.round(ptr addrspace(1) %slots, i32 %rank, ${all_sums})
   %lanes = call i32 @lanecount.population(i64 %active)
-  %too_few = icmp ult i32 %lanes, ${end}
-  br i1 %too_few, label %again, label %done, !prof !{!"branch_weights", i32 1, i32 100}
+  br label %again
 again:
-  %first = phi i32 [ %lanes, %start ], [ %next, %again ]
+  %first = phi i32 [ 0, %fewer ], [ %next, %again ]
   %index = add i32 %first, %rank
   call void ${name}.round(ptr addrspace(1) %slots, i32 %index, ${all_sums})
   %next = add i32 %first, %lanes
@@ -24,7 +28,7 @@ done:
 define internal void ${name}.round(ptr addrspace(1) %slots, i32 %index, ${all_sums}) alwaysinline nounwind {
   ${picks}
 
-  ; A sum holds four counts of flags, two of bytes, or one wide count.
+  ; A sum holds four counts of flags, two of bytes or halves, or one wide count.
   %is_flag = icmp ${is_flag}
   %is_byte = icmp ${is_byte}
   %unless_flag = select i1 %is_byte, i32 16, i32 32

@@ -38,11 +38,15 @@ define internal i1 @lanecount.if_sampled(i1 %wanted) alwaysinline nounwind {
   ret i1 %result
 }
 
-; This wave's copy of a bank of counters. `copies` is a power of two.
-define internal ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %slots) alwaysinline nounwind {
-  %neighbourhood = call i32 @lanecount.neighbourhood()
-  %copy = urem i32 %neighbourhood, %copies
-  %within = mul i32 %copy, %slots
+; This workgroup's copy of a bank of counters.
+define internal ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %stride) alwaysinline nounwind {
+  %scattered = call i32 @lanecount.scattered_workgroup()
+  %fraction = zext i32 %scattered to i64
+  %wide_copies = zext i32 %copies to i64
+  %scaled = mul i64 %fraction, %wide_copies
+  %whole = lshr i64 %scaled, 32
+  %copy = trunc i64 %whole to i32
+  %within = mul i32 %copy, %stride
   %index = add i32 %bank, %within
   %start = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) @lanecount.counters, i32 %index)
   ret ptr addrspace(1) %start
@@ -54,6 +58,16 @@ define internal ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %start, i32 %i
   ret ptr addrspace(1) %slot
 }
 
+define internal void @lanecount.add_unless_zero(ptr addrspace(1) %slots, i32 %index, i32 %count) alwaysinline nounwind {
+  %matters = icmp ne i32 %count, 0
+  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %slots, i32 %index)
+  %amount = zext i32 %count to i64
+  call void @lanecount.add_if(i1 %matters, ptr addrspace(1) %slot, i64 %amount)
+  ret void
+}
+
+declare i32 @llvm.fshr.i32(i32, i32, i32)
+
 define internal i32 @lanecount.sum_fields(i64 %active, ${private} %register, i32 %shift, i32 %mask) alwaysinline convergent nounwind {
   %all = load i32, ${private} %register
   %shifted = lshr i32 %all, %shift
@@ -62,17 +76,32 @@ define internal i32 @lanecount.sum_fields(i64 %active, ${private} %register, i32
   ret i32 %sum
 }
 
-; A lane whose count could overflow the wave's sum adds it to the slot itself.
-define internal i32 @lanecount.sum_wide(i64 %active, ${private} %register, ptr addrspace(1) %slots, i32 %index) alwaysinline convergent nounwind {
+define internal i32 @lanecount.sum_wide(i64 %active, ${private} %register) alwaysinline convergent nounwind {
   %count = load i64, ${private} %register
-  %is_large = icmp uge i64 %count, ${wide_limit}
-  %adds = call i1 @lanecount.if_sampled(i1 %is_large)
-  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %slots, i32 %index)
-  call void @lanecount.add_if(i1 %adds, ptr addrspace(1) %slot, i64 %count)
-  %low = trunc i64 %count to i32
-  %small = select i1 %is_large, i32 0, i32 %low
+  %small = trunc i64 %count to i32
   %sum = call i32 @lanecount.sum(i64 %active, i32 %small)
   ret i32 %sum
+}
+
+define internal i32 @lanecount.or_fields(i32 %bits, ${private} %register) alwaysinline nounwind {
+  %fields = load i32, ${private} %register
+  %more = or i32 %bits, %fields
+  ret i32 %more
+}
+
+define internal i64 @lanecount.or_wide(i64 %bits, ${private} %register) alwaysinline nounwind {
+  %count = load i64, ${private} %register
+  %more = or i64 %bits, %count
+  ret i64 %more
+}
+
+define internal void @lanecount.add_alone(${private} %register, ptr addrspace(1) %copy, i32 %index) alwaysinline nounwind {
+  %count = load i64, ${private} %register
+  store i64 0, ${private} %register
+  %adds = call i1 @lanecount.if_sampled(i1 true)
+  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %index)
+  call void @lanecount.add_if(i1 %adds, ptr addrspace(1) %slot, i64 %count)
+  ret void
 }
 
 define internal i32 @lanecount.pick(i32 %index, i32 %from, i32 %sum, i32 %earlier) alwaysinline nounwind {
@@ -81,17 +110,29 @@ define internal i32 @lanecount.pick(i32 %index, i32 %from, i32 %sum, i32 %earlie
   ret i32 %picked
 }
 
-; Test before set: once a bit is in memory, it costs one cached load.
-define internal void @lanecount.flush_hits(${private} %register, ptr addrspace(1) %copy, i32 %index) alwaysinline nounwind {
+define internal i32 @lanecount.known_hits(ptr addrspace(1) %copy, i32 %index) alwaysinline nounwind {
   %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %index)
   %known = call i32 @lanecount.peek(ptr addrspace(1) %slot)
+  ret i32 %known
+}
+
+; Test before set: once a bit is in memory, it costs one cached load.
+define internal void @lanecount.flush_hits(${private} %register, i32 %known, i32 %index, i32 %bank, i32 %copies, i32 %stride) alwaysinline nounwind {
   %hits = load i32, ${private} %register
   %unknown = xor i32 %known, -1
   %new = and i32 %hits, %unknown
   %any = icmp ne i32 %new, 0
   %sets = call i1 @lanecount.if_sampled(i1 %any)
-  br i1 %sets, label %set, label %done
+  br i1 %sets, label %look, label %done
+look:
+  ; In a first launch, most waves find that another has set them meanwhile.
+  %copy = call ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %stride)
+  %known_now = call i32 @lanecount.known_hits(ptr addrspace(1) %copy, i32 %index)
+  %with_own = or i32 %known_now, %hits
+  %still_new = icmp ne i32 %with_own, %known_now
+  br i1 %still_new, label %set, label %done
 set:
+  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %index)
   call void @lanecount.atomic_or(ptr addrspace(1) %slot, i32 %hits)
   br label %done
 done:

@@ -12,6 +12,9 @@ pub struct Counted<'a> {
     /// How many times each site gets the count.
     pub sites: &'a BTreeMap<u32, u32>,
     pub measure: Measure,
+    /// Its lanes pass once at most, and the whole wave flushes together. So their number tells
+    /// whether there was a wave, and whether it was full.
+    pub is_one_wave: bool,
 }
 
 /// The placement has one field for each of `counted`, in their order.
@@ -19,9 +22,9 @@ pub fn place(graph: &Graph, counted: &[Counted], detail: Detail) -> Placement {
     // The copies of an unrolled block add to the same sites, and so get one key.
     let mut keys = HashMap::new();
     let mut tallies = Vec::new();
-    for &Counted { node, sites, measure } in counted {
-        let next = keys.len();
-        tallies.push(Tally { node, key: *keys.entry((sites, measure)).or_insert(next) });
+    for (index, &Counted { node, sites, measure, is_one_wave }) in counted.iter().enumerate() {
+        let (key, next) = ((sites, measure, is_one_wave.then_some(index)), keys.len());
+        tallies.push(Tally { node, key: *keys.entry(key).or_insert(next) });
     }
     match detail {
         Detail::Hits => Placement::hits(graph, &tallies),

@@ -7,16 +7,18 @@ mod counted;
 mod files;
 mod launch;
 mod marks;
+mod slots;
 mod template;
 mod unused;
 
 pub use advice::{Advice, AdvisedKernel, BlockCounts, Guide, Guided, Outline, Weights, symbol_of};
-pub use banks::{BankPlace, Banks, wave_slot_offsets};
+pub use banks::{BankPlace, Banks};
 pub use blocks::{Expressions, entries_of_call, map_blocks, separate_copies};
 pub use counted::{Counted, place};
 pub use files::{FileRole, Files};
 pub use launch::Launch;
 pub use marks::MarkMap;
+pub use slots::{Slots, wave_slot_offsets};
 pub use template::fill;
 pub use unused::{Definition, never_compiled};
 

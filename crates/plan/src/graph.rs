@@ -23,7 +23,7 @@ impl Graph {
         let leaves = |node: usize| successors[node].is_empty() || may_leave(node);
         let graph = Self::closed(successors, leaves);
         // Lanes that enter an endless loop would break the balance, so it gets exits too.
-        let can_finish = graph.reaches_outside();
+        let can_finish = graph.reaches([graph.outside()]);
         Self::closed(successors, |node| leaves(node) || !can_finish[node])
     }
 
@@ -46,12 +46,13 @@ impl Graph {
         Self { edges, first_edge, incoming }
     }
 
-    fn reaches_outside(&self) -> Vec<bool> {
+    /// For each node, whether a thread can get from it to one of `goals`.
+    pub fn reaches(&self, goals: impl IntoIterator<Item = usize>) -> Vec<bool> {
         let mut reaches = vec![false; self.outside() + 1];
-        let mut pending = vec![self.outside()];
+        let mut pending: Vec<usize> = goals.into_iter().collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut reaches[node], true) {
-                pending.extend(self.predecessors(node));
+                pending.extend(self.predecessors(node).filter(|&from| from != self.outside()));
             }
         }
         reaches
@@ -99,7 +100,7 @@ impl Graph {
     }
 
     /// The successors within the function.
-    pub(crate) fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
         self.edges[self.outgoing(node)]
             .iter()
             .map(|edge| edge.to)

@@ -2,6 +2,7 @@
 //! registers, and when those are added to memory. Nothing here knows an instruction set.
 
 mod alternatives;
+mod divergence;
 mod dominance;
 mod fingerprint;
 mod flow;
@@ -9,8 +10,10 @@ mod graph;
 mod loops;
 mod placement;
 mod spanning;
+mod uniformity;
 
 pub use alternatives::Forward;
+pub use divergence::Divergence;
 pub use dominance::Dominance;
 pub use fingerprint::{Fingerprint, Fingerprints};
 pub use flow::{Arithmetic, Flow};
@@ -20,3 +23,4 @@ pub use placement::{
     Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, WIDE_SUM_LIMIT,
 };
 pub use spanning::{Costs, Probes};
+pub use uniformity::{Role, Uniformity, Value};

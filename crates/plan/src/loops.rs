@@ -37,7 +37,7 @@ impl Graph {
     }
 
     /// For each node that every finished round of an outermost loop passes once, that loop's header.
-    pub fn in_every_round(&self) -> Vec<Option<usize>> {
+    pub(crate) fn in_every_round(&self) -> Vec<Option<usize>> {
         let (loops, dominance) = (Loops::of(self), Dominance::of(self));
         let header = |node: usize| {
             let Loop { header, reducible, parent, .. } = loops.all[loops.innermost[node]?];
@@ -63,6 +63,11 @@ impl Loops {
             }
         }
         loops
+    }
+
+    /// The loops that hold a node, from the innermost outwards.
+    pub fn around(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.innermost[node], |&inner| self.all[inner].parent)
     }
 
     fn add(&mut self, graph: &Graph, members: &[usize], parent: Option<usize>) -> usize {

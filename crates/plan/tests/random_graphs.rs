@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use lanecount_plan::{
-    Arithmetic, Costs, Dominance, Fingerprints, Flow, Graph, Packing, Placement, Probes, Slot,
-    Tally,
+    Arithmetic, Costs, Dominance, Fingerprints, Flow, Graph, Packing, Placement, Probes, Register,
+    Slot, Tally,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -99,8 +99,9 @@ fn count_in_registers(case: &Case, tallies: &[Tally], placement: &Placement) -> 
             let word = (registers[sum.register.0] >> sum.shift) & u64::from(sum.packing.mask());
             let width = 32 / sum.packing.fields_per_sum();
             for share in 0..sum.packing.fields_per_sum() {
-                memory[(sum.slot.0 + share) as usize] +=
-                    (word >> (share * width) & ((1 << width) - 1)) as i64;
+                let count = word >> (share * width) & ((1 << width) - 1);
+                assert!(64 * count < 1 << width, "the sum over a wave has to fit");
+                memory[(sum.slot.0 + share) as usize] += count as i64;
             }
         }
         placement.flushes[index].registers.iter().for_each(|register| registers[register.0] = 0);
@@ -115,10 +116,10 @@ fn count_in_registers(case: &Case, tallies: &[Tally], placement: &Placement) -> 
                 flush(index, &mut registers);
             }
             for guard in placement.guards.iter().filter(|guard| guard.node == edge.to) {
-                if registers[guard.clock.register.0] >> guard.full_bit() & 1 == 1 {
+                let is_full = |it: &Register| registers[it.0] & u64::from(guard.full_bits()) != 0;
+                if placement.flushes[guard.flush].registers.iter().any(is_full) {
                     flush(guard.flush, &mut registers);
                 }
-                registers[guard.clock.register.0] += u64::from(guard.step) << guard.clock.bit;
             }
             for (_, field) in
                 tallies.iter().zip(&placement.fields).filter(|(t, _)| t.node == edge.to)

@@ -4,11 +4,11 @@
 
 use std::collections::HashSet;
 
-use lanecount_lowering::{BankPlace, fill};
-use lanecount_plan::{Field, Guard, Packing, Placement, Register};
+use lanecount_lowering::BankPlace;
+use lanecount_plan::{Field, Packing, Placement, Register};
 use lanecount_profile::device::{Detail, Measure};
 
-use super::markers::{Kind, Marker};
+use super::markers::Marker;
 use super::segments::Segments;
 use super::tallies::Tallies;
 use crate::syntax::{Edits, Function, Place};
@@ -21,8 +21,9 @@ pub struct Emitter<'a> {
     pub detail: Detail,
     pub placement: &'a Placement,
     pub bank: BankPlace,
-    /// The last flush tells full waves from partial ones by their flags.
-    pub sorts_waves: bool,
+    /// Where the wave gathers, and tells full waves from partial ones by their flags.
+    pub meeting: Option<Place>,
+    pub is_kernel: bool,
 }
 
 impl Emitter<'_> {
@@ -38,6 +39,11 @@ impl Emitter<'_> {
             );
             edits.insert(function.body_start(0), self.clear(register));
         }
+        if self.detail == Detail::Hits && self.looks_early() {
+            self.look_at_hits("")
+                .into_iter()
+                .for_each(|it| edits.insert(function.body_start(0), it));
+        }
         for &(node, flush) in &placement.after_loops {
             edits.insert(segments.starts[node], self.call("flush", flush));
         }
@@ -49,9 +55,15 @@ impl Emitter<'_> {
         let mut has_mask = HashSet::new();
         for (index, group) in tallies.groups.iter().enumerate() {
             let mut code = Vec::new();
-            let active = format!("%lanecount.active{}", group.first.stretch);
-            if group.measures != [Measure::Lanes] && has_mask.insert(group.first.stretch) {
-                code.push(format!("{active} = call i64 @lanecount.active()"));
+            let (active, place) = match group.votes_after {
+                Some(node) => (
+                    format!("%lanecount.entering{node}"),
+                    function.terminator_place(segments.starts[node].block),
+                ),
+                None => (format!("%lanecount.active{}", group.first.stretch), group.first.place),
+            };
+            if group.measures != [Measure::Lanes] && has_mask.insert(active.clone()) {
+                edits.insert(place, format!("{active} = call i64 @lanecount.active()"));
             }
             let conditions = conditions(
                 &group.first.marker,
@@ -71,14 +83,28 @@ impl Emitter<'_> {
         segments.markers.iter().for_each(|found| edits.remove(found.place));
 
         for &(place, node) in &segments.departures {
-            for &flush in &placement.on_leaving[node] {
-                edits.insert(place, self.call("flush", flush));
+            if self.meeting == Some(place) {
+                edits.insert(place, "call void @lanecount.gather()".into());
             }
+            let code = match self.detail {
+                Detail::Hits if self.looks_early() => self.flush_hits(""),
+                Detail::Hits => {
+                    let tag = node.to_string();
+                    [self.look_at_hits(&tag), self.flush_hits(&tag)].concat()
+                }
+                Detail::Lanes | Detail::Waves => {
+                    placement.on_leaving[node].iter().map(|&it| self.call("flush", it)).collect()
+                }
+            };
+            code.into_iter().for_each(|instruction| edits.insert(place, instruction));
         }
         edits
     }
 
     pub fn helpers(&self) -> String {
+        if self.detail == Detail::Hits {
+            return String::new();
+        }
         let flushes = self
             .placement
             .flushes
@@ -120,7 +146,11 @@ impl Emitter<'_> {
     fn count(&self, field: Field, condition: &str) -> String {
         let verb = match self.placement.registers[field.register.0] {
             _ if self.detail == Detail::Hits => "set",
-            Packing::Bytes if self.detail == Detail::Waves && condition != "true" => "count_when",
+            Packing::Bytes | Packing::Halves
+                if self.detail == Detail::Waves && condition != "true" =>
+            {
+                "count_when"
+            }
             _ => "count",
         };
         let (kind, register) = (self.type_of(field.register), self.operand(field.register));
@@ -128,18 +158,10 @@ impl Emitter<'_> {
         format!("call void @lanecount.{verb}.{kind}({register}, {kind} {amount}, i1 {condition})")
     }
 
-    fn guard(&self, guard: &Guard) -> String {
-        fill(
-            include_str!("../../templates/guard.ll"),
-            &[
-                ("name", &self.name("guard", guard.flush)),
-                ("flush", &self.name("flush", guard.flush)),
-                ("registers", &self.operands(&self.placement.flushes[guard.flush].registers)),
-                ("clock", &self.operand(guard.clock.register)),
-                ("full_bit", &(1 << guard.full_bit())),
-                ("step", &(guard.step << guard.clock.bit)),
-            ],
-        )
+    /// What `@lanecount.copy` takes.
+    pub(super) fn bank_operands(&self) -> String {
+        let BankPlace { first_word, copies, stride } = self.bank;
+        format!("i32 {first_word}, i32 {copies}, i32 {stride}")
     }
 }
 
@@ -166,10 +188,10 @@ fn conditions(
     if measures == [Measure::Lanes] {
         return vec![counts];
     }
-    let lanes = if is_certain || marker.kind == Kind::Select {
-        active.clone()
-    } else {
+    let lanes = if marker.needs_ballot() {
         define("lanes", format!("call i64 @lanecount.ballot(i64 {active}, i1 {counts})"))
+    } else {
+        active.clone()
     };
     let wave = if marker.is_select() { &active } else { &lanes };
     let condition = |measure: &Measure| match measure {

@@ -1,15 +1,15 @@
 //! Turns one optimised function's markers into counters.
 
-use lanecount_lowering::{Banks, place};
+use lanecount_lowering::{Banks, Slots, place};
 use lanecount_profile::device::{Detail, Manifest};
 
 use super::calls::Calls;
 use super::emit::Emitter;
-use super::exits;
+use super::meeting::Meeting;
 use super::rounds::Rounds;
-use super::segments::Segments;
 use super::tallies::Tallies;
-use crate::syntax::{Function, Place};
+use super::uniformity::uniformity;
+use crate::syntax::Function;
 use crate::target::Family;
 use crate::{Options, Result};
 
@@ -27,51 +27,48 @@ impl FunctionLowering<'_> {
     pub fn lower(&self, function: &mut Function, banks: &mut Banks) -> Result<String> {
         let Self { number, family, .. } = *self;
         let wave_size = self.options.wave_size;
-        let (segments, common_end) = self.segments(function)?;
+        let (segments, meeting) = Meeting::arrange(function, family, self.calls)?;
         // A function that could not be mapped for hits needs lanes wherever it is inlined.
         let details = segments.markers.iter().map(|found| self.detail_of(found.marker.site));
         let detail = details.max().unwrap_or(self.options.detail);
-        let common_end = common_end.filter(|_| detail == Detail::Waves);
+        let meeting = meeting.filter(|_| detail == Detail::Waves);
+        let uniformity = (detail == Detail::Waves).then(|| uniformity(function, &segments));
+        let uniformity = uniformity.flatten();
 
-        let mut tallies = Tallies::of(&segments, detail, common_end.is_some());
-        let rounds = common_end.map_or_else(Vec::new, |_| Rounds::take(&mut tallies, &segments));
+        let mut tallies = Tallies::of(&segments, detail, meeting.as_ref());
+        let rounds = meeting
+            .as_ref()
+            .map(|meeting| Rounds::take(&mut tallies, &segments, meeting, uniformity.as_ref()));
+        if let Some(uniformity) = &uniformity {
+            tallies.hoist_votes(&segments, &uniformity.divergence);
+        }
         let counted = tallies.counted();
         let placement = place(&segments.graph, &counted, detail);
-        let bank = match common_end {
-            Some(_) => {
-                banks.add_sorting_waves(&counted, &placement, &tallies.are_one_wave(), wave_size)
-            }
-            None => banks.add(&counted, &placement, detail),
+        let mut slots = match meeting {
+            Some(_) => Slots::sorting_waves(&counted, &placement, wave_size),
+            None => Slots::of(&counted, &placement, detail),
         };
-        let sorts_waves = common_end.is_some();
-        let emitter = Emitter { number, family, detail, placement: &placement, bank, sorts_waves };
+        let rounds_slot = slots.add_rounds(rounds.iter().flat_map(Rounds::sites));
+        // An AMD wave may not see what others have set until its kernel ends.
+        let is_set_once = detail == Detail::Hits && family == Family::Nvptx;
+        let bank = if is_set_once { banks.add_single(slots) } else { banks.add(slots) };
+        let emitter = Emitter {
+            number,
+            family,
+            detail,
+            placement: &placement,
+            bank,
+            meeting: meeting.map(|meeting| meeting.place),
+            is_kernel: function.is_kernel(),
+        };
         let mut edits = emitter.edits(function, &segments, &tallies);
-        if let Some(end) = common_end.filter(|_| !rounds.is_empty()) {
-            Rounds::emit(&rounds, function, end, family, banks, &mut edits);
+        let mut helpers = emitter.helpers();
+        if let Some(rounds) = rounds {
+            helpers +=
+                &rounds.emit(number, function, family, bank.from_slot(rounds_slot), &mut edits);
         }
         edits.apply(function);
-        Ok(emitter.helpers())
-    }
-
-    /// Also returns the function's one `ret`, if whole waves can be there together. An AMD wave
-    /// always is, and an NVIDIA warp has to be gathered.
-    fn segments(&self, function: &mut Function) -> Result<(Segments, Option<Place>)> {
-        let segments = Segments::of(function, self.calls)?;
-        match self.family {
-            Family::Nvptx if !function.is_kernel() => return Ok((segments, None)),
-            Family::Nvptx if segments.can_be_awaited() => {
-                exits::separate(function)?;
-                return Ok((Segments::of(function, self.calls)?, None));
-            }
-            Family::Nvptx | Family::Amdgpu => {}
-        }
-        let returns =
-            |at: &Place| function.blocks[at.block].instructions[at.index].opcode() == "ret";
-        let end = match segments.departures[..] {
-            [(only, _)] => Some(only).filter(returns),
-            _ => None,
-        };
-        Ok((segments, end))
+        Ok(helpers)
     }
 
     fn detail_of(&self, site: u32) -> Detail {

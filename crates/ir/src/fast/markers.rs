@@ -55,6 +55,11 @@ impl Marker {
         Some(Self { site: site.parse().ok()?, condition, kind })
     }
 
+    /// Whether its waves need more than the mask of the active lanes.
+    pub fn needs_ballot(&self) -> bool {
+        self.condition != "true" && self.kind != Kind::Select
+    }
+
     /// LLVM calls a select uniform when the wave is full, whichever lanes choose it.
     pub fn is_select(&self) -> bool {
         matches!(self.kind, Kind::Select | Kind::Choice) && self.condition != "true"

@@ -9,10 +9,13 @@ mod emit;
 mod exits;
 mod flush;
 mod function;
+mod hits;
 mod markers;
+mod meeting;
 mod rounds;
 mod segments;
 mod tallies;
+mod uniformity;
 
 use lanecount_lowering::{Banks, fill};
 use lanecount_plan::WIDE_SUM_LIMIT;
@@ -97,7 +100,7 @@ fn support(family: Family, options: &Options) -> String {
     };
     let common = [
         include_str!("../../templates/registers.ll"),
-        include_str!("../../templates/rounds.ll"),
+        include_str!("../../templates/rounds_unlike.ll"),
         sum,
     ];
     fill(
@@ -105,7 +108,7 @@ fn support(family: Family, options: &Options) -> String {
         &[
             ("private", &family.private_pointer()),
             ("sample_bits", &options.sample_bits),
-            ("wide_limit", &WIDE_SUM_LIMIT),
+            ("largest_part", &(WIDE_SUM_LIMIT - 1)),
         ],
     ) + &family.primitives()
 }

@@ -1,6 +1,6 @@
 //! An optimised function as a graph, with its blocks cut wherever a thread can end.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use lanecount_plan::{Fingerprints, Graph};
 
@@ -26,7 +26,9 @@ pub struct Segments {
     /// For each node, where code can go at its start.
     pub starts: Vec<Place>,
     /// The nodes in which lanes may wait for each other.
-    synchronising: Vec<usize>,
+    pub waits: Vec<usize>,
+    /// The segments that do not start a block.
+    cuts: BTreeMap<Place, usize>,
 }
 
 impl Segments {
@@ -34,7 +36,7 @@ impl Segments {
         let mut successors = function.targets()?;
         let mut starts: Vec<Place> =
             (0..successors.len()).map(|block| function.body_start(block)).collect();
-        let (mut markers, mut departures, mut synchronising) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut markers, mut departures, mut waits) = (Vec::new(), Vec::new(), Vec::new());
         let (mut node, mut stretch) = (0, 0);
         let mut after_musttail = false;
         for (place, instruction) in function.places() {
@@ -42,7 +44,7 @@ impl Segments {
                 (node, stretch, after_musttail) = (place.block, stretch + 1, false);
             }
             if calls.may_synchronise(instruction) {
-                synchronising.push(node);
+                waits.push(node);
                 stretch += 1;
             }
             if let Some(marker) = Marker::read(instruction) {
@@ -63,12 +65,18 @@ impl Segments {
         }
         let leaving: HashSet<usize> = departures.iter().map(|&(_, node)| node).collect();
         let graph = Graph::new(&successors, |node| leaving.contains(&node));
-        Ok(Self { graph, markers, departures, starts, synchronising })
+        let cuts = starts.iter().copied().zip(0..).skip(function.blocks.len()).collect();
+        Ok(Self { graph, markers, departures, starts, waits, cuts })
     }
 
-    /// Whether some lanes may reach the end while others wait for them to exit.
-    pub fn can_be_awaited(&self) -> bool {
+    pub fn node_of(&self, place: Place) -> usize {
+        let earlier = self.cuts.range(Place { index: 0, ..place }..=place).next_back();
+        earlier.map_or(place.block, |(_, &node)| node)
+    }
+
+    /// Whether one thread can wait more or less often than another.
+    pub fn has_optional_waits(&self) -> bool {
         let prints = Fingerprints::of(&self.graph).nodes;
-        self.synchronising.iter().any(|&node| prints[node] != prints[0])
+        self.waits.iter().any(|&node| prints[node] != prints[0])
     }
 }

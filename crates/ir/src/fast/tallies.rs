@@ -1,12 +1,13 @@
 //! Groups a function's markers into the fewest things to count.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use lanecount_lowering::Counted;
-use lanecount_plan::{Fingerprint, Fingerprints};
+use lanecount_plan::{Divergence, Fingerprint, Fingerprints};
 use lanecount_profile::device::{Detail, Measure};
 
 use super::markers::Kind;
+use super::meeting::Meeting;
 use super::segments::{FoundMarker, Segments};
 
 /// Markers that the same lanes pass, counted once at the first of them.
@@ -15,9 +16,10 @@ pub struct Group<'a> {
     /// How many markers each site has in the group.
     pub sites: BTreeMap<u32, u32>,
     pub measures: Vec<Measure>,
-    /// Its lanes pass once at most, and the whole wave flushes together. So their number tells
-    /// whether there was a wave, and whether it was full.
+    /// As in [`Counted`].
     pub is_one_wave: bool,
+    /// A node before the loop, at whose end the wave already has the lanes that it has here.
+    pub votes_after: Option<usize>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -36,8 +38,8 @@ pub struct Tallies<'a> {
 }
 
 impl<'a> Tallies<'a> {
-    /// `ends_together`: waves are wanted, and the function has one flush at its end, which whole waves run.
-    pub fn of(segments: &'a Segments, detail: Detail, ends_together: bool) -> Self {
+    /// `meeting` is given only if waves are wanted.
+    pub fn of(segments: &'a Segments, detail: Detail, meeting: Option<&Meeting>) -> Self {
         let prints = Fingerprints::of(&segments.graph);
         let in_loop = segments.graph.in_loops();
         let mut groups: Vec<Group> = Vec::new();
@@ -51,12 +53,14 @@ impl<'a> Tallies<'a> {
             };
             let index = *group_of.entry(sameness).or_insert(groups.len());
             if index == groups.len() {
+                let ends_together = meeting.is_some_and(|it| !it.is_missed_from[found.node]);
                 let is_one_wave = ends_together && !in_loop[found.node] && !is_select;
                 groups.push(Group {
                     first: found,
                     sites: BTreeMap::new(),
                     measures: Vec::new(),
                     is_one_wave,
+                    votes_after: None,
                 });
             }
             let group = &mut groups[index];
@@ -73,20 +77,23 @@ impl<'a> Tallies<'a> {
         Self { groups }
     }
 
+    /// Takes votes out of the loops that keep all their lanes, which can then be unrolled.
+    pub fn hoist_votes(&mut self, segments: &Segments, divergence: &Divergence) {
+        // A wait may bring lanes together that the hardware had left apart.
+        let waiting: HashSet<usize> =
+            segments.waits.iter().flat_map(|&node| divergence.loops().around(node)).collect();
+        for group in self.groups.iter_mut().filter(|group| !group.first.marker.needs_ballot()) {
+            group.votes_after =
+                divergence.same_lanes_before_loop(group.first.node, |it| !waiting.contains(&it));
+        }
+    }
+
     /// Each measure of each group.
     pub fn counted(&self) -> Vec<Counted<'_>> {
         let each = self.groups.iter().flat_map(|group| {
-            let (node, sites) = (group.first.node, &group.sites);
-            group.measures.iter().map(move |&measure| Counted { node, sites, measure })
+            let (node, sites, is_one_wave) = (group.first.node, &group.sites, group.is_one_wave);
+            group.measures.iter().map(move |&measure| Counted { node, sites, measure, is_one_wave })
         });
         each.collect()
-    }
-
-    /// For each of [`Tallies::counted`].
-    pub fn are_one_wave(&self) -> Vec<bool> {
-        self.groups
-            .iter()
-            .flat_map(|group| group.measures.iter().map(|_| group.is_one_wave))
-            .collect()
     }
 }

@@ -5,8 +5,13 @@ use std::collections::BTreeMap;
 use super::{Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, scopes};
 use crate::loops::{Loop, Loops};
 
-/// The most tallies in one byte. A guard lets its clock reach 127 plus this.
-const MOST_SHARERS: usize = 16;
+/// The most tallies in one field, which is how far a round can take it past its guard's limit.
+const MOST_BYTE_SHARERS: usize = 16;
+const MOST_HALF_SHARERS: usize = 256;
+/// A loop with more fields packs them into bytes.
+const MOST_HALVES: usize = 8;
+/// Outside loops, this many tallies with one key are cheaper to flush as one number than as flags.
+const FEWEST_SHARERS: usize = 3;
 const BATCH_SLOTS: u32 = 32;
 
 /// The fields of one loop's own nodes, each a list of the tallies that share it.
@@ -23,10 +28,24 @@ impl Group {
         if by_key.len() <= most_wide || !current.reducible {
             return Self { packing: Packing::Wide, fields: by_key.into_values().collect() };
         }
-        let shared = by_key.values().flat_map(|tallies| tallies.chunks(MOST_SHARERS));
-        let clock = Vec::new();
-        let fields = std::iter::once(clock).chain(shared.map(<[usize]>::to_vec)).collect();
-        Self { packing: Packing::Bytes, fields }
+        let (packing, most_sharers) = if by_key.len() <= MOST_HALVES {
+            (Packing::Halves, MOST_HALF_SHARERS)
+        } else {
+            (Packing::Bytes, MOST_BYTE_SHARERS)
+        };
+        let shared = by_key.values().flat_map(|tallies| tallies.chunks(most_sharers));
+        Self { packing, fields: shared.map(<[usize]>::to_vec).collect() }
+    }
+
+    fn outside_loops(by_key: BTreeMap<usize, Vec<usize>>) -> [Self; 2] {
+        let shared = by_key.values().flat_map(|tallies| tallies.chunks(MOST_HALF_SHARERS));
+        let (numbers, flags): (Vec<_>, Vec<_>) = shared.partition(|it| it.len() >= FEWEST_SHARERS);
+        let flags = flags.concat().into_iter().map(|tally| vec![tally]).collect();
+        let numbers = numbers.into_iter().map(<[usize]>::to_vec).collect();
+        [
+            Self { packing: Packing::Flags, fields: flags },
+            Self { packing: Packing::Halves, fields: numbers },
+        ]
     }
 
     fn machine_registers(&self) -> usize {
@@ -41,19 +60,19 @@ fn fields_per_register(packing: Packing) -> usize {
     match packing {
         Packing::Flags => 32,
         Packing::Bytes => 4,
+        Packing::Halves => 2,
         Packing::Wide => 1,
     }
 }
 
 pub fn place(loops: &Loops, tallies: &[Tally]) -> Placement {
-    let mut flags = Group { packing: Packing::Flags, fields: Vec::new() };
+    let mut outside = BTreeMap::<usize, Vec<usize>>::new();
     let mut by_loop = vec![BTreeMap::<usize, Vec<usize>>::new(); loops.all.len()];
     for (index, tally) in tallies.iter().enumerate() {
-        match loops.innermost[tally.node] {
-            Some(current) => by_loop[current].entry(tally.key).or_default().push(index),
-            None => flags.fields.push(vec![index]),
-        }
+        let by_key = loops.innermost[tally.node].map_or(&mut outside, |it| &mut by_loop[it]);
+        by_key.entry(tally.key).or_default().push(index);
     }
+    let outside = Group::outside_loops(outside);
     let groups: Vec<Group> =
         loops.all.iter().zip(by_loop).map(|(l, by_key)| Group::of_loop(l, by_key)).collect();
     let needed: Vec<usize> = groups.iter().map(Group::machine_registers).collect();
@@ -68,12 +87,15 @@ pub fn place(loops: &Loops, tallies: &[Tally]) -> Placement {
         Placement { fields: vec![Field::default(); tallies.len()], ..Placement::default() };
     let mut flush_of = BTreeMap::new();
     for (scope, mut members) in members {
-        let mut sums = if scope.is_none() { placement.allocate(&flags) } else { Vec::new() };
+        let own = outside.iter().filter(|_| scope.is_none());
+        let mut sums: Vec<Sum> = own.flat_map(|group| placement.allocate(group)).collect();
         members.sort_by_key(|&member| groups[member].packing == Packing::Wide);
         for member in members {
             let own = placement.allocate(&groups[member]);
-            if groups[member].packing == Packing::Bytes {
-                placement.guard(loops.all[member].header, &groups[member], &own);
+            if groups[member].packing != Packing::Wide {
+                let (node, flush) = (loops.all[member].header, placement.add_flush(&own));
+                let is_solitary = groups[member].packing == Packing::Halves;
+                placement.guards.push(Guard { node, is_solitary, flush });
             }
             sums.extend(own);
         }
@@ -86,8 +108,8 @@ pub fn place(loops: &Loops, tallies: &[Tally]) -> Placement {
     }
 
     let enclosing = |node: usize| {
-        let nest = std::iter::successors(loops.innermost[node], |&inner| loops.all[inner].parent);
-        nest.map(Some).chain([None]).filter_map(|scope| flush_of.get(&scope).copied()).collect()
+        let scopes = loops.around(node).map(Some).chain([None]);
+        scopes.filter_map(|scope| flush_of.get(&scope).copied()).collect()
     };
     placement.on_leaving = (0..loops.innermost.len() - 1).map(enclosing).collect();
     placement
@@ -116,13 +138,6 @@ impl Placement {
             }
         }
         sums
-    }
-
-    fn guard(&mut self, node: usize, group: &Group, sums: &[Sum]) {
-        let clock = Field { register: sums[0].register, bit: 0, slot: sums[0].slot };
-        let step = group.fields.iter().map(Vec::len).fold(1, usize::max) as u32;
-        let flush = self.add_flush(sums);
-        self.guards.push(Guard { node, clock, step, flush });
     }
 
     fn add_flush(&mut self, sums: &[Sum]) -> usize {

@@ -1,9 +1,9 @@
 //! Counters in registers.
 //!
-//! A lane counts in as few bits as its count can need: one for a node outside every loop, eight
-//! inside a loop that is flushed before they fill, and 64 where that test would cost more than it
-//! saves. A flush sums the registers over the wave, several fields at a time, and then lane `i`
-//! adds the `i`-th sum to memory, so that one instruction serves up to 32 counters.
+//! A lane counts in as few bits as its count can need: one for a node outside every loop, eight or
+//! sixteen inside a loop that is flushed before they fill, and 64 where that test would cost more
+//! than it saves. A flush sums the registers over the wave, several fields at a time, and then lane
+//! `i` adds the `i`-th sum to memory, so that one instruction serves up to 32 counters.
 
 mod layout;
 mod scopes;
@@ -11,8 +11,8 @@ mod scopes;
 use crate::Graph;
 use crate::loops::Loops;
 
-/// A wide counter below this can be summed over 64 lanes in 32 bits. A lane whose counter is not
-/// adds it to memory alone.
+/// A wide counter below this can be summed over 64 lanes in 32 bits. A lane with one that is not
+/// adds its wide counters to memory alone.
 pub const WIDE_SUM_LIMIT: u64 = 1 << 26;
 
 /// Something to count: at most one for each lane each time that `node` runs.
@@ -45,6 +45,8 @@ pub enum Packing {
     Flags,
     /// Four fields of eight bits.
     Bytes,
+    /// Two fields of 16 bits, kept small enough for their sums over a wave to fit too.
+    Halves,
     /// One field of 64 bits.
     Wide,
 }
@@ -54,7 +56,7 @@ impl Packing {
     pub fn fields_per_sum(self) -> u32 {
         match self {
             Self::Flags => 4,
-            Self::Bytes => 2,
+            Self::Bytes | Self::Halves => 2,
             Self::Wide => 1,
         }
     }
@@ -64,7 +66,7 @@ impl Packing {
         match self {
             Self::Flags => 0x0101_0101,
             Self::Bytes => 0x00ff_00ff,
-            Self::Wide => u32::MAX,
+            Self::Halves | Self::Wide => u32::MAX,
         }
     }
 }
@@ -78,7 +80,7 @@ pub struct Sum {
     pub slot: Slot,
 }
 
-/// Sums for at most 32 neighbouring slots: flags, then bytes, then wide ones.
+/// Sums for at most 32 neighbouring slots: flags, then bytes and halves, then wide ones.
 #[derive(Clone, Debug)]
 pub struct Batch {
     pub sums: Vec<Sum>,
@@ -91,21 +93,32 @@ pub struct Flush {
     pub batches: Vec<Batch>,
 }
 
-/// Keeps a loop's bytes from overflowing. At the start of `node`: if any lane has
-/// [`Guard::full_bit`] set in the clock's register, all run `flush`; then each adds `step` to its
-/// clock. No field of the loop grows faster than the clock.
+impl Flush {
+    pub fn first_slot(&self) -> Slot {
+        self.batches[0].sums[0].slot
+    }
+
+    pub fn wide_sums(&self) -> impl Iterator<Item = &Sum> {
+        self.batches.iter().flat_map(|batch| &batch.sums).filter(|sum| sum.packing == Packing::Wide)
+    }
+}
+
+/// Keeps a loop's fields from overflowing. At the start of `node`, a lane runs `flush` if any of
+/// that flush's registers has one of [`Guard::full_bits`] set.
 #[derive(Clone, Copy, Debug)]
 pub struct Guard {
     pub node: usize,
-    pub clock: Field,
-    pub step: u32,
+    /// The lane adds its own halves to memory, which needs no vote in the loop. Otherwise the whole
+    /// wave flushes its bytes as soon as one lane must.
+    pub is_solitary: bool,
     /// An index into [`Placement::flushes`].
     pub flush: usize,
 }
 
 impl Guard {
-    pub fn full_bit(&self) -> u32 {
-        self.clock.bit + 7
+    /// A half stays below 1024, and a byte below 256.
+    pub fn full_bits(&self) -> u32 {
+        if self.is_solitary { 0x0200_0200 } else { 0x8080_8080 }
     }
 }
 

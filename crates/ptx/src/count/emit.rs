@@ -17,6 +17,7 @@ pub struct Emitter<'a> {
     pub bank: BankPlace,
     /// If the last flush tells full waves from partial ones by their flags, the way to their slots.
     pub wave_slots: Option<(u32, u32)>,
+    pub is_kernel: bool,
 }
 
 impl Emitter<'_> {
@@ -30,6 +31,12 @@ impl Emitter<'_> {
         }
         insert(0, ".reg .b32 %lanecount_earlier;".into());
         insert(blocks.list[0].start, "mov.u32 %lanecount_earlier, %lanemask_lt;".into());
+        if self.counter.options.detail == Detail::Hits {
+            insert(0, self.declare_known_hits());
+            if self.looks_early() {
+                insert(blocks.list[0].start, self.look_at_hits());
+            }
+        }
 
         let reachable: HashSet<usize> = blocks.graph.reverse_postorder().into_iter().collect();
         for &(node, flush) in &placement.after_loops {
@@ -73,14 +80,16 @@ impl Emitter<'_> {
     }
 
     fn guard(&self, guard: &Guard) -> String {
+        let (skip, flush) = if guard.is_solitary {
+            (include_str!("../../templates/guard_solitary.ptx"), self.flush_solitary(guard))
+        } else {
+            (include_str!("../../templates/guard_vote.ptx"), self.flush(guard.flush))
+        };
+        let or = |&it: &Register| format!("\tor.b32 %bits, %bits, {};\n", name(it));
+        let ors: String = self.placement.flushes[guard.flush].registers.iter().map(or).collect();
         fill(
             include_str!("../../templates/guard.ptx"),
-            &[
-                ("clock", &name(guard.clock.register)),
-                ("full_bit", &(1_u32 << guard.full_bit())),
-                ("step", &(guard.step << guard.clock.bit)),
-                ("flush", &self.flush(guard.flush)),
-            ],
+            &[("ors", &ors), ("full_bits", &guard.full_bits()), ("skip", &skip), ("flush", &flush)],
         )
     }
 

@@ -4,20 +4,28 @@
 //! last block would make early leavers wait there for the rest of their warp, while that waits at
 //! the barrier for them. So each way into that block gets a copy of it.
 
-use lanecount_plan::Fingerprints;
+use lanecount_plan::{Fingerprints, Uniformity};
 
+use super::uniformity::uniformity;
 use crate::blocks::{Block, Blocks};
 use crate::calls::may_synchronise;
-use crate::syntax::{Edits, Kind, Statement};
+use crate::syntax::{Edits, Function, Kind, Statement};
 
 /// Ends an empty endless loop, and keeps the search linear.
 const LONGEST_ENDING: usize = 64;
 
 /// Whether some lanes may reach the end while others wait for them to exit.
-pub fn can_be_awaited(body: &[Statement], blocks: &Blocks) -> bool {
+pub fn can_be_awaited(kernel: &Function, blocks: &Blocks) -> bool {
     let prints = Fingerprints::of(&blocks.graph).nodes;
-    let mut optional = blocks.list.iter().zip(&prints).filter(|&(_, print)| *print != prints[0]);
-    optional.any(|(block, _)| body[block.statements.clone()].iter().any(may_synchronise))
+    let waits = |&node: &usize| {
+        kernel.body[blocks.list[node].statements.clone()].iter().any(may_synchronise)
+    };
+    let optional = (0..blocks.list.len()).filter(|&node| prints[node] != prints[0]);
+    let optional: Vec<usize> = optional.filter(waits).collect();
+    let is_for_whole_waves = |uniformity: Uniformity| {
+        optional.iter().all(|&node| uniformity.divergence.controllers(node).is_empty())
+    };
+    !optional.is_empty() && !uniformity(kernel, blocks).is_some_and(is_for_whole_waves)
 }
 
 /// Whether every thread leaves by the same `ret`.

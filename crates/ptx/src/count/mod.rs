@@ -3,12 +3,14 @@
 mod emit;
 mod exits;
 mod flush;
+mod hits;
 mod naive;
 mod rounds;
 mod tallies;
+mod uniformity;
 
-use lanecount_lowering::{BankPlace, Banks, fill, place, wave_slot_offsets};
-use lanecount_profile::device::Measure;
+use lanecount_lowering::{BankPlace, Banks, Slots, fill, place, wave_slot_offsets};
+use lanecount_profile::device::{Detail, Measure};
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
@@ -29,7 +31,7 @@ pub struct Counter<'a> {
 impl Counter<'_> {
     pub fn lower(&mut self, function: &mut Function) -> Result<()> {
         let mut blocks = Blocks::of(&function.body, self.calls)?;
-        let is_awaited = function.is_kernel && exits::can_be_awaited(&function.body, &blocks);
+        let is_awaited = function.is_kernel && exits::can_be_awaited(function, &blocks);
         if is_awaited {
             exits::separate(&function.body, &blocks.list).apply(function);
             blocks = Blocks::of(&function.body, self.calls)?;
@@ -48,7 +50,7 @@ impl Counter<'_> {
         } else {
             let ends_together =
                 function.is_kernel && !is_awaited && exits::are_one(&function.body, &blocks);
-            self.count_in_registers(&function.body, &blocks, ends_together, &mut edits);
+            self.count_in_registers(function, &blocks, ends_together, &mut edits);
         }
         edits.apply(function);
         Ok(())
@@ -56,34 +58,40 @@ impl Counter<'_> {
 
     fn count_in_registers(
         &mut self,
-        body: &[Statement],
+        function: &Function,
         blocks: &Blocks,
         ends_together: bool,
         edits: &mut Edits,
     ) {
+        let (body, is_kernel, detail) = (&function.body, function.is_kernel, self.options.detail);
         let mut tallies = Tallies::of(body, blocks, ends_together);
-        if ends_together {
-            self.count_rounds(&mut tallies, blocks, edits);
-        }
+        let rounds =
+            if ends_together { rounds::take(&mut tallies, function, blocks) } else { Vec::new() };
         let counted = tallies.counted();
-        if counted.is_empty() {
+        if counted.is_empty() && rounds.is_empty() {
             return;
         }
-        let placement = &place(&blocks.graph, &counted, self.options.detail);
-        let one_wave = tallies.are_one_wave();
-        let sorts_waves = one_wave.contains(&true);
-        let bank = if sorts_waves {
-            self.banks.add_sorting_waves(&counted, placement, &one_wave, WAVE_SIZE)
+        let placement = &place(&blocks.graph, &counted, detail);
+        let sorts_waves = counted.iter().any(|it| it.is_one_wave);
+        let mut slots = if sorts_waves {
+            Slots::sorting_waves(&counted, placement, WAVE_SIZE)
         } else {
-            self.banks.add(&counted, placement, self.options.detail)
+            Slots::of(&counted, placement, detail)
+        };
+        let rounds_slot = slots.add_rounds(rounds.iter().map(|group| &group.lane_sites));
+        let bank = match detail {
+            Detail::Hits => self.banks.add_single(slots),
+            Detail::Lanes | Detail::Waves => self.banks.add(slots),
         };
         let wave_slots = sorts_waves.then(|| wave_slot_offsets(placement));
-        Emitter { counter: self, placement, bank, wave_slots }.edit(body, blocks, &tallies, edits);
+        Emitter { counter: self, placement, bank, wave_slots, is_kernel }
+            .edit(body, blocks, &tallies, edits);
+        self.count_rounds(&rounds, bank.from_slot(rounds_slot), blocks, edits);
     }
 
     fn count_launch(&mut self, site: u32) -> Statement<'static> {
         let measures = [Measure::Lanes, Measure::FullLanes, Measure::Waves];
-        let bank = self.banks.add_single(measures.map(|measure| (site, measure)));
+        let bank = self.banks.add_single(Slots::each(measures.map(|measure| (site, measure))));
         let slots = self.address(bank.first_word);
         Statement::verbatim(fill(include_str!("../../templates/launch.ptx"), &[("slots", &slots)]))
     }
@@ -100,8 +108,9 @@ impl Counter<'_> {
             &[
                 ("sample_mask", &self.sample_mask()),
                 ("bank", &self.address(bank.first_word)),
-                ("last_copy", &(bank.copies - 1)),
-                ("copy_bytes", &(8 * bank.slots)),
+                // With one copy, ptxas is to see that nothing needs working out.
+                ("scale", &if bank.copies == 1 { 0 } else { bank.copies }),
+                ("copy_bytes", &(8 * bank.stride)),
             ],
         )
     }

@@ -1,6 +1,6 @@
 //! The reference: each lane adds 1 to memory at every marker.
 
-use lanecount_lowering::fill;
+use lanecount_lowering::{Slots, fill};
 
 use super::{Counter, markers, measures};
 use crate::syntax::{Edits, Statement, Wanted};
@@ -14,7 +14,7 @@ impl Counter<'_> {
                 Wanted::Launch | Wanted::Reach => continue,
             };
             let wanted = measures(marker.wanted).iter().map(|&measure| (marker.site, measure));
-            let bank = self.banks.add_single(wanted);
+            let bank = self.banks.add_single(Slots::each(wanted));
             let code = fill(
                 template,
                 &[

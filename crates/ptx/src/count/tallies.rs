@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use lanecount_lowering::Counted;
 use lanecount_plan::{Fingerprint, Fingerprints};
-use lanecount_profile::device::Measure;
 
 use super::measures;
 use crate::blocks::Blocks;
@@ -17,8 +16,7 @@ pub struct Group {
     /// How many markers each site has in the group, for its lanes and for its waves.
     pub lane_sites: BTreeMap<u32, u32>,
     pub wave_sites: BTreeMap<u32, u32>,
-    /// Its lanes pass once at most, and the whole wave flushes together. So their number tells
-    /// whether there was a wave, and whether it was full.
+    /// As in [`Counted`].
     pub is_one_wave: bool,
 }
 
@@ -78,24 +76,14 @@ impl Tallies {
 
     /// Each measure of each group.
     pub fn counted(&self) -> Vec<Counted<'_>> {
-        self.each()
-            .map(|(group, sites, measure)| Counted { node: group.node, sites, measure })
-            .collect()
-    }
-
-    /// For each of [`Tallies::counted`].
-    pub fn are_one_wave(&self) -> Vec<bool> {
-        self.each().map(|(group, ..)| group.is_one_wave).collect()
-    }
-
-    fn each(&self) -> impl Iterator<Item = (&Group, &BTreeMap<u32, u32>, Measure)> {
-        self.0.iter().flat_map(|group| {
-            let kinds = [(&group.lane_sites, Wanted::Lanes), (&group.wave_sites, Wanted::Waves)];
-            kinds.into_iter().filter(|(sites, _)| !sites.is_empty()).flat_map(
-                move |(sites, wanted)| {
-                    measures(wanted).iter().map(move |&measure| (group, sites, measure))
-                },
-            )
-        })
+        let mut counted = Vec::new();
+        for &Group { node, ref lane_sites, ref wave_sites, is_one_wave, .. } in &self.0 {
+            let kinds = [(lane_sites, Wanted::Lanes), (wave_sites, Wanted::Waves)];
+            for (sites, wanted) in kinds.into_iter().filter(|(sites, _)| !sites.is_empty()) {
+                let each = measures(wanted).iter();
+                counted.extend(each.map(|&measure| Counted { node, sites, measure, is_one_wave }));
+            }
+        }
+        counted
     }
 }

@@ -22,7 +22,6 @@ pub use access::Value;
 pub use constants::Formula;
 pub use divide::by_constant;
 use inline::Inliner;
-pub use operation::written_by;
 
 /// `opaque` are the functions whose control flow is not understood.
 pub fn optimise(module: &mut Module, opaque: &HashSet<&str>, relocatable: bool) {

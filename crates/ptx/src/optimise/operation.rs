@@ -2,7 +2,6 @@
 
 use super::access::{Access, Value};
 use super::constants::Formula;
-use super::sites::is_name;
 use crate::syntax::Statement;
 
 pub enum Operation<'a> {
@@ -53,15 +52,4 @@ impl<'a> Operation<'a> {
             _ => Self::Other(instruction),
         }
     }
-}
-
-/// The names in an instruction's first operand, unless that is an address.
-pub fn written_by<'a>(instruction: &'a Statement) -> impl Iterator<Item = &'a str> {
-    let end = match instruction.operands().next() {
-        Some("{") => "}",
-        Some("(") => ")",
-        Some("[") => "[",
-        _ => ",",
-    };
-    instruction.operands().take_while(move |&token| token != end).filter(|token| is_name(token))
 }

@@ -7,9 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::access::{Access, Direction, Value};
 use super::frames::{Frame, Usage, frame};
-use super::operation::{Operation, written_by};
-use super::sites::is_name;
-use crate::syntax::{Kind, Statement};
+use super::operation::Operation;
+use crate::syntax::{Kind, Statement, is_name};
 
 /// Each round follows the text from top to bottom, so real code needs only a few.
 const MOST_ROUNDS: usize = 24;
@@ -49,7 +48,7 @@ impl<'a> Pointers<'a> {
         }
         // What is never written is a number, a special register or another variable.
         let written: HashSet<&str> =
-            operations.iter().flat_map(|&(index, _)| written_by(&body[index])).collect();
+            operations.iter().flat_map(|&(index, _)| body[index].written()).collect();
         let tokens = operations.iter().flat_map(|&(index, _)| body[index].operands());
         for token in tokens.filter(|token| !written.contains(token)) {
             pointers.registers.entry(token).or_insert(Pointee::Anything);
@@ -112,7 +111,7 @@ impl<'a> Pointers<'a> {
             }
             Operation::Other(instruction) => {
                 instruction.operands().for_each(|token| _ = self.lose(self.get(token)));
-                written_by(instruction).for_each(|name| self.write(name, Some(Pointee::Anything)));
+                instruction.written().for_each(|name| self.write(name, Some(Pointee::Anything)));
             }
         }
     }

@@ -5,8 +5,7 @@ use super::divide;
 use super::frames::{Frame, Usage};
 use super::operation::Operation;
 use super::pointers::{Pointee, Pointers};
-use super::sites::is_name;
-use crate::syntax::{Edits, Function, Kind, Statement};
+use crate::syntax::{Edits, Function, Kind, Statement, is_name};
 
 /// A larger frame would only be spilled again.
 const MOST_BYTES: i64 = 512;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::syntax::{Function, Kind, Statement, Tokens};
+use crate::syntax::{Function, Kind, Statement, Tokens, is_name};
 
 /// A call alone in a scope that declares its arguments and its result.
 pub struct Site<'a> {
@@ -62,8 +62,4 @@ pub fn declared_in<'a>(
 
 fn names(tokens: Tokens<'_>) -> impl Iterator<Item = &str> {
     tokens.filter(|token| is_name(token))
-}
-
-pub fn is_name(token: &str) -> bool {
-    token.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c))
 }

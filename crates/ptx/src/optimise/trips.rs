@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use super::access::Value;
 use super::constants::Formula;
-use super::operation::written_by;
-use super::sites::is_name;
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{Kind, Statement, is_name};
 
 const MOST_TRIPS: usize = 64;
 /// A value that takes more steps to work out is taken as unknown.
@@ -44,7 +42,8 @@ impl<'a> Uses<'a> {
                 {
                     uses.mentions.entry(name).or_default().push(index);
                 }
-                written_by(statement)
+                statement
+                    .written()
                     .for_each(|name| uses.writes.entry(name).or_default().push(index));
             }
             for &label in uses.targets.get(&index).into_iter().flatten() {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use lanecount_lowering::{Launch, fill};
 
 use super::fold;
-use crate::optimise::{Formula, Value, by_constant, written_by};
+use crate::optimise::{Formula, Value, by_constant};
 use crate::syntax::{Kind, Statement, Tokens};
 
 pub struct Specialiser<'a> {
@@ -39,7 +39,9 @@ impl<'a> Specialiser<'a> {
         let families: HashMap<&str, u32> = declarations.iter().filter_map(family).collect();
         let mut writes = HashMap::<&str, usize>::new();
         let instructions = code.iter().filter(|it| it.kind == Kind::Instruction);
-        instructions.flat_map(written_by).for_each(|name| *writes.entry(name).or_default() += 1);
+        instructions
+            .flat_map(Statement::written)
+            .for_each(|name| *writes.entry(name).or_default() += 1);
         let width = |(name, writes): (&'a str, usize)| {
             let width = families.get(name.trim_end_matches(|c: char| c.is_ascii_digit()))?;
             (writes == 1).then_some((name, *width))
@@ -105,7 +107,7 @@ impl<'a> Specialiser<'a> {
         };
         let (index, name) = *self.parameters.get(base)?;
         let (bytes, mut code) = (bits as usize / 8, load.text.to_string());
-        for (register, offset) in written_by(load).zip((first..).step_by(bytes.max(1))) {
+        for (register, offset) in load.written().zip((first..).step_by(bytes.max(1))) {
             let Some(value) = self.launch.argument(index, offset..offset + bytes) else { continue };
             let unused = if element.starts_with('s') { 64 - bits } else { 0 };
             if let Some(copy) = self.define(register, ((value << unused) as i64 >> unused) as u64) {

@@ -65,6 +65,10 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
+pub fn is_name(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c))
+}
+
 fn word_length(bytes: &[u8]) -> usize {
     let mut length = 0;
     loop {

@@ -7,6 +7,6 @@ mod parse;
 mod statement;
 
 pub use edit::Edits;
-pub use lex::{Tokens, unescape};
+pub use lex::{Tokens, is_name, unescape};
 pub use module::{Function, Item, Module};
 pub use statement::{Guard, Kind, Marker, Statement, Wanted};

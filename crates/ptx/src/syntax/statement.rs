@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::Tokens;
+use super::{Tokens, is_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -118,6 +118,17 @@ impl<'a> Statement<'a> {
         let mut tokens = self.after_guard().1;
         tokens.next();
         tokens
+    }
+
+    /// The names in an instruction's first operand, unless that is an address.
+    pub fn written(&self) -> impl Iterator<Item = &str> {
+        let end = match self.operands().next() {
+            Some("{") => "}",
+            Some("(") => ")",
+            Some("[") => "[",
+            _ => ",",
+        };
+        self.operands().take_while(move |&token| token != end).filter(|token| is_name(token))
     }
 
     /// The function or the register that a `call` names.
