@@ -1,12 +1,13 @@
 //! Generated kernels give the counts that their twins do on the CPU.
 //!
-//! `LANECOUNT_TEST_KERNELS` sets how many there are for each compiler.
+//! `LANECOUNT_TEST_KERNELS` sets how many there are for each compiler. A fifth as many more are
+//! written for their wave counts.
 
 use std::collections::BTreeSet;
 
 use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64};
 use crate::scene::Scene;
-use crate::{Case, Outcome, generator};
+use crate::{Case, Outcome, convergence, generator};
 
 const KERNELS_IN_PROGRAM: usize = 10;
 /// This seed's program is miscompiled for gfx90a if scalar registers are spilled into lanes.
@@ -20,23 +21,33 @@ const BUILDS: [(&str, &str); 7] = [
     ("--mode profile --detail hits", "-O3"),
     ("", "-O0"),
 ];
+const WAVE_BUILDS: [(&str, &str); 3] = [("", "-O2"), ("--mode profile", "-O3"), ("", "-O3")];
 
 pub fn cases() -> impl Iterator<Item = Case> {
     let kernels =
         std::env::var("LANECOUNT_TEST_KERNELS").map_or(40, |count| count.parse().unwrap());
     let seeds: BTreeSet<usize> =
         (0..usize::div_ceil(kernels, KERNELS_IN_PROGRAM)).chain([MANY_SPILLS]).collect();
-    seeds.into_iter().map(|seed| {
+    let for_lanes = seeds.into_iter().map(|seed| {
         let (options, flags) = BUILDS[seed % BUILDS.len()];
         let routes = [CUDA_AND_WAVE_64, CUDA_AND_WAVE_32][seed % 2];
         let name = format!("generated_{seed}").leak();
-        Case::new(name, move |scene: &Scene| check(scene, seed as u64), routes).with(options, flags)
-    })
+        let program = move || generator::program(seed as u64, KERNELS_IN_PROGRAM, "kernels.cu");
+        Case::new(name, move |scene: &Scene| check(scene, &program()), routes).with(options, flags)
+    });
+    let for_waves = (0..(kernels / (5 * KERNELS_IN_PROGRAM)).max(WAVE_BUILDS.len())).map(|seed| {
+        let (options, flags) = WAVE_BUILDS[seed % WAVE_BUILDS.len()];
+        let routes = [CUDA_AND_WAVE_64, CUDA_AND_WAVE_32][seed % 2];
+        let name = format!("waves_{seed}").leak();
+        let program = move || convergence::program(seed as u64, KERNELS_IN_PROGRAM);
+        Case::new(name, move |scene: &Scene| check(scene, &program()), routes).with(options, flags)
+    });
+    for_lanes.chain(for_waves)
 }
 
-fn check(scene: &Scene, seed: u64) -> Outcome {
+fn check(scene: &Scene, program: &str) -> Outcome {
     let source = scene.folder.join("kernels.cu");
-    std::fs::write(&source, generator::program(seed, KERNELS_IN_PROGRAM, "kernels.cu")).unwrap();
+    std::fs::write(&source, program).unwrap();
     let program = scene.make("program", scene.compile().arg(source).args(&scene.compiler.link));
     scene.verify(scene.start(&program)?);
     Ok(())

@@ -5,6 +5,7 @@
 //! CUDA programs into, and there `LANECOUNT_TEST_PREBUILT` names its copy.
 
 mod compilers;
+mod convergence;
 mod counting;
 mod differential;
 mod generator;
