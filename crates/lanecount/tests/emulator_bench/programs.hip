@@ -28,6 +28,9 @@ namespace registers_program {
 namespace scan_program {
 #include "scan.cu"
 }
+namespace seam_program {
+#include "seam.cu"
+}
 namespace sort_program {
 #include "sort.cu"
 }
@@ -66,6 +69,7 @@ int main(int, char **argv) {
   OFFER(reduction);
   OFFER(registers);
   OFFER(scan);
+  OFFER(seam);
   OFFER(sort);
   OFFER(spmv);
   OFFER(stencil);
