@@ -50,6 +50,8 @@ def graph_under_profiler():
 
 
 def training_step():
+    # Otherwise Inductor picks the order of a sum by timing, which differs between any two runs.
+    torch.use_deterministic_algorithms(True, warn_only=True)
     layers = [torch.nn.Linear(64, 128), torch.nn.GELU(), torch.nn.Linear(128, 8)]
     model, inputs = torch.nn.Sequential(*layers).cuda(), torch.randn(32, 64, device="cuda")
 
