@@ -23,9 +23,6 @@ pub struct HotLoop {
 /// did, and in which no lanes wait for each other.
 pub fn of(body: &[Statement], blocks: &Blocks, counts: &BlockCounts) -> Vec<(u32, u32)> {
     let loops = Loops::of(&blocks.graph);
-    let around = |block: usize| {
-        std::iter::successors(loops.innermost[block], |&index| loops.all[index].parent)
-    };
     let waits = |it: &Statement| {
         may_synchronise(it) && !it.callee().is_some_and(|name| name.starts_with(MATHS))
     };
@@ -33,7 +30,7 @@ pub fn of(body: &[Statement], blocks: &Blocks, counts: &BlockCounts) -> Vec<(u32
 
     let mut lines = Vec::new();
     for (index, it) in loops.all.iter().enumerate() {
-        let holds = |block: &usize| around(*block).any(|around| around == index);
+        let holds = |block: &usize| loops.around(*block).any(|around| around == index);
         if !ran(index) || it.children.iter().any(|&child| ran(child)) {
             continue;
         }
