@@ -53,23 +53,15 @@ impl Nest {
         let edge_lanes = flow.edges.into_iter().map(Option::unwrap_or_default).collect();
 
         let loops = Loops::of(&graph);
-        let mut nest = Self { graph, edge_lanes, loops, is_convergent: Vec::new() };
-        let mut is_convergent = vec![false; nest.loops.all.len()];
+        let mut is_convergent = vec![false; loops.all.len()];
         for (place, _) in function.places().filter(|(_, call)| calls.holds_for(call)) {
-            nest.around(place.block).for_each(|index| is_convergent[index] = true);
+            loops.around(place.block).for_each(|index| is_convergent[index] = true);
         }
-        nest.is_convergent = is_convergent;
-        Ok(nest)
-    }
-
-    /// The loops that hold a block, from the innermost.
-    fn around(&self, block: usize) -> impl Iterator<Item = usize> {
-        let innermost = self.loops.innermost.get(block).copied().flatten();
-        std::iter::successors(innermost, |&index| self.loops.all[index].parent)
+        Ok(Self { graph, edge_lanes, loops, is_convergent })
     }
 
     fn holds(&self, index: usize, block: usize) -> bool {
-        self.around(block).any(|around| around == index)
+        self.loops.around(block).any(|around| around == index)
     }
 
     fn leaves(&self, index: usize, block: usize) -> bool {
@@ -78,7 +70,7 @@ impl Nest {
 
     /// Weights on such a branch would have the optimiser peel the loop, and so copy its barrier.
     pub fn leaves_convergent_loop(&self, block: usize) -> bool {
-        self.around(block).any(|index| self.is_convergent[index] && self.leaves(index, block))
+        self.loops.around(block).any(|index| self.is_convergent[index] && self.leaves(index, block))
     }
 
     /// The loops that are worth unrolling: the blocks that jump back in each, and how often.
