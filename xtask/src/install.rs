@@ -58,6 +58,20 @@ pub fn cuda() -> Result<()> {
     Ok(())
 }
 
+/// The two ends of the range of nvcc's releases that is supported.
+pub fn other_nvcc_releases() -> Result<()> {
+    let newest = tools_dir().join("wheels-newest");
+    if !newest.join("nvidia/cu13/bin/nvcc").exists() {
+        let names = CUDA_WHEELS[..5].iter().filter_map(|wheel| wheel.split("==").next());
+        run(pip()?.arg("--upgrade").arg("--target").arg(newest).args(names))?;
+    }
+    // NVIDIA's wheels of CUDA 12 have no nvcc.
+    conda(
+        "cuda-12.4",
+        "cuda-version=12.4 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static",
+    )
+}
+
 /// A program from PyPI, in an environment of the project's own.
 pub fn python_tool(name: &str) -> Result<PathBuf> {
     let program = lanecount_testkit::python_tool(name);
@@ -85,12 +99,15 @@ fn pip() -> Result<Command> {
     Ok(command)
 }
 
-/// Optional: without micromamba, the tests that need `package` say that they were skipped.
-pub fn conda(folder: &str, package: &str) -> Result<()> {
+/// Optional: without micromamba, the tests that need `packages` say that they were skipped.
+pub fn conda(folder: &str, packages: &str) -> Result<()> {
     let prefix = tools_dir().join(folder);
     if prefix.join("conda-meta").exists() || !works(Command::new("micromamba").arg("--version")) {
         return Ok(());
     }
     let mut create = Command::new("micromamba");
-    run(create.args(["create", "--yes", "--quiet", "-c", "conda-forge", package, "-p"]).arg(prefix))
+    run(create
+        .args(["create", "--yes", "--quiet", "-c", "conda-forge", "-p"])
+        .arg(prefix)
+        .args(packages.split(' ')))
 }

@@ -19,6 +19,7 @@ pub fn test() -> Result<()> {
     install::python_tool("cmake")?;
     install::python_tool("diff-cover")?;
     install::cuda()?;
+    install::other_nvcc_releases()?;
     install::conda("rocm", "rocm-device-libs=6.4.3")?;
     install::conda("clang23", "clang-23")?;
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]))?;

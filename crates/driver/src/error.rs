@@ -16,7 +16,7 @@ pub enum Error {
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("{program} failed ({status}): {message}")]
-    Job { program: String, status: ExitStatus, message: String },
+    Job { program: String, status: ExitStatus, message: String, messages: String },
     #[error("the compiler's IR is not as expected: {0}")]
     Ir(#[from] lanecount_ir::Error),
     #[error("the compiler's PTX is not as expected: {0}")]
@@ -25,4 +25,14 @@ pub enum Failure {
     Io(#[from] io::Error),
     #[error("{0}")]
     Ours(String),
+}
+
+impl Failure {
+    /// All that the program said, if one failed.
+    pub fn into_messages(self) -> String {
+        match self {
+            Self::Job { messages, .. } => messages,
+            other => other.to_string(),
+        }
+    }
 }

@@ -13,17 +13,15 @@ pub fn header(descriptor: Option<&str>, manifests: &[Manifest]) -> String {
         let _ = writeln!(text, "LANECOUNT_DESCRIPTOR({descriptor})");
     }
     for (index, manifest) in manifests.iter().enumerate() {
-        let _ = write!(
-            text,
-            "LANECOUNT_ENTRY(__lanecount_entry_{index}, {}, \"",
-            descriptor.unwrap_or("0")
-        );
-        for byte in manifest.encode() {
-            let _ = write!(text, "\\{byte:o}");
-        }
-        text += "\")\n";
+        let (shadow, bytes) = (descriptor.unwrap_or("0"), as_string(&manifest.encode()));
+        let _ = writeln!(text, "LANECOUNT_ENTRY(__lanecount_entry_{index}, {shadow}, \"{bytes}\")");
     }
     text
+}
+
+/// What stands between the quotes of a C string with these bytes.
+pub fn as_string(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("\\{byte:o}")).collect()
 }
 
 /// The header is gone after the build, so `make` must not be told to depend on it.

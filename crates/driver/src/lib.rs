@@ -14,6 +14,7 @@ mod nvcc;
 mod options;
 mod registers;
 mod relocatable;
+mod scope;
 mod transcript;
 mod unit;
 

@@ -9,9 +9,6 @@ use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::{Transcript, succeed};
 
-/// An object from nvcc needs it for the coverage of its host code.
-pub const GCOV: &str = "-lgcov";
-
 const VENDOR_LIBRARIES: &[&str] = &["cuda", "cudart", "cudart_static", "amdhip64"];
 
 /// Whether this job makes a host executable or shared library.
@@ -36,12 +33,9 @@ pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
     let runtime = lanecount_embedded::unpack_runtime(scratch)?;
     // Our hooks call these libraries, which the linker may have passed over by then.
     let again = link.arguments.iter().filter(|argument| is_vendor_library(argument)).cloned();
-    let mut folders = link.arguments.iter().filter_map(|argument| argument.strip_prefix("-L"));
-    let has_gcov = folders.any(|folder| Path::new(folder).join("libgcov.a").exists());
     Ok(runtime
         .into_iter()
         .chain(again)
-        .chain(has_gcov.then(|| GCOV.into()))
         .flat_map(|argument| ["-Xlinker".into(), argument])
         .collect())
 }

@@ -17,8 +17,16 @@ pub struct Options {
     pub detail: Detail,
     pub sample_bits: Option<u32>,
     pub survive_crash: bool,
+    /// Coverage mode counts the host too, unless this is set.
+    pub device_only: bool,
     pub lowering: Lowering,
     pub filter: PathFilter,
     /// With this the build is optimised, and counts nothing.
     pub feedback: Option<crate::Feedback>,
+}
+
+impl Options {
+    pub(crate) fn covers_host(&self) -> bool {
+        self.mode == Mode::Coverage && !self.device_only
+    }
 }

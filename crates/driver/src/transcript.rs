@@ -24,6 +24,11 @@ impl Transcript {
         self.stderr.extend(output.stderr);
     }
 
+    pub fn append(&mut self, other: Self) {
+        self.stdout.extend(other.stdout);
+        self.stderr.extend(other.stderr);
+    }
+
     pub fn warn(&mut self, message: &str) {
         self.stderr.extend(format!("lanecount: warning: {message}\n").bytes());
     }
@@ -53,5 +58,10 @@ pub fn succeed(name: &str, command: &mut Command) -> Result<Output, Failure> {
         .lines()
         .find(|line| line.to_lowercase().contains("error") || line.contains("undefined"));
     let message = telling.or(messages.lines().next()).unwrap_or("no message").into();
-    Err(Failure::Job { program: name.into(), status: output.status, message })
+    Err(Failure::Job {
+        program: name.into(),
+        status: output.status,
+        message,
+        messages: messages.into(),
+    })
 }

@@ -1,7 +1,6 @@
 // Included into the host's half of a unit. The compiler then registers the unit's descriptor as it
 // does any device variable, and the runtime finds the entries between the section's bounds.
-#pragma GCC system_header
-#line 1 "<lanecount>"
+# 1 "<lanecount>" 3
 
 struct __lanecount_entry {
   const void *shadow;

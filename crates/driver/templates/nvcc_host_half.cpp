@@ -1,4 +1,4 @@
 
 // The descriptor is declared above.
 #define LANECOUNT_DESCRIPTOR(name)
-#include "${header}"
+${header}

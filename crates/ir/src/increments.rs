@@ -94,14 +94,18 @@ pub fn integer(text: &str) -> Option<u64> {
 pub struct Names(BTreeMap<String, Vec<u8>>);
 
 impl Names {
-    /// Takes the variables out of the module, with the declarations of the intrinsics.
-    pub fn take(module: &mut Module) -> Self {
+    pub fn read(module: &Module) -> Self {
         let name_of = |statement: &Statement| {
             let variable = statement.defined()?;
             variable.trim_start_matches(['@', '"']).strip_prefix("__profn_")?;
             Some((variable.into(), unescape(statement.first(Kind::String)?)))
         };
-        let names: BTreeMap<String, Vec<u8>> = module.statements().filter_map(name_of).collect();
+        Self(module.statements().filter_map(name_of).collect())
+    }
+
+    /// Takes the variables out of the module, with the declarations of the intrinsics.
+    pub fn take(module: &mut Module) -> Self {
+        let Self(names) = Self::read(module);
         let unused_functions = "@__llvm_coverage_names".into();
         module.remove_variables(
             &names.keys().cloned().chain([unused_functions]).collect::<HashSet<_>>(),

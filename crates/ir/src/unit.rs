@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use lanecount_lowering::{Definition, FileRole, MarkMap, fill, never_compiled};
+use lanecount_lowering::{FileRole, MarkMap, fill, never_compiled};
 use lanecount_profile::device::{
-    Bank, Detail, FunctionMap, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse, SourceMap,
+    Bank, Build, Detail, FunctionMap, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse,
+    SourceMap,
 };
 use lanecount_profile::{Flags, name_hash};
 
@@ -36,8 +37,10 @@ pub struct Options<'a> {
     pub device_only: bool,
     /// The line tables are there for our sake alone.
     pub drop_debug_info: bool,
-    /// Those of them that clang has not mapped are listed as never compiled.
-    pub definitions: &'a [Definition],
+    /// The source's files and functions. Those that clang has not mapped were never compiled.
+    pub outline: &'a SourceMap,
+    /// Is asked once every file has been given its role.
+    pub build: &'a dyn Fn() -> Build,
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
 }
 
@@ -138,8 +141,8 @@ pub(crate) fn measure(
         }
     }
 
-    let mut files = mapper.into_files();
-    functions.extend(never_compiled(options.definitions, &functions, &mut files, options.detail));
+    let files = mapper.into_files();
+    functions.extend(never_compiled(&options.outline.functions, &functions));
 
     match family {
         Family::Amdgpu => sections::define_names_and_bounds(module, family, &names),
@@ -152,6 +155,7 @@ pub(crate) fn measure(
     }
 
     let is_ir = Flags::from_version_word(version_word).contains(Flags::IR);
+    let compile_time = options.outline.build.clone().unwrap_or_default().compile_time;
     let map = SourceMap {
         target: options.target.into(),
         wave_size: options.wave_size,
@@ -160,6 +164,7 @@ pub(crate) fn measure(
         files: files.into_list(),
         functions,
         not_measured: Vec::new(),
+        build: Some(Build { compile_time, ..(options.build)() }),
     };
     let marks = mark_map.map(|mark_map| mark_map.finish(&map));
     if let Some(marks) = &marks {

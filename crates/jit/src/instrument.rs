@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lanecount_profile::device::{Mode, Shape};
+use lanecount_profile::device::Shape;
 use lanecount_ptx::{FileRole, Options};
 
 use crate::marks::Marked;
 use crate::outline::Outline;
 use crate::session::Gap;
+use crate::twin::DESCRIPTION;
 use crate::{Error, Result, Session};
 
 impl Session {
@@ -17,7 +18,10 @@ impl Session {
         let marked = Marked::find(ptx);
         let counted = match &marked {
             Some(marked) => self.count_marks(marked),
-            None => self.count_lines(ptx),
+            None => match ptx.rsplit_once(DESCRIPTION) {
+                Some((ptx, description)) => self.count_source(ptx, description),
+                None => self.count_lines(ptx),
+            },
         };
         if let Err(error) = &counted {
             let reason = &error.to_string();
@@ -37,15 +41,21 @@ impl Session {
         marked.instrument(&outlines, self.stored.settings.detail)
     }
 
+    fn count_source(&self, ptx: &str, description: &str) -> Result<String> {
+        let marked: lanecount_source::Marked = serde_json::from_str(description)?;
+        if marked.functions.is_empty() {
+            return Err(Error::NoLines);
+        }
+        let detail = self.stored.settings.detail;
+        let options = Options { marked: Some(&marked), detail, ..Options::default() };
+        Ok(lanecount_ptx::instrument(ptx, &options)?.text)
+    }
+
     fn count_lines(&self, ptx: &str) -> Result<String> {
-        let target = ptx.lines().find(|line| line.trim_start().starts_with(".target"));
-        let is_unoptimised = target.is_some_and(|target| target.contains("debug"));
         let role_of =
             |path: &Path| if self.selects(path) { FileRole::Measured } else { FileRole::Ignored };
         let options = Options {
-            mode: if is_unoptimised { Mode::Coverage } else { Mode::Profile },
             detail: self.stored.settings.detail,
-            optimise: is_unoptimised,
             role_of: &role_of,
             ..Options::default()
         };

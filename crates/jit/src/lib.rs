@@ -4,12 +4,16 @@
 //! preloaded library and the Python hooks call `lanecount jit` to have PTX instrumented, and leave
 //! word of the kernels that were defined and of those that ran without counters.
 
+#[path = "../../preload/src/dialogue.rs"]
+mod dialogue;
 mod environment;
+mod headers;
 mod instrument;
 mod marks;
 mod outline;
 mod session;
 mod settle;
+mod twin;
 
 pub use environment::Environment;
 pub use session::{Session, Settings};

@@ -16,7 +16,7 @@ use lanecount_ptx::{FileRole, Options};
 use crate::Result;
 use crate::outline::Outline;
 
-const MARK: &str = "// lanecount-mark ";
+pub const MARK: &str = "// lanecount-mark ";
 const FILE: &str = "/lanecount/marks";
 const DECLARATION: &str = ".file 999999 ";
 const LOCATION: &str = ".loc 999999 ";

@@ -3,7 +3,7 @@
 //! | Name | What it is |
 //! |---|---|
 //! | `settings.json` | the [`Settings`] and where the profiles go |
-//! | `optimised` | there if NVRTC is to go on optimising |
+//! | `optimised` | there in profile mode, whose twins have no marks |
 //! | `lanecount` | a link to this program |
 //! | `kept` | a link to what outlives the run: sources that had no file, and NVRTC's twins |
 //! | `outlines/ID` | an [`Outline`](crate::outline::Outline) for each of Python's kernel functions |

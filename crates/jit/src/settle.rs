@@ -37,6 +37,7 @@ impl Session {
             sample_bits: 0,
             files: files.into_list(),
             functions,
+            build: None,
             not_measured: not_measured(&gaps, &others),
         };
         if !map.functions.is_empty() || !map.not_measured.is_empty() {

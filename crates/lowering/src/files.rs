@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lanecount_profile::coverage::remove_dots;
 use lanecount_profile::device::SourceFile;
-use lanecount_profile::name_hash;
+use lanecount_profile::{name_hash, real_path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileRole {
@@ -28,9 +28,16 @@ impl<'a> Files<'a> {
         Self { role_of, roles: HashMap::new(), indices: HashMap::new(), list: Vec::new() }
     }
 
+    /// For a list that must start with these.
+    pub fn with(mut self, files: &[SourceFile]) -> Self {
+        self.indices.extend(files.iter().map(|file| file.path.clone()).zip(0..));
+        self.list = files.into();
+        self
+    }
+
     pub fn role(&mut self, path: &str) -> FileRole {
         if !self.roles.contains_key(path) {
-            self.roles.insert(path.into(), (self.role_of)(&remove_dots(path.as_ref())));
+            self.roles.insert(path.into(), (self.role_of)(path.as_ref()));
         }
         self.roles[path]
     }
@@ -39,7 +46,10 @@ impl<'a> Files<'a> {
         if let Some(&index) = self.indices.get(spelling) {
             return index;
         }
-        let path = remove_dots(spelling.as_ref()).to_string_lossy().into_owned();
+        // A name that a prefix map has made is kept, for `--path-map` to undo.
+        let is_real = Path::new(spelling).is_absolute() && Path::new(spelling).exists();
+        let path = if is_real { real_path(spelling) } else { remove_dots(spelling.as_ref()) };
+        let path = path.to_string_lossy().into_owned();
         let index = self.indices.get(&path).copied().unwrap_or_else(|| {
             let digest = std::fs::read(spelling).ok().map(|bytes| name_hash(&bytes));
             let system = self.role(spelling) != FileRole::Measured;

@@ -20,7 +20,7 @@ pub use launch::Launch;
 pub use marks::MarkMap;
 pub use slots::{Slots, wave_slot_offsets};
 pub use template::fill;
-pub use unused::{Definition, never_compiled};
+pub use unused::never_compiled;
 
 /// The name by which the host registers the descriptor of a unit.
 pub fn descriptor_symbol(unit_id: u64) -> String {

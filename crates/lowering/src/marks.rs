@@ -33,6 +33,16 @@ impl MarkMap {
         first_site
     }
 
+    /// For a function whose own sites get a mark each, and whose counts need no subtraction.
+    pub fn add_sites(&mut self, function: &FunctionMap, sites: u32) {
+        self.functions.push(FunctionMap {
+            detail: Detail::Hits,
+            first_site: self.count,
+            ..function.clone()
+        });
+        self.count += sites;
+    }
+
     /// `counted` is the map of the unit's counters.
     pub fn finish(self, counted: &SourceMap) -> Marks {
         let map = SourceMap { functions: self.functions, sample_bits: 0, ..counted.clone() };

@@ -7,6 +7,7 @@
 
 #![cfg(unix)]
 
+mod dialogue;
 #[allow(unsafe_code)]
 mod ffi;
 mod session;

@@ -2,9 +2,13 @@
 
 use std::fs::OpenOptions;
 use std::io::{self, Seek, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+
+use crate::dialogue::{Program, receive, send};
 
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| std::env::var_os("LANECOUNT_JIT").map(PathBuf::from));
@@ -28,11 +32,36 @@ pub fn instrument(ptx: &str) -> Option<Vec<u8>> {
     // Not a pipe, whose reader's death would raise SIGPIPE in the program.
     let mut input = tempfile::tempfile_in(path("").ok()?).ok()?;
     input.write_all(ptx.as_bytes()).and_then(|()| input.rewind()).ok()?;
-    let mut helper = Command::new(path("lanecount").ok()?);
-    helper.args(["jit", "instrument"]).env("LANECOUNT_JIT", FOLDER.as_ref()?);
-    let output =
-        helper.env_remove("LD_PRELOAD").stdin(input).stderr(Stdio::null()).output().ok()?;
+    let output = helper("instrument")?.stdin(input).output().ok()?;
     output.status.success().then_some(output.stdout)
+}
+
+/// Has `lanecount` make a program's twin. `compile` gives it the log and any PTX of what it tries.
+pub fn twin(program: &Program, compile: impl Fn(&Program) -> Vec<Vec<u8>>) -> Option<String> {
+    // Unlike a pipe, a socket raises no SIGPIPE in the program.
+    let (ours, theirs) = UnixStream::pair().ok()?;
+    let theirs = OwnedFd::from(theirs);
+    let mut child = helper("twin")?.stdin(theirs.try_clone().ok()?).stdout(theirs).spawn().ok()?;
+    let converse = move || {
+        let mut message = program.to_message();
+        loop {
+            message = send(&ours, &message).and_then(|()| receive(&ours)).ok()?;
+            match Program::from_message(&message) {
+                Some(attempt) => message = compile(&attempt),
+                None => return String::from_utf8(message.pop()?).ok(),
+            }
+        }
+    };
+    let twin = converse();
+    let _ = child.wait();
+    twin
+}
+
+fn helper(request: &str) -> Option<Command> {
+    let mut helper = Command::new(path("lanecount").ok()?);
+    helper.args(["jit", request]).env("LANECOUNT_JIT", FOLDER.as_ref()?);
+    helper.env_remove("LD_PRELOAD").stderr(Stdio::null());
+    Some(helper)
 }
 
 /// The names of a module's kernels.

@@ -1,25 +1,18 @@
-//! For each image that NVRTC gave the program, its twin: the same source as PTX with lines.
+//! For each image that NVRTC gave the program, its twin: the same source as PTX with marks or lines.
 //!
 //! Twins are also kept on disk, for the run in which the program takes the image from its own cache.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{fs, path};
 
 use crate::session;
 
 /// This process's own come first: two sources can compile to one image.
 static COMPILED_HERE: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
-
-/// A text that the program handed to NVRTC.
-#[derive(Clone)]
-pub struct Source {
-    pub name: String,
-    pub text: Vec<u8>,
-}
 
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -55,25 +48,6 @@ fn read_if_current(path: &Path) -> Option<String> {
     let mut sources = directives.filter_map(|directive| directive.split('"').nth(1));
     let is_current = sources.all(|source| modified(source.as_ref()) <= written);
     is_current.then_some(twin)
-}
-
-/// Gives each source that is no file one, so that a report can show it.
-pub fn with_files(mut twin: String, sources: &[Source]) -> io::Result<String> {
-    for Source { name, text } in sources {
-        let claimed = path::absolute(name)?;
-        let quoted = format!("\"{}\"", claimed.display());
-        let is_there = claimed.is_file() && fs::read(&claimed).is_ok_and(|file| file == *text);
-        if !is_there && twin.contains(&quoted) {
-            let folder = session::path("kept")?.canonicalize()?.join("sources");
-            let name = claimed.file_name().unwrap_or_default();
-            let copy = folder.join(format!("{:016x}", hash(text))).join(name);
-            if !copy.exists() {
-                save(&copy, text)?;
-            }
-            twin = twin.replace(&quoted, &format!("\"{}\"", copy.display()));
-        }
-    }
-    Ok(twin)
 }
 
 fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -9,7 +9,7 @@ use crate::bytes::Put;
 use crate::device::DeviceCounts;
 
 pub(crate) const MAGIC: [u8; 8] = *b"LANECNT\0";
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 24;
 
 #[derive(Default, Serialize, Deserialize)]

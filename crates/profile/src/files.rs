@@ -28,6 +28,16 @@ pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::
     Ok(())
 }
 
+/// The one name by which a file is known, whichever links lead to it. It need not exist.
+pub fn real_path(path: impl AsRef<Path>) -> PathBuf {
+    let path = std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into());
+    let resolve = |known: &Path| {
+        let rest = path.strip_prefix(known).ok()?;
+        Some(known.canonicalize().ok()?.join(rest))
+    };
+    crate::coverage::remove_dots(&path.ancestors().find_map(resolve).unwrap_or(path.clone()))
+}
+
 /// `path` itself if it is no folder. Otherwise every file under it, sorted, except the temporary
 /// ones of [`write_atomically`]. As for llvm-profdata, a file's name does not matter.
 pub fn find_profiles(path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {

@@ -29,7 +29,7 @@ mod text;
 #[cfg(feature = "read")]
 mod write;
 
-pub use files::{find_profiles, write_atomically};
+pub use files::{find_profiles, real_path, write_atomically};
 pub use flags::Flags;
 pub use model::{MAX_COUNT, Profile, PseudoCount, Record};
 #[cfg(feature = "read")]

@@ -21,13 +21,17 @@ impl PathFilter {
         !self.include.is_empty()
     }
 
+    pub fn excludes(&self, path: &Path) -> bool {
+        self.exclude.is_match(path)
+            || (!self.exclude.is_empty() && path.parent().is_some_and(|it| self.excludes(it)))
+    }
+
     /// Whether the patterns want `path`, or `None` if they leave that to the default.
     pub fn wants(&self, path: &Path) -> Option<bool> {
-        let matches = |globs: &GlobSet| path.ancestors().any(|it| globs.is_match(it));
-        if matches(&self.exclude) {
+        if self.excludes(path) {
             return Some(false);
         }
-        self.has_includes().then(|| matches(&self.include))
+        self.has_includes().then(|| path.ancestors().any(|it| self.include.is_match(it)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reads PTX losslessly, and adds counters to it.
 //!
-//! [`instrument`] works in two steps. `map` cuts each function into blocks, chooses the places to
-//! count and leaves a marker at each. `count` then turns the markers into counters in registers.
+//! [`instrument`] works in two steps. First the places to count get markers: from `marks` where the
+//! source was marked, and else from `map`, which cuts each function into blocks. `count` then turns
+//! the markers into counters in registers.
 
 mod blocks;
 mod calls;
@@ -12,7 +13,7 @@ mod hints;
 mod hot_loops;
 mod limits;
 mod map;
-mod optimise;
+mod marks;
 mod specialise;
 mod syntax;
 mod target;
@@ -21,7 +22,8 @@ mod unit;
 pub use error::{Error, Result};
 pub use hints::add_hints;
 pub use hot_loops::HotLoop;
-pub use lanecount_lowering::{Definition, FileRole, descriptor_symbol};
+pub use lanecount_lowering::{FileRole, descriptor_symbol};
+pub use marks::PRELUDE_FILE;
 pub use specialise::specialise;
 pub use syntax::{Function, Module, unescape};
 pub use unit::{Instrumented, Options, instrument, not_measured};

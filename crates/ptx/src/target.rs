@@ -8,6 +8,8 @@ pub const WAVE_SIZE: u32 = 32;
 pub struct Target {
     /// Such as `sm_90a`.
     pub name: String,
+    /// From Volta on, with `match` and a memory model.
+    pub has_independent_threads: bool,
     pub has_redux: bool,
     pub has_local_limits: bool,
 }
@@ -21,14 +23,15 @@ impl Target {
         let name = argument(".target")?;
         let capability = name.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
         let version: f32 = argument(".version")?.parse().unwrap_or(0.0);
-        if capability < 70 || version < 6.2 {
-            return Err(Error::Unsupported("at least sm_70 and PTX 6.2"));
+        if capability < 50 || version < 6.2 {
+            return Err(Error::Unsupported("at least sm_50 and PTX 6.2"));
         }
         if argument(".address_size")? != "64" {
             return Err(Error::Unsupported("64-bit addresses"));
         }
         Ok(Self {
             name: name.into(),
+            has_independent_threads: capability >= 70,
             has_redux: capability >= 80,
             has_local_limits: version >= 8.8,
         })

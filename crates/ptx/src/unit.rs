@@ -1,19 +1,18 @@
 //! One module: which functions are measured, and where their counts go.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use lanecount_lowering::{Banks, Definition, FileRole, MarkMap, never_compiled};
-use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
+use lanecount_lowering::{Banks, FileRole, MarkMap};
+use lanecount_profile::device::{Build, Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
+use lanecount_source::Marked;
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::count::{self, Counter};
 use crate::map::{Mapper, Sources};
-use crate::optimise::optimise;
 use crate::syntax::Module;
 use crate::target::{Target, WAVE_SIZE};
-use crate::{Result, descriptor};
+use crate::{Error, Result, descriptor, marks};
 
 /// The raw version that the most releases of `llvm-profdata` read.
 const RAW_VERSION: u32 = 10;
@@ -22,8 +21,10 @@ const RAW_VERSION: u32 = 10;
 pub struct Options<'a> {
     /// Unique among the units of a program, and the same for each target of a unit.
     pub unit_id: u64,
-    /// [`Mode::Coverage`] is for nvcc's unoptimised PTX, and [`Mode::Profile`] for any other.
-    pub mode: Mode,
+    /// The marks of its source, which are then all that is counted. Without them, its blocks are.
+    pub marked: Option<&'a Marked>,
+    /// Line information was only asked for to tell the marks' functions apart.
+    pub drops_lines: bool,
     pub detail: Detail,
     pub sample_bits: u32,
     /// Also mark what runs in the host's memory, where that outlives a crash.
@@ -34,11 +35,6 @@ pub struct Options<'a> {
     pub relocatable: bool,
     /// No host object will carry the manifest, so the module does, behind `__lanecount_units`.
     pub stands_alone: bool,
-    /// Inline calls and keep variables in registers, for PTX that was compiled without either.
-    /// Debug information is dropped, except for lines.
-    pub optimise: bool,
-    /// Those of them that the module lacks are listed as never compiled.
-    pub definitions: &'a [Definition],
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
     /// Has the last word on the source map.
     pub revise: &'a dyn Fn(&mut SourceMap),
@@ -49,15 +45,14 @@ impl Default for Options<'_> {
     fn default() -> Self {
         Self {
             unit_id: 0,
-            mode: Mode::Profile,
+            marked: None,
+            drops_lines: false,
             detail: Detail::Waves,
             sample_bits: 0,
             survive_crash: false,
             naive: false,
             relocatable: false,
             stands_alone: true,
-            optimise: false,
-            definitions: &[],
             role_of: &|_| FileRole::Measured,
             revise: &|_| {},
         }
@@ -70,52 +65,33 @@ pub struct Instrumented {
     pub manifest: Manifest,
 }
 
-/// A function whose control flow is not understood stays as it is, and is listed as not measured.
 pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let mut module = Module::parse(text)?;
     let target = Target::of(&module)?;
+    if options.survive_crash && !target.has_independent_threads {
+        return Err(Error::Unsupported("at least sm_70 to survive a crash"));
+    }
     let calls = Calls::of(&module, options.relocatable);
-    let mut map = empty_map(&target.name, options);
-    let mut manifest = Manifest::of_map(&map, RAW_VERSION);
-
-    let mut sources = Sources::of(&module, options);
-    // A workgroup can cancel another's launch with this instruction.
-    let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");
-    let mut marks = options.survive_crash.then(MarkMap::default);
-    let mut opaque = HashSet::new();
-    for function in module.functions_mut() {
-        let blocks = match Blocks::of(&function.body, &calls) {
-            Ok(blocks) => blocks,
-            Err(error) => {
-                let (what, reason) = (function.name.into(), error.to_string());
-                map.not_measured.push(NotMeasured { what, reason });
-                opaque.insert(function.name);
-                continue;
-            }
-        };
-        let first_site = manifest.sites;
-        let mapper = Mapper { options, function, blocks: &blocks, first_site, whole_launches };
-        if let Some(mut mapped) = mapper.map(&mut sources) {
-            if let Some(marks) = &mut marks {
-                mapper.mark_stretches(&mut mapped, marks, &mut sources)?;
-            }
-            mapped.markers.apply(function);
-            manifest.sites += mapped.record.counters;
-            manifest.records.push(mapped.record);
-            map.functions.push(mapped.map);
+    let mode = if options.marked.is_some() { Mode::Coverage } else { Mode::Profile };
+    let map = SourceMap::empty(&target.name, WAVE_SIZE, mode);
+    let mut mapping = Mapping {
+        manifest: Manifest::of_map(&map, RAW_VERSION),
+        map: SourceMap { sample_bits: options.sample_bits, ..map },
+        crash_marks: options.survive_crash.then(MarkMap::default),
+    };
+    match options.marked {
+        Some(marked) => marks::map(&mut module, marked, options, &mut mapping),
+        None => {
+            // A workgroup can cancel another's launch with this instruction.
+            let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");
+            map_blocks(&mut module, options, &calls, whole_launches, &mut mapping)?;
         }
     }
-    let unused =
-        never_compiled(options.definitions, &map.functions, &mut sources.files, options.detail);
-    map.functions.extend(unused);
-    map.files = sources.files.into_list();
+    let Mapping { mut map, mut manifest, crash_marks } = mapping;
     (options.revise)(&mut map);
     manifest.map = PackedMap::pack(&map);
-    manifest.marks = marks.map(|marks| marks.finish(&map));
+    manifest.marks = crash_marks.map(|marks| marks.finish(&map));
 
-    if options.optimise {
-        optimise(&mut module, &opaque, options.relocatable);
-    }
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
     let banks = Banks::new(marked.len(), &manifest.records);
@@ -128,20 +104,49 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     Ok(Instrumented { text: module.text(), manifest })
 }
 
-/// The manifest of a unit that was built without counters.
-pub fn not_measured(target: &str, options: &Options, why: NotMeasured) -> Manifest {
-    let map = SourceMap { not_measured: vec![why], sample_bits: 0, ..empty_map(target, options) };
-    Manifest::of_map(&map, RAW_VERSION)
+/// What the step that places markers says of them.
+pub(crate) struct Mapping {
+    pub map: SourceMap,
+    pub manifest: Manifest,
+    pub crash_marks: Option<MarkMap>,
 }
 
-fn empty_map(target: &str, options: &Options) -> SourceMap {
-    SourceMap {
-        target: target.into(),
-        wave_size: WAVE_SIZE,
-        mode: options.mode,
-        sample_bits: options.sample_bits,
-        files: Vec::new(),
-        functions: Vec::new(),
-        not_measured: Vec::new(),
+/// A function whose control flow is not understood stays as it is, and is listed as not measured.
+fn map_blocks(
+    module: &mut Module,
+    options: &Options,
+    calls: &Calls,
+    whole_launches: bool,
+    Mapping { map, manifest, crash_marks }: &mut Mapping,
+) -> Result<()> {
+    let mut sources = Sources::of(module, options);
+    for function in module.functions_mut() {
+        let blocks = match Blocks::of(&function.body, calls) {
+            Ok(blocks) => blocks,
+            Err(error) => {
+                let (what, reason) = (function.name.into(), error.to_string());
+                map.not_measured.push(NotMeasured { what, reason });
+                continue;
+            }
+        };
+        let first_site = manifest.sites;
+        let mapper = Mapper { options, function, blocks: &blocks, first_site, whole_launches };
+        if let Some(mut mapped) = mapper.map(&mut sources) {
+            if let Some(marks) = crash_marks {
+                mapper.mark_stretches(&mut mapped, marks, &mut sources)?;
+            }
+            mapped.markers.apply(function);
+            manifest.sites += mapped.record.counters;
+            manifest.records.push(mapped.record);
+            map.functions.push(mapped.map);
+        }
     }
+    map.files = sources.files.into_list();
+    Ok(())
+}
+
+/// The manifest of a unit that was built without counters.
+pub fn not_measured(target: &str, mode: Mode, build: Build, why: NotMeasured) -> Manifest {
+    let map = SourceMap::empty(target, WAVE_SIZE, mode);
+    Manifest::of_map(&SourceMap { not_measured: vec![why], build: Some(build), ..map }, RAW_VERSION)
 }

@@ -46,8 +46,8 @@ fn a_refusal_names_its_cause() {
     assert_eq!(cause(&SAMPLE[..SAMPLE.find("[ends]").unwrap()]), "line 10: a statement has no end");
     assert_eq!(cause(""), "it has no `.target` directive");
     assert_eq!(
-        cause(&SAMPLE.replace("sm_80", "sm_60")),
-        "counters need at least sm_70 and PTX 6.2"
+        cause(&SAMPLE.replace("sm_80", "sm_35")),
+        "counters need at least sm_50 and PTX 6.2"
     );
 }
 
@@ -59,7 +59,7 @@ proptest! {
         let text = [&SAMPLE[..at], new, &SAMPLE[(at + length).min(SAMPLE.len())..]].concat();
         if let Ok(module) = Module::parse(&text) {
             prop_assert_eq!(module.to_string(), &*text);
-            let _ = instrument(&text, &Options { optimise: length % 2 == 0, ..Options::default() });
+            let _ = instrument(&text, &Options::default());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Gathers what every unit says of each file, and checks it against the file on disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use lanecount_profile::name_hash;
@@ -21,10 +21,17 @@ pub fn assemble(
     selection: &Selection,
 ) -> Result<Report, Error> {
     let mut by_path: BTreeMap<PathBuf, Vec<Contribution>> = BTreeMap::new();
+    let mut located = HashMap::new();
     for contribution in contributions {
-        by_path.entry(selection.locate(&contribution.file.path)).or_default().push(contribution);
+        let path = located
+            .entry(contribution.file.path.clone())
+            .or_insert_with_key(|it| selection.locate(it));
+        by_path.entry(path.clone()).or_default().push(contribution);
     }
-    by_path.retain(|path, parts| selection.shows(path, parts.iter().all(|it| it.file.system)));
+    by_path.retain(|path, parts| {
+        let is_chosen = parts.iter().any(|it| it.is_chosen);
+        selection.shows(path, is_chosen, parts.iter().all(|it| it.file.system))
+    });
 
     let assembled: Vec<(File, Vec<String>)> = by_path
         .into_par_iter()
@@ -62,13 +69,15 @@ fn assemble_file(
     }
 
     let (mut device, mut host) = (Facts::default(), Facts::default());
+    let mut compile_time = BTreeSet::new();
     for part in parts {
+        compile_time.extend(part.compile_time);
         match part.side {
             Side::Device => device.append(part.facts),
             Side::Host => host.append(part.facts),
         }
     }
-    let (device, host) = (device.finish(), host.finish());
+    let (device, host) = (device.finish(&compile_time), host.finish(&compile_time));
     let mut file = File { path, name, digest, source: SourceState::Missing, device, host };
     let Some(bytes) = bytes else { return Ok((file, warnings)) };
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use lanecount_profile::PathFilter;
 use lanecount_profile::coverage::remove_dots;
+use lanecount_profile::{PathFilter, real_path};
 
 use crate::{Error, Side};
 
@@ -77,16 +77,19 @@ impl<'a> Selection<'a> {
     }
 
     pub fn locate(&self, recorded: &str) -> PathBuf {
-        remove_dots(&self.root.join(self.options.relocate(recorded)))
+        real_path(self.root.join(self.options.relocate(recorded)))
     }
 
     pub fn name(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned()
     }
 
-    pub fn shows(&self, path: &Path, known_as_system: bool) -> bool {
+    pub fn shows(&self, path: &Path, is_chosen: bool, known_as_system: bool) -> bool {
         if let Some(wanted) = self.filter.wants(path) {
             return wanted;
+        }
+        if is_chosen {
+            return true;
         }
         let is_under = |folder: &&str| path.to_string_lossy().starts_with(folder);
         let is_own = path.starts_with(&self.root) && self.root.parent().is_some();

@@ -10,6 +10,7 @@ mod collector;
 #[allow(unsafe_code)]
 mod ffi;
 mod gpu;
+mod host_counts;
 mod images;
 mod marks;
 mod messages;

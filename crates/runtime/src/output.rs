@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use lanecount_profile::device::{Manifest, Totals};
@@ -55,18 +54,7 @@ impl Output {
                 .missing()
                 .chain((stage == Stage::Unfinished).then_some(UNFINISHED));
             profile.device.missing = missing.map(in_process).collect();
-            let version = raw::Version::of_word(version_word);
-            match save(&path, &raw::write(&profile, version)) {
-                Ok(()) => messages::note(format_args!(
-                    "wrote {} functions to {}",
-                    profile.records.len(),
-                    path.display()
-                )),
-                Err(error) => {
-                    messages::warn(format_args!("cannot write {}: {error}", path.display()));
-                    complete = false;
-                }
-            }
+            complete &= save(&path, &profile, raw::Version::of_word(version_word));
             paths.insert(path);
         }
         // An early collect may have guessed another target, or used another name.
@@ -81,9 +69,16 @@ impl Output {
     }
 }
 
-fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    write_atomically(path, bytes)
+/// Returns whether it worked.
+pub fn save(path: &Path, profile: &Profile, version: raw::Version) -> bool {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    let saved = folder.and_then(|()| write_atomically(path, raw::write(profile, version)));
+    let (functions, path) = (profile.records.len(), path.display());
+    match &saved {
+        Ok(()) => messages::note(format_args!("wrote {functions} functions to {path}")),
+        Err(error) => messages::warn(format_args!("cannot write {path}: {error}")),
+    }
+    saved.is_ok()
 }
 
 fn kind(manifest: &Manifest) -> Kind {

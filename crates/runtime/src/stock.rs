@@ -147,6 +147,7 @@ fn describe(
         sample_bits: 0,
         files: Vec::new(),
         functions: Vec::new(),
+        build: None,
         not_measured: vec![NotMeasured {
             what: "device code that was instrumented without `lanecount cc`".into(),
             reason: [NO_MAP, if is_exact { "" } else { MAY_BE_SAMPLED }].concat(),

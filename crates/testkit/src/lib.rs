@@ -94,6 +94,22 @@ pub fn nvcc() -> Compiler {
     }
 }
 
+/// The oldest release that is supported, the usual one and the newest, each if it is installed.
+pub fn nvcc_releases() -> [(&'static str, Option<Compiler>); 3] {
+    let at = |folder: &str, libraries: &str| {
+        let folder = tools_dir().join(folder);
+        let link =
+            vec![format!("-L{}", folder.join(libraries).display()), "-lcudart_static".into()];
+        Some(Compiler { program: folder.join("bin/nvcc"), link, ..nvcc() })
+            .filter(|it| it.program.exists())
+    };
+    [
+        ("12.4", at("cuda-12.4", "targets/x86_64-linux/lib")),
+        ("13.0", Some(nvcc())),
+        ("at its newest", at("wheels-newest/nvidia/cu13", "lib")),
+    ]
+}
+
 /// clang 22 for HIP. `None` if `arch` needs newer device libraries than are installed.
 pub fn hip_clang(arch: &str) -> Option<Compiler> {
     let isa = format!("oclc_isa_version_{}.bc", arch.trim_start_matches("gfx"));
@@ -145,4 +161,14 @@ pub fn succeed(command: &mut Command) -> Output {
 #[track_caller]
 pub fn stdout_of(command: &mut Command) -> String {
     String::from_utf8_lossy(&succeed(command).stdout).into_owned()
+}
+
+/// The lines of a source that end in a comment `// KEY=VALUE`, each with its number and that value.
+pub fn annotations(source: &Path, key: &str) -> Vec<(u64, String)> {
+    let (text, start) = (std::fs::read_to_string(source).unwrap(), format!("{key}="));
+    let value = |(number, line): (u64, &str)| {
+        let mut words = line.rsplit_once("  // ")?.1.split(' ');
+        Some((number, words.find_map(|word| word.strip_prefix(&start))?.to_owned()))
+    };
+    (1..).zip(text.lines()).filter_map(value).collect()
 }

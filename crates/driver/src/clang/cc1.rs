@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use lanecount_ir::Family;
 
+use crate::error::Failure;
 use crate::job::Job;
+use crate::transcript::run_quietly;
 
 const ACTIONS: &[&str] = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 const SOURCE_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "cu", "hip", "cl", "cui", "hipi"];
@@ -130,19 +132,28 @@ impl<'a> Cc1<'a> {
         system.chain(cuda).chain(hip).filter_map(|folder| folder.canonicalize().ok()).collect()
     }
 
-    pub fn preprocessing(&self, output: &Path) -> Job {
+    pub fn is_preprocessed(&self) -> bool {
+        self.job.value("-x").is_some_and(|language| language.ends_with("cpp-output"))
+    }
+
+    pub fn preprocess(&self, scratch: &Path) -> Result<Vec<u8>, Failure> {
+        let output = scratch.join("preprocessed");
         let job =
             self.job.clone().without_pairs(&["-dependency-file", "-serialize-diagnostic-file"]);
-        job.without(|argument| ACTIONS.contains(&argument)).with(["-E"]).with_path("-o", output)
+        let job = job.without(|argument| ACTIONS.contains(&argument));
+        run_quietly(&job.with(["-E"]).with_path("-o", &output))?;
+        Ok(fs_err::read(output)?)
     }
 
     /// This job with textual IR as its result.
     pub fn emitting_ir(job: Job, output: &Path) -> Job {
-        let is_replaced = |argument: &str| {
-            ACTIONS.contains(&argument)
-                || argument == "-emit-llvm-uselists"
-                || argument.starts_with("-flto")
-        };
+        Self::with_ir_as_output(job.without(|argument| argument.starts_with("-flto")), output)
+    }
+
+    /// The same for a job that runs no passes, and so may keep what its front end does for LTO.
+    pub fn with_ir_as_output(job: Job, output: &Path) -> Job {
+        let is_replaced =
+            |argument: &str| ACTIONS.contains(&argument) || argument == "-emit-llvm-uselists";
         job.without(is_replaced).with(["-emit-llvm"]).with_path("-o", output)
     }
 

@@ -1,18 +1,15 @@
 //! One unit's device code for one target: clang places the counters, we lower them, clang goes on.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use lanecount_ir::{FileRole, Lowered, Marked};
-use lanecount_profile::device::{Detail, Manifest, NotMeasured, SourceMap};
-use lanecount_ptx::Definition;
+use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, SourceMap};
 
 use super::cc1::{Cc1, without_instrumentation};
+use super::files::Roles;
 use super::flags::OwnFlags;
 use crate::error::Failure;
 use crate::job::Job;
-use crate::nvcc::definitions;
-use crate::nvcc::preprocessed::{Marker, full_path};
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Lowering, Options, read_text, registers};
 
@@ -27,6 +24,7 @@ pub struct DeviceBuild<'a> {
     pub options: &'a Options,
     pub own: &'a OwnFlags,
     pub cc1: &'a Cc1<'a>,
+    pub roles: Roles<'a>,
     pub unit_id: u64,
     pub device_only: bool,
     pub scratch: &'a Path,
@@ -57,20 +55,15 @@ impl DeviceBuild<'_> {
     }
 
     pub fn not_measured(&self, reason: &str) -> Manifest {
-        let source = std::path::absolute(self.cc1.input).unwrap_or_else(|_| self.cc1.input.into());
-        let map = SourceMap {
-            target: self.cc1.target().into(),
-            wave_size: self.cc1.wave_size(),
-            mode: self.options.mode,
-            sample_bits: 0,
-            files: Vec::new(),
-            functions: Vec::new(),
-            not_measured: vec![NotMeasured {
-                what: source.to_string_lossy().into(),
-                reason: reason.into(),
-            }],
-        };
+        let mut map = self.empty_map();
+        let what = self.roles.scope.source.to_string_lossy().into();
+        map.not_measured.push(NotMeasured { what, reason: reason.into() });
         Manifest::of_map(&map, self.cc1.raw_version())
+    }
+
+    fn empty_map(&self) -> SourceMap {
+        let map = SourceMap::empty(self.cc1.target(), self.cc1.wave_size(), self.options.mode);
+        SourceMap { build: Some(self.roles.scope.build()), ..map }
     }
 
     /// Regions need positions only to be matched with blocks. Without regions, blocks need lines.
@@ -91,16 +84,7 @@ impl DeviceBuild<'_> {
         }
         match self.cc1.instrumentation() {
             "clang" => {
-                if job.joined("-fcoverage-compilation-dir=").is_none() {
-                    job = job.with([format!(
-                        "-fcoverage-compilation-dir={}",
-                        std::env::current_dir()?.display()
-                    )]);
-                }
-                if self.options.filter.has_includes() {
-                    job = job.with(["-mllvm", "-system-headers-coverage"]);
-                }
-                transcript.run(&job.with(["-disable-llvm-passes"]))?;
+                transcript.run(&self.roles.mapping_all(job)?.with(["-disable-llvm-passes"]))?;
                 Ok(read_text(&output)?)
             }
             "llvm" => after_placing(job, self.scratch, transcript),
@@ -111,7 +95,9 @@ impl DeviceBuild<'_> {
     }
 
     fn lower(&self, text: &str) -> Result<Lowered, Failure> {
-        let system_dirs = self.cc1.system_dirs();
+        // An optimiser needs every function, and `llvm-cov` each that clang has mapped.
+        let is_needed = self.own.any || !self.cc1.job.has("-fcoverage-mapping");
+        let outside = if is_needed { FileRole::System } else { FileRole::Ignored };
         let options = lanecount_ir::Options {
             unit_id: self.unit_id,
             target: self.cc1.target(),
@@ -123,8 +109,9 @@ impl DeviceBuild<'_> {
             relocatable: self.cc1.job.has("-fgpu-rdc"),
             device_only: self.device_only,
             drop_debug_info: self.adds_line_tables(),
-            definitions: &self.definitions(&system_dirs)?,
-            role_of: &|path| self.role_of(path, &system_dirs),
+            outline: &self.outline()?,
+            build: &|| self.roles.scope.build(),
+            role_of: &|path| self.roles.of(path, outside),
         };
         if self.options.lowering == Lowering::Plain {
             return Ok(Lowered::plain(text, &options)?);
@@ -137,57 +124,17 @@ impl DeviceBuild<'_> {
     }
 
     /// Clang maps every unused function but the templates that were never instantiated.
-    fn definitions(&self, system_dirs: &[PathBuf]) -> Result<Vec<Definition>, Failure> {
+    fn outline(&self) -> Result<SourceMap, Failure> {
+        let mut map = SourceMap::empty(self.cc1.target(), self.cc1.wave_size(), Mode::Coverage);
         if self.own.any || !self.cc1.job.has("-fcoverage-mapping") {
-            return Ok(Vec::new());
+            return Ok(map);
         }
-        if self.cc1.job.value("-x").is_some_and(|language| language.ends_with("-cpp-output")) {
+        if self.cc1.is_preprocessed() {
             let reason = "clang's coverage cannot map preprocessed source, as under -save-temps";
             return Err(Failure::Ours(reason.into()));
         }
-        let output = self.scratch.join("preprocessed");
-        run_quietly(&self.cc1.preprocessing(&output))?;
-        let text = read_text(&output)?;
-        // A header can also declare itself the system's.
-        let system = Marker::all(&text).filter(|marker| marker.is_system);
-        let system: HashSet<String> = system.map(|marker| marker.file).collect();
-        let system: Vec<PathBuf> = system.iter().map(|file| full_path(file)).collect();
-        let is_measured = |path: &Path| {
-            self.options.filter.wants(path).unwrap_or_else(|| !system.iter().any(|it| it == path))
-                && path.is_file()
-                && self.role_of(path, system_dirs) == FileRole::Measured
-        };
-        let mut found = definitions::find(&text, is_measured);
-        // Clang maps a function that a macro makes onto the macro's own lines.
-        let mut sources = HashMap::new();
-        found.retain(|Definition { path, header, .. }| {
-            let source =
-                sources.entry(path.clone()).or_insert_with(|| read_text(path).unwrap_or_default());
-            source
-                .lines()
-                .nth(header.end().saturating_sub(1) as usize)
-                .is_some_and(|line| line.contains('{'))
-        });
-        Ok(found)
-    }
-
-    fn role_of(&self, path: &Path, system_dirs: &[PathBuf]) -> FileRole {
-        let is_system = || {
-            let is_main_file = |real: &PathBuf| {
-                Path::new(self.cc1.input).canonicalize().is_ok_and(|main| main == *real)
-            };
-            let real = path.canonicalize().ok().filter(|real| !is_main_file(real));
-            real.is_some_and(|real| system_dirs.iter().any(|folder| real.starts_with(folder)))
-        };
-        match self.options.filter.wants(path) {
-            Some(false) => FileRole::Ignored,
-            None if is_system() => {
-                // An optimiser needs every function, and `llvm-cov` each that clang has mapped.
-                let is_needed = self.own.any || !self.cc1.job.has("-fcoverage-mapping");
-                if is_needed { FileRole::System } else { FileRole::Ignored }
-            }
-            Some(true) | None => FileRole::Measured,
-        }
+        let options = lanecount_source::Options::device(false, false);
+        self.roles.outline(options, self.options.detail, &mut map, self.scratch).map(|()| map)
     }
 
     fn back_end(

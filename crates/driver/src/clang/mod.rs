@@ -3,7 +3,9 @@
 mod advised;
 mod cc1;
 mod device;
+mod files;
 mod flags;
+mod host;
 mod listing;
 mod release;
 mod windows_host;
@@ -11,15 +13,17 @@ mod windows_host;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lanecount_profile::device::{Manifest, Mode};
+use lanecount_profile::device::Manifest;
 
 use crate::error::Failure;
 use crate::job::Job;
+use crate::scope::Scope;
 use crate::transcript::{Transcript, run_quietly};
 use crate::unit::{Setback, unit_id};
 use crate::{Options, Outcome, host_unit, link};
 use cc1::Cc1;
 use device::{DeviceBuild, DeviceFailure};
+use files::Roles;
 use flags::OwnFlags;
 pub use flags::without_our_flags;
 use listing::Listing;
@@ -69,9 +73,9 @@ enum Listed {
     Done(Outcome),
 }
 
-/// Adds the host's coverage and the runtime. Without device code to compile, that is all to do.
+/// Adds the host's coverage and the runtime. Without a source to compile, that is all to do.
 fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result<Listed, Failure> {
-    let covers_host = !own.any && options.mode == Mode::Coverage;
+    let covers_host = !own.any && options.covers_host();
     let mut job = plain.clone().with(HOST_COVERAGE.into_iter().filter(|_| covers_host));
     let mut listing = Listing::of(&job, scratch)?;
     if covers_host && !release::has_readable_profiles(&listing) {
@@ -90,8 +94,9 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         return Err(Failure::Ours("its source is standard input".into()));
     }
 
-    let has_device_code = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
-        || listing.jobs.iter().any(windows_host::needs_handles);
+    let needs_replay = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
+        || listing.jobs.iter().any(windows_host::needs_handles)
+        || (covers_host && listing.jobs.iter().any(host::is_countable));
     if let Some(link) = link {
         let is_absent =
             |file: &String| file.contains("libclang_rt.profile") && !Path::new(file).exists();
@@ -99,11 +104,11 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         job = base
             .with(link::arguments(link, scratch)?)
             .with(release::device_runtime(&listing, scratch)?);
-        if has_device_code {
+        if needs_replay {
             listing = Listing::of(&job, scratch)?;
         }
     }
-    if has_device_code {
+    if needs_replay {
         return Ok(Listed::Jobs(listing));
     }
     let mut transcript = Transcript::default();
@@ -148,6 +153,7 @@ impl Build<'_> {
                 options: self.options,
                 own: &self.own,
                 cc1: &cc1,
+                roles: self.roles(&cc1),
                 unit_id: unit,
                 device_only: !pending
                     .iter()
@@ -196,10 +202,38 @@ impl Build<'_> {
                 None if !self.is_cc1 && Cc1::of(job).is_some_and(|it| it.is_instrumented_hip()) => {
                     self.compile_host(job, &host_unit::header(None, &[]), &mut transcript)?;
                 }
-                None => windows_host::run(job, self.scratch, &mut transcript)?,
+                None => self.run_on_host(job, &mut transcript)?,
             }
         }
         Ok(transcript)
+    }
+
+    fn roles<'a>(&'a self, cc1: &'a Cc1) -> Roles<'a> {
+        let scope =
+            Scope::new(&self.options.filter, cc1.input, self.given.value("-o").unwrap_or("."));
+        Roles::new(scope, cc1, self.own.any)
+    }
+
+    /// Runs any job but the device's. Where ours fail, LLVM's own counters still count the host.
+    fn run_on_host(&self, job: &Job, transcript: &mut Transcript) -> Result<(), Failure> {
+        let cc1 = Cc1::of(job).filter(|_| !self.own.any && !self.is_cc1 && host::is_countable(job));
+        let failure =
+            match cc1.as_ref().map(|cc1| host::compile(cc1, &self.roles(cc1), self.scratch)) {
+                Some(Ok(said)) => {
+                    transcript.append(said);
+                    return Ok(());
+                }
+                Some(Err(failure)) => Some(failure),
+                None => None,
+            };
+        windows_host::run(job, self.scratch, transcript)?;
+        if let Some((cc1, failure)) = cc1.zip(failure) {
+            transcript.warn(&format!(
+                "threads may lose some of the host's counts of {}: {failure}",
+                cc1.input
+            ));
+        }
+        Ok(())
     }
 
     fn compile_host(
@@ -225,7 +259,7 @@ impl Build<'_> {
             fs_err::write(&path, run_quietly(&expand)?.stdout)?;
         }
         let with_header = job.clone().with(["-include", &path.to_string_lossy()]);
-        windows_host::run(&with_header, self.scratch, transcript)?;
+        self.run_on_host(&with_header, transcript)?;
         if let Some(dependencies) = job.value("-dependency-file") {
             host_unit::remove_dependency(dependencies.as_ref(), &path)?;
         }

@@ -67,7 +67,7 @@ impl<'a> Build<'a> {
         }
 
         for step in self.script.in_stage(Stage::Assemble).filter(|it| it.job.has(cicc.output())) {
-            if guided.text.is_none() {
+            if guided.text.is_none() || step.output().is_empty() {
                 self.transcript.keep(self.script.run(step, &[""; 0])?);
                 continue;
             }
@@ -97,12 +97,8 @@ impl<'a> Build<'a> {
     }
 
     fn unrolled(&self, cicc: &Step, loops: &[HotLoop]) -> Result<String, Failure> {
-        let input = self.script.own_input(cicc)?;
-        let original = fs_err::read(input)?;
-        fs_err::write(input, unroll::with_pragmas(&original, loops))?;
-        let compiled = self.script.run(cicc, &[""; 0]);
-        fs_err::write(input, original)?;
-        compiled?;
+        let text = unroll::with_pragmas(&fs_err::read(&cicc.input)?, loops);
+        self.script.run_on(cicc, &text, &[""; 0])?;
         Ok(read_text(cicc.output())?)
     }
 

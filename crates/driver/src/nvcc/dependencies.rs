@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
+use lanecount_source::LineMarker;
+
 use super::arguments::Arguments;
-use super::preprocessed::Marker;
 use super::script::{Stage, Step};
-use crate::read_text;
 
 /// `earlier` are the steps before `step`, and end with a preprocessing of the rule's source.
 pub fn write(step: &Step, earlier: &[Step], arguments: &Arguments) -> io::Result<()> {
     let preprocessings = || earlier.iter().filter(|step| step.stage == Stage::Preprocess);
-    let source = preprocessings().next_back().map_or("", Step::input);
+    let source = preprocessings().next_back().map_or("", |step| &step.input);
     let keeps_system = !arguments.has(["-MMD", "--generate-nonsystem-dependencies-with-compile"]);
     let mut seen = HashSet::new();
     let mut files = Vec::new();
-    for preprocessing in preprocessings().filter(|step| step.input() == source) {
-        for marker in Marker::all(&read_text(preprocessing.output())?) {
+    for preprocessing in preprocessings().filter(|step| step.input == source) {
+        for marker in LineMarker::all(&fs_err::read(preprocessing.output())?) {
             if seen.insert(marker.file.clone()) && (keeps_system || !marker.enters_system) {
                 files.push(marker.file.replace(' ', "\\ "));
             }

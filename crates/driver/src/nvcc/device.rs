@@ -1,26 +1,31 @@
 //! One unit's device code for one target: `cicc` writes PTX, we add counters, `ptxas` goes on.
 
-use std::path::Path;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use lanecount_profile::device::{Manifest, Mode, NotMeasured};
+use lanecount_profile::device::{Build, Detail, Manifest, Mode, NotMeasured, SourceMap};
+use lanecount_profile::real_path;
 use lanecount_ptx::FileRole;
+use lanecount_source::{LineMarker, Marked};
 
-use super::preprocessed::{self, SystemFiles};
+use super::host;
+use super::marking::{self, Compile};
 use super::script::{Script, Stage, Step};
-use super::{definitions, host};
 use crate::error::Failure;
 use crate::job::Job;
+use crate::scope::Scope;
 use crate::transcript::Transcript;
 use crate::{Lowering, Options, read_text, registers};
 
-/// How a unit is built. Each failure moves it one further.
+const LINES: &str = "-generate-line-info";
+
+/// How a unit is built.
 #[derive(Clone, Debug, Default)]
 pub enum Attempt {
     #[default]
-    First,
-    /// Coverage with `__forceinline__` honoured, as assembly that spans functions needs.
-    Inlined,
+    Counted,
     NotMeasured(String),
 }
 
@@ -29,77 +34,72 @@ pub struct DeviceBuild<'a> {
     pub script: &'a Script,
     pub cicc: &'a Step,
     pub attempt: &'a Attempt,
+    pub scope: Scope<'a>,
     pub unit_id: u64,
     pub scratch: &'a Path,
 }
 
+/// `cicc` on one source.
+struct Compilation<'a> {
+    build: &'a DeviceBuild<'a>,
+    source: Vec<u8>,
+    /// Once it has been needed.
+    plain_ptx: OnceCell<String>,
+}
+
 impl DeviceBuild<'_> {
-    /// Also runs the steps that assemble the PTX.
-    pub fn run(&self) -> Result<(Manifest, Transcript), Failure> {
+    /// Also runs the steps that assemble the PTX. The third result warns of functions without marks.
+    pub fn run(&self) -> Result<(Manifest, Transcript, Option<String>), Failure> {
         let mut transcript = Transcript::default();
         if let Attempt::NotMeasured(reason) = self.attempt {
             for step in std::iter::once(self.cicc).chain(self.assemblers()) {
                 transcript.keep(self.script.run(step, &[""; 0])?);
             }
-            let why = NotMeasured { what: self.cicc.unit().into(), reason: reason.clone() };
-            let options = lanecount_ptx::Options { mode: self.options.mode, ..Default::default() };
-            return Ok((lanecount_ptx::not_measured(&self.target(), &options, why), transcript));
+            let why = NotMeasured {
+                what: self.scope.source.to_string_lossy().into(),
+                reason: reason.clone(),
+            };
+            let manifest = lanecount_ptx::not_measured(
+                &self.target(),
+                self.options.mode,
+                self.scope.build(),
+                why,
+            );
+            return Ok((manifest, transcript, None));
         }
 
         if !self.stands_alone() {
             host::declare_descriptor(self.script, self.cicc, self.unit_id)?;
         }
-        let source = read_text(self.cicc.input())?;
-        let system = SystemFiles::of(&source);
-        let role_of = |path: &Path| self.role_of(path, &system);
-        transcript.keep(self.compile(&role_of)?);
-        let ptx = read_text(self.cicc.output())?;
-        let instrumented = self.instrument(&ptx, &source, &role_of)?;
-        fs_err::write(self.cicc.output(), instrumented.text)?;
-        self.assemble(&ptx, &mut transcript)?;
-        Ok((instrumented.manifest, transcript))
-    }
-
-    fn role_of(&self, path: &Path, system: &SystemFiles) -> FileRole {
-        match self.options.filter.wants(path) {
-            Some(false) => FileRole::Ignored,
-            // An optimiser needs every function.
-            None if system.contains(path) && self.options.mode == Mode::Profile => FileRole::System,
-            None if system.contains(path) => FileRole::Ignored,
-            Some(true) | None => FileRole::Measured,
-        }
-    }
-
-    /// Under `-g`, the PTX does not tell a function's inlined copies apart, so it may have none.
-    fn compile(&self, role_of: &dyn Fn(&Path) -> FileRole) -> Result<Output, Failure> {
-        let run = || self.script.run(self.cicc, &self.flags());
-        if self.options.mode == Mode::Profile || !matches!(self.attempt, Attempt::First) {
-            return run();
-        }
-        let input = self.script.own_input(self.cicc)?;
-        let original = fs_err::read(input)?;
-        let is_measured = |path: &Path| role_of(path) == FileRole::Measured;
-        fs_err::write(input, preprocessed::without_forced_inlining(&original, is_measured))?;
-        let output = run();
-        fs_err::write(input, original)?;
-        output
-    }
-
-    /// What `cicc` is given beside its own arguments.
-    fn flags(&self) -> Vec<&'static str> {
-        let wanted: &[&str] = match (self.options.mode, self.attempt) {
-            (Mode::Profile, _) if self.is_debug() => &[],
-            (Mode::Profile, _) => &["-generate-line-info"],
-            // Only with `-g` does each statement leave an instruction.
-            (Mode::Coverage, Attempt::First) => &["-g", "-O0"],
-            (Mode::Coverage, _) => &["-generate-line-info", "-O0"],
+        let source = fs_err::read(&self.cicc.input)?;
+        let compilation = Compilation { build: self, source, plain_ptx: OnceCell::new() };
+        let mut marked =
+            (self.options.mode == Mode::Coverage).then(|| self.mark(&compilation.source));
+        let ptx = match marked.as_mut() {
+            Some(marked) if marked.has_marks() => {
+                marking::compile(&compilation, marked, &mut transcript)?
+            }
+            _ => {
+                let lines = self.line_flags().filter(|_| self.options.mode == Mode::Profile);
+                transcript.keep(self.script.run(self.cicc, lines.as_slice())?);
+                compilation.keep_plain_ptx()?.clone()
+            }
         };
-        // It refuses to be told twice.
-        wanted.iter().copied().filter(|flag| !self.cicc.job.has(flag)).collect()
+        let instrumented = self.instrument(&ptx, &compilation.source, marked.as_ref())?;
+        fs_err::write(self.cicc.output(), instrumented.text)?;
+        self.assemble(&compilation, &mut transcript)?;
+        Ok((instrumented.manifest, transcript, marked.as_ref().and_then(marking::warning)))
     }
 
-    fn is_debug(&self) -> bool {
-        self.cicc.job.has("-g")
+    fn mark(&self, source: &[u8]) -> Marked {
+        let Options { detail, survive_crash, .. } = *self.options;
+        let options = lanecount_source::Options::device(detail != Detail::Hits, survive_crash);
+        marking::mark(source, options, &self.scope)
+    }
+
+    /// `cicc` refuses to be told twice.
+    fn line_flags(&self) -> Option<&'static str> {
+        (!self.cicc.job.has(LINES) && !self.cicc.job.has("-g")).then_some(LINES)
     }
 
     fn stands_alone(&self) -> bool {
@@ -117,58 +117,120 @@ impl DeviceBuild<'_> {
     fn instrument(
         &self,
         ptx: &str,
-        source: &str,
-        role_of: &dyn Fn(&Path) -> FileRole,
+        source: &[u8],
+        marked: Option<&Marked>,
     ) -> Result<lanecount_ptx::Instrumented, Failure> {
-        let Options { mode, detail, .. } = *self.options;
-        let definitions = match mode {
-            Mode::Coverage => definitions::find(source, |path| role_of(path) == FileRole::Measured),
-            Mode::Profile => Vec::new(),
+        let system = OnceCell::<HashSet<PathBuf>>::new();
+        let system_headers = || {
+            LineMarker::all(source)
+                .filter(|it| it.enters_system)
+                .map(|it| real_path(it.file))
+                .collect()
+        };
+        // An optimiser needs the counts of every function, the libraries' too.
+        let role_of = |path: &Path| match self.scope.is_excluded(path) {
+            true => FileRole::Ignored,
+            false
+                if self
+                    .scope
+                    .holds(path, system.get_or_init(system_headers).contains(&real_path(path))) =>
+            {
+                FileRole::Measured
+            }
+            false => FileRole::System,
+        };
+        let add_build = |map: &mut SourceMap| {
+            let compile_time = map.build.take().unwrap_or_default().compile_time;
+            map.build = Some(Build { compile_time, ..self.scope.build() });
         };
         let options = lanecount_ptx::Options {
             unit_id: self.unit_id,
-            mode,
-            detail,
+            marked,
+            drops_lines: self.line_flags().is_some(),
+            detail: self.options.detail,
             sample_bits: self.options.sample_bits.unwrap_or(0),
             survive_crash: self.options.survive_crash,
             naive: self.options.lowering == Lowering::Plain,
             relocatable: self.cicc.job.has("--device-c"),
             stands_alone: self.stands_alone(),
-            optimise: mode == Mode::Coverage && !self.is_debug(),
-            definitions: &definitions,
-            role_of,
-            revise: &|_| {},
+            role_of: &role_of,
+            revise: &add_build,
         };
         Ok(lanecount_ptx::instrument(ptx, &options)?)
     }
 
-    fn assemble(&self, uncounted: &str, transcript: &mut Transcript) -> Result<(), Failure> {
+    fn assemble(
+        &self,
+        compilation: &Compilation,
+        transcript: &mut Transcript,
+    ) -> Result<(), Failure> {
         let scratch = tempfile::tempdir_in(self.scratch)?;
         let ptx = Path::new(self.cicc.output());
         let plain_ptx = |path: &Path| {
-            if self.options.mode == Mode::Profile {
-                return Ok(fs_err::write(path, uncounted)?);
+            if compilation.plain_ptx.get().is_none() {
+                let counted = fs_err::read(ptx)?;
+                compilation.plain()?;
+                fs_err::write(ptx, counted)?;
             }
-            let counted = fs_err::read(ptx)?;
-            self.script.run(self.cicc, &[""; 0])?;
-            fs_err::copy(ptx, path)?;
-            Ok(fs_err::write(ptx, counted)?)
+            Ok(fs_err::write(path, compilation.keep_plain_ptx()?)?)
         };
         let program = self.script.find("ptxas")?;
-        for step in self.assemblers() {
+        let (writers, checkers): (Vec<&Step>, Vec<_>) =
+            self.assemblers().partition(|it| !it.output().is_empty());
+        for step in &writers {
             let ptxas = Job { program: program.clone(), ..step.job.clone() }
                 .without_pairs(&["-o"])
                 .with_path("--output-file", step.output().as_ref());
             registers::assemble(&ptxas, ptx, scratch.path(), plain_ptx, transcript)?;
         }
-        if self.assemblers().next().is_some() {
-            return Ok(());
+        if writers.is_empty() {
+            // PTX for the driver is assembled too, to learn what registers it needs.
+            let probe = Job { program, arguments: Vec::new() }
+                .with(["--gpu-name", &self.target(), self.cicc.output()])
+                .with(self.cicc.job.has("--device-c").then_some("-c"))
+                .with_path("--output-file", &scratch.path().join("probe.cubin"));
+            registers::assemble(
+                &probe,
+                ptx,
+                scratch.path(),
+                plain_ptx,
+                &mut Transcript::default(),
+            )?;
         }
-        // PTX for the driver is assembled too, to learn what registers it needs.
-        let probe = Job { program, arguments: Vec::new() }
-            .with(["--gpu-name", &self.target(), self.cicc.output()])
-            .with(self.cicc.job.has("--device-c").then_some("-c"))
-            .with_path("--output-file", &scratch.path().join("probe.cubin"));
-        registers::assemble(&probe, ptx, scratch.path(), plain_ptx, &mut Transcript::default())
+        checkers
+            .into_iter()
+            .try_for_each(|step| self.script.run(step, &[""; 0]).map(|it| transcript.keep(it)))
+    }
+}
+
+impl Compilation<'_> {
+    /// The first call must come right after a compile without marks.
+    fn keep_plain_ptx(&self) -> Result<&String, Failure> {
+        if self.plain_ptx.get().is_none() {
+            _ = self.plain_ptx.set(read_text(self.build.cicc.output())?);
+        }
+        Ok(self.plain_ptx.get().expect("it has just been set"))
+    }
+}
+
+impl Compile for Compilation<'_> {
+    type Result = String;
+
+    fn marked(&self, marked: &Marked, is_quiet: bool) -> Result<(String, Output), Failure> {
+        let DeviceBuild { script, cicc, .. } = self.build;
+        let quiet = is_quiet && !cicc.job.has("-w");
+        let flags =
+            Vec::from_iter(self.build.line_flags().into_iter().chain(quiet.then_some("-w")));
+        let output = script.run_on(cicc, &marking::text_of(marked, &self.source), &flags)?;
+        Ok((read_text(cicc.output())?, output))
+    }
+
+    fn plain(&self) -> Result<Output, Failure> {
+        let output = self.build.script.run(self.build.cicc, &[""; 0])?;
+        self.keep_plain_ptx().map(|_| output)
+    }
+
+    fn is_particular(&self) -> bool {
+        false
     }
 }

@@ -2,20 +2,19 @@
 
 mod advised;
 mod arguments;
-pub mod definitions;
 mod dependencies;
 mod device;
 mod host;
+mod host_counters;
+mod host_manifest;
+mod marking;
 mod precompiled;
-pub mod preprocessed;
 mod replay;
 mod script;
 mod unroll;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-
-use lanecount_profile::device::Mode;
 
 use crate::error::Failure;
 use crate::job::Job;
@@ -33,7 +32,7 @@ pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Fa
     }
     let Some(script) = Script::of(job, scratch)? else { return Ok(Outcome::NotOurs) };
     let has = |stage: Stage| script.in_stage(stage).next().is_some();
-    let covers_host = options.mode == Mode::Coverage && has(Stage::Host);
+    let covers_host = options.covers_host() && has(Stage::Host);
     let has_device_code =
         has(Stage::Device) || !precompiled::inputs(&arguments, &script).is_empty();
     if !has_device_code && !has(Stage::FinalLink) && !covers_host {
@@ -67,12 +66,9 @@ pub fn build(options: &Options, job: &Job, scratch: &Path) -> Result<Outcome, Fa
             Err(Setback::Whole(failure)) => return Err(failure),
             Err(Setback::Unit(unit, failure)) => (unit, failure),
         };
-        let is_debug = arguments.has(["-G", "--device-debug"]);
-        let next = match attempts[unit] {
-            Attempt::First if options.mode == Mode::Coverage && !is_debug => Attempt::Inlined,
-            Attempt::First | Attempt::Inlined => Attempt::NotMeasured(failure.to_string()),
-            Attempt::NotMeasured(_) => return Err(failure),
-        };
-        attempts.insert(unit, next);
+        if let Attempt::NotMeasured(_) = attempts[unit] {
+            return Err(failure);
+        }
+        attempts.insert(unit, Attempt::NotMeasured(failure.to_string()));
     }
 }

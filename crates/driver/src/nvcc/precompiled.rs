@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lanecount_profile::device::{Manifest, Mode, NotMeasured};
+use lanecount_profile::device::{Build, Manifest, Mode, NotMeasured};
 
 use super::arguments::Arguments;
 use super::script::{Script, Stage, Step};
@@ -39,12 +39,11 @@ pub fn manifests(inputs: &[&str], earlier: &[Step], mode: Mode) -> Vec<Manifest>
     let mut fields = images.flat_map(|image| image.split(','));
     let target = format!("sm_{}", fields.find_map(|it| it.strip_prefix("sm=")).unwrap_or_default());
 
-    let options = lanecount_ptx::Options { mode, ..Default::default() };
     let listed = inputs.iter().filter(|input| own.iter().any(|step| reads(step, input)));
     let manifest = |input: &&str| {
         let path = std::path::absolute(input).unwrap_or_else(|_| Path::new(input).into());
         let why = NotMeasured { what: path.to_string_lossy().into(), reason: REASON.into() };
-        lanecount_ptx::not_measured(&target, &options, why)
+        lanecount_ptx::not_measured(&target, mode, Build::default(), why)
     };
     listed.map(manifest).collect()
 }

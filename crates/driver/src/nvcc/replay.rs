@@ -1,22 +1,24 @@
 //! One run through nvcc's steps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use lanecount_profile::device::{Manifest, Mode};
+use lanecount_profile::device::Manifest;
 
 use super::arguments::Arguments;
 use super::device::{Attempt, DeviceBuild};
+use super::host_counters::HostBuild;
 use super::script::{Script, Stage, Step};
 use super::{dependencies, host, precompiled};
 use crate::error::Failure;
 use crate::job::Job;
+use crate::scope::Scope;
 use crate::transcript::Transcript;
 use crate::unit::{Setback, unit_id};
 use crate::{Options, link};
 
 /// Units are known by the paths of their sources.
-pub struct Replay<'a, 's> {
+pub struct Replay<'a, 's: 'a> {
     options: &'a Options,
     given: &'a Job,
     arguments: &'a Arguments,
@@ -26,7 +28,11 @@ pub struct Replay<'a, 's> {
     /// The `cicc` steps whose results no step has needed yet.
     waiting: Vec<&'s Step>,
     manifests: BTreeMap<&'s str, Vec<Manifest>>,
+    /// By their inputs, the host halves that have been split off and wait for the device's code.
+    hosts: BTreeMap<&'s str, HostBuild<'a>>,
     transcript: Transcript,
+    /// Each target of a unit has the same to say.
+    warnings: BTreeSet<String>,
 }
 
 impl<'a, 's> Replay<'a, 's> {
@@ -43,7 +49,7 @@ impl<'a, 's> Replay<'a, 's> {
         if arguments.has(["-v", "--verbose"]) {
             transcript.stderr.extend(script.listing.bytes());
         }
-        let (waiting, manifests) = Default::default();
+        let (waiting, manifests, hosts, warnings) = Default::default();
         Self {
             options,
             given,
@@ -53,7 +59,9 @@ impl<'a, 's> Replay<'a, 's> {
             scratch,
             waiting,
             manifests,
+            hosts,
             transcript,
+            warnings,
         }
     }
 
@@ -88,16 +96,12 @@ impl<'a, 's> Replay<'a, 's> {
         }
         self.build_device_code()?;
         for (unit, attempt) in self.attempts {
-            match attempt {
-                Attempt::First => {}
-                Attempt::Inlined => self.transcript.warn(&format!(
-                    "{unit} builds only with inlining, so lines without code of their own are left out"
-                )),
-                Attempt::NotMeasured(reason) => {
-                    self.transcript.warn(&format!("the device code of {unit} is not measured: {reason}"));
-                }
+            if let Attempt::NotMeasured(reason) = attempt {
+                self.transcript
+                    .warn(&format!("the device code of {unit} is not measured: {reason}"));
             }
         }
+        self.warnings.iter().for_each(|warning| self.transcript.warn(warning));
         if !precompiled.is_empty() {
             let (inputs, reason) = (precompiled.join(", "), precompiled::REASON);
             self.transcript.warn(&format!("the device code of {inputs} is not measured: {reason}"));
@@ -120,7 +124,14 @@ impl<'a, 's> Replay<'a, 's> {
             host::declare_descriptor(self.script, step, id)
                 .map_err(|failure| Setback::Unit(step.unit(), failure))?;
         }
-        Ok(self.pass_on(step, &[""; 0])?)
+        let compile = self.script.in_stage(Stage::Host).find(|it| it.input == step.host_half());
+        let Some(compile) = compile.filter(|_| self.options.covers_host()) else {
+            return Ok(self.pass_on(step, &[""; 0])?);
+        };
+        let mut host = HostBuild::new(self.script, compile, self.scope(step.unit()), self.scratch);
+        host.split(step, &mut self.transcript)?;
+        self.hosts.insert(&compile.input, host);
+        Ok(())
     }
 
     fn build_device_code(&mut self) -> Result<(), Setback<&'s str>> {
@@ -137,6 +148,7 @@ impl<'a, 's> Replay<'a, 's> {
                 script: self.script,
                 cicc,
                 attempt: &self.attempts[cicc.unit()],
+                scope: self.scope(cicc.unit()),
                 unit_id: unit_id(self.given, cicc.unit()),
                 scratch: self.scratch,
             });
@@ -147,40 +159,42 @@ impl<'a, 's> Replay<'a, 's> {
             });
             for (cicc, result) in batch.iter().zip(results) {
                 let result = result.unwrap_or(Err(Failure::Ours("lanecount has a bug".into())));
-                let (manifest, said) =
+                let (manifest, said, warning) =
                     result.map_err(|failure| Setback::Unit(cicc.unit(), failure))?;
                 self.manifests.entry(cicc.unit()).or_default().push(manifest);
-                self.transcript.stdout.extend(said.stdout);
-                self.transcript.stderr.extend(said.stderr);
+                self.transcript.append(said);
+                self.warnings.extend(warning);
             }
         }
         Ok(())
     }
 
-    fn compile_host(&mut self, step: &Step) -> Result<(), Failure> {
-        let input = step.input();
-        let wrote_it = |split: &&Step| split.job.value("--gen_c_file_name") == Some(input);
-        let unit = self.script.in_stage(Stage::Split).find(wrote_it).map(Step::unit);
-        if let Some((unit, manifests)) = unit.and_then(|unit| self.manifests.get_key_value(unit)) {
-            host::add_manifests(input, self.counted_unit_id(unit), manifests, self.scratch)?;
+    fn scope(&self, source: &str) -> Scope<'a> {
+        Scope::new(&self.options.filter, source, self.arguments.output().unwrap_or("."))
+    }
+
+    fn compile_host(&mut self, step: &'s Step) -> Result<(), Failure> {
+        let unit = self
+            .script
+            .in_stage(Stage::Split)
+            .find(|it| it.host_half() == step.input)
+            .map(Step::unit);
+        let manifests = unit.and_then(|unit| self.manifests.get_key_value(unit));
+        let ending = manifests
+            .map(|(unit, manifests)| host::manifests(self.counted_unit_id(unit), manifests));
+        let ending = ending.unwrap_or_default();
+        let host = self.hosts.remove(&*step.input).unwrap_or_else(|| {
+            HostBuild::new(self.script, step, self.scope(unit.unwrap_or(&step.input)), self.scratch)
+        });
+        if self.options.covers_host() {
+            self.warnings.extend(host.run(&ending, &mut self.transcript)?);
+        } else {
+            self.transcript.keep(host.run_plain(&ending)?);
         }
-        if self.options.mode != Mode::Coverage || !host::has_gcov(step) {
-            return self.pass_on(step, &[""; 0]);
-        }
-        if unit.is_some() {
-            host::exclude_generated_code(input)?;
-        }
-        let (source, result) = (unit.unwrap_or(input), self.arguments.output().unwrap_or("a"));
-        let flags = host::coverage_flags(step, source, result, self.scratch);
-        self.pass_on(step, &flags).or_else(|failure| {
-            self.transcript.warn(&format!("the host code of {source} is not measured: {failure}"));
-            self.pass_on(step, &[""; 0])
-        })
+        Ok(())
     }
 
     fn link(&mut self, step: &Step) -> Result<(), Failure> {
-        let mut extra = link::arguments(&step.job, self.scratch)?;
-        extra.extend(host::has_gcov(step).then(|| link::GCOV.into()));
-        self.pass_on(step, &extra)
+        self.pass_on(step, &link::arguments(&step.job, self.scratch)?)
     }
 }

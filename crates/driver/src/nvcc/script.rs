@@ -35,6 +35,8 @@ pub struct Step {
     pub line: String,
     /// The line's words, without the shell's expansions.
     pub job: Job,
+    /// The file that it compiles.
+    pub input: String,
 }
 
 #[derive(Default)]
@@ -85,8 +87,22 @@ impl Script {
         let job = words
             .and_then(Job::from_words)
             .ok_or_else(|| Failure::Ours(format!("nvcc listed an unknown step: {line}")))?;
-        self.steps.push(Step { stage: stage(&job), line: line.into(), job });
+        let input = self.input_of(&job).into();
+        self.steps.push(Step { stage: stage(&job), line: line.into(), job, input });
         Ok(())
+    }
+
+    /// Releases differ in where they put it. It is what an earlier step wrote, or else a file.
+    fn input_of<'a>(&self, job: &'a Job) -> &'a str {
+        let is_operand = |pair: &&[String]| {
+            !pair[1].starts_with('-') && pair[0] != "-o" && !pair[0].ends_with("_name")
+        };
+        let operands = || job.arguments.windows(2).rev().filter(is_operand).map(|pair| &*pair[1]);
+        let is_written = |word: &&str| self.steps.iter().any(|step| step.writes(word));
+        operands()
+            .find(is_written)
+            .or_else(|| operands().find(|word| Path::new(word).is_file()))
+            .unwrap_or_default()
     }
 
     /// Runs a step with more arguments at its end.
@@ -95,6 +111,22 @@ impl Script {
         command.arg("-c").arg(format!("{} \"$@\"", step.line)).arg("sh");
         command.args(extra.iter().map(AsRef::as_ref)).envs(self.variables.iter().cloned());
         succeed(step.job.name(), &mut command)
+    }
+
+    /// Runs a step with `text` in place of its input, which an earlier step must have written.
+    pub fn run_on(
+        &self,
+        step: &Step,
+        text: &[u8],
+        extra: &[impl AsRef<str>],
+    ) -> Result<Output, Failure> {
+        let input = self.own_input(step)?;
+        let original = format!("{input}.lanecount");
+        fs_err::rename(input, &original)?;
+        let output =
+            fs_err::write(input, text).map_err(Failure::from).and_then(|()| self.run(step, extra));
+        fs_err::rename(original, input)?;
+        output
     }
 
     /// The path of a program that nvcc would find.
@@ -110,9 +142,9 @@ impl Script {
 
     /// A step's input, if an earlier step wrote it, so that we may change it.
     pub fn own_input<'a>(&self, step: &'a Step) -> Result<&'a str, Failure> {
-        let is_own = self.in_stage(Stage::Preprocess).any(|it| it.output() == step.input());
+        let is_own = self.steps.iter().any(|it| it.writes(&step.input));
         is_own
-            .then(|| step.input())
+            .then_some(&*step.input)
             .ok_or(Failure::Ours("its source was preprocessed already".into()))
     }
 
@@ -122,10 +154,22 @@ impl Script {
 }
 
 impl Step {
-    pub fn input(&self) -> &str {
-        let words = &self.job.arguments;
-        let end = words.iter().rposition(|word| word == "-o").unwrap_or(words.len());
-        words[..end].last().map_or("", String::as_str)
+    fn writes(&self, file: &str) -> bool {
+        self.output() == file || (self.stage == Stage::Split && self.host_half() == file)
+    }
+
+    /// The file that `cudafe++` writes for the host's compiler.
+    pub fn host_half(&self) -> &str {
+        self.job.value("--gen_c_file_name").unwrap_or_default()
+    }
+
+    /// The same step, with other arguments.
+    pub fn edited(&self, edit: impl Fn(&str) -> String) -> Result<Self, Failure> {
+        let line = edit(&self.line);
+        let job = shlex::split(&line).and_then(Job::from_words);
+        let job =
+            job.ok_or_else(|| Failure::Ours(format!("nvcc listed an unknown step: {line}")))?;
+        Ok(Self { stage: self.stage, line, job, input: self.input.clone() })
     }
 
     pub fn output(&self) -> &str {

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use lanecount_profile::real_path;
 use lanecount_ptx::HotLoop;
-
-use super::preprocessed::{Marker, full_path};
+use lanecount_source::LineMarker;
 
 /// Only before a loop that starts its line and has no pragma yet. The lines keep their numbers.
 pub fn with_pragmas(text: &[u8], loops: &[HotLoop]) -> Vec<u8> {
     let mut wanted = HashMap::<PathBuf, HashMap<u32, u8>>::new();
     for it in loops {
-        let lines = wanted.entry(full_path(&it.file.to_string_lossy())).or_default();
+        let lines = wanted.entry(real_path(&it.file)).or_default();
         lines.entry(it.line).or_insert(it.times);
     }
     let mut edited = Vec::with_capacity(text.len());
@@ -19,8 +19,8 @@ pub fn with_pragmas(text: &[u8], loops: &[HotLoop]) -> Vec<u8> {
     for bytes in text.split_inclusive(|&byte| byte == b'\n') {
         let line = String::from_utf8_lossy(bytes);
         let line = line.trim();
-        if let Some(marker) = Marker::read(line) {
-            (lines, number) = (wanted.get(&full_path(&marker.file)), marker.line);
+        if let Some(marker) = LineMarker::read(line.as_bytes()) {
+            (lines, number) = (wanted.get(&real_path(&marker.file)), marker.line);
         } else {
             let times = lines.and_then(|lines| lines.get(&number));
             if let Some(times) = times.filter(|_| !has_pragma && starts_loop(line)) {

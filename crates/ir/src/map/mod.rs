@@ -47,7 +47,7 @@ impl<'a> Mapper<'a> {
             detail: options.detail,
             debug_info,
             coverage_paths,
-            files: Files::new(options.role_of),
+            files: Files::new(options.role_of).with(&options.outline.files),
         }
     }
 

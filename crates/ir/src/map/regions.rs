@@ -84,11 +84,11 @@ impl Mapper<'_> {
         ))
     }
 
-    /// `None` unless one of the function's files is wanted. The others hold its macros.
+    /// `None` unless the function's own file is wanted. The others hold its macros.
     fn files_of(&mut self, mapping: &Mapping) -> Option<Vec<u32>> {
         let path = |&file: &u32| self.coverage_paths.get(file as usize);
         let paths: Vec<&String> = mapping.files.iter().map(path).collect::<Option<_>>()?;
-        let is_wanted = paths.iter().any(|path| self.files.role(path) != FileRole::Ignored);
+        let is_wanted = self.files.role(paths.first()?) != FileRole::Ignored;
         is_wanted.then(|| paths.iter().map(|path| self.files.index(path)).collect())
     }
 

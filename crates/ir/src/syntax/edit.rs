@@ -123,6 +123,11 @@ impl Module {
         self.edit_list("@llvm.compiler.used", |items| items.extend(names.into_iter().map(generic)));
     }
 
+    /// Keeps the optimiser and the linker from dropping a variable of the host's.
+    pub(crate) fn keep_in_link(&mut self, name: &str) {
+        self.edit_list("@llvm.used", |items| items.push(format!("ptr {name}")));
+    }
+
     fn edit_list(&mut self, list: &str, edit: impl FnOnce(&mut Vec<String>)) {
         let old = self.definition(list).map_or_else(Vec::new, Statement::array_items);
         let mut items: Vec<String> = old.iter().map(|&item| item.into()).collect();

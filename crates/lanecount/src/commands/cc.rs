@@ -33,13 +33,16 @@ pub struct BuildOptions {
     /// How much to measure
     #[arg(long, value_enum, default_value_t, env = "LANECOUNT_DETAIL")]
     detail: DetailName,
+    /// Whose code to count in coverage mode
+    #[arg(long, value_enum, default_value_t, env = "LANECOUNT_SIDE")]
+    side: SideName,
     /// Count only one workgroup in 2^BITS, by its x index. The counts are then not exact
     #[arg(long, value_name = "BITS", env = "LANECOUNT_SAMPLE", value_parser = clap::value_parser!(u32).range(..=32))]
     sample: Option<u32>,
     /// Count nothing, and optimise with this profile, folder of profiles or tuning file
     #[arg(long = "use", value_name = "PROFILE", env = "LANECOUNT_USE", value_hint = clap::ValueHint::AnyPath)]
     feedback: Option<PathBuf>,
-    /// Count only in files that match, even if they are system headers
+    /// Count in the files that match, in place of the project's own
     #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
     include: Vec<String>,
     /// Do not count in files that match
@@ -71,6 +74,14 @@ pub enum DetailName {
     /// Thread counts, wave visits and full waves
     #[default]
     Waves,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum SideName {
+    /// Leave the host's code as it is
+    Device,
+    #[default]
+    Both,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -106,6 +117,7 @@ impl BuildOptions {
             detail: self.detail.into(),
             sample_bits: self.sample,
             survive_crash: self.survive_crash,
+            device_only: self.side == SideName::Device,
             lowering: match self.lowering {
                 LoweringName::Fast => Lowering::Fast,
                 LoweringName::Plain => Lowering::Plain,

@@ -1,6 +1,7 @@
 //! Exact counts, whatever the control flow.
 
-use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, Route};
+use crate::report::Report;
+use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, NVCC};
 use crate::scene::Scene;
 use crate::{Case, Outcome};
 
@@ -19,6 +20,11 @@ pub fn cases() -> Vec<Case> {
         Case::new("calls", calls, CUDA_AND_WAVE_32).with("--detail lanes", "-O0"),
         Case::new("calls", calls, CUDA).with("--detail hits", "-O3"),
         Case::new("calls", calls, CUDA_AND_WAVE_32).with("--mode profile", "-O2"),
+        Case::new("rules", |scene: &Scene| annotated(scene, "rules.cu"), CUDA_AND_WAVE_64)
+            .with("", "-O2 -std=c++17"),
+        Case::new("rules", |scene: &Scene| annotated(scene, "rules.cu"), NVCC).with("", "-G"),
+        Case::new("syntax", |scene: &Scene| annotated(scene, "syntax.cu"), NVCC)
+            .with("", "-std=c++20"),
         Case::new("values", values, CUDA),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
@@ -50,6 +56,13 @@ fn calls(scene: &Scene) -> Outcome {
     Ok(())
 }
 
+fn annotated(scene: &Scene, source: &str) -> Outcome {
+    let run = scene.start(&scene.build(source))?.finish();
+    assert!(run.output.status.success(), "{:?}", run.output);
+    Report::of(&run.profiles).assert_annotated(source);
+    Ok(())
+}
+
 fn values(scene: &Scene) -> Outcome {
     let report = scene.verify(scene.start(&scene.build("values.cu"))?);
     assert!(report.at("large_copy", "branches").is_null());
@@ -58,12 +71,8 @@ fn values(scene: &Scene) -> Outcome {
 
 fn past_32_bits(scene: &Scene) -> Outcome {
     let launch = scene.start(&scene.build("wrap.cu"))?;
-    // A vote in each of 2^32 rounds would take minutes, and so would a rolled loop of nvcc's.
-    let one_thread = match scene.route {
-        _ if !scene.has_option("lanes") => "no",
-        Route::Nvcc => "in steps",
-        _ => "in rounds",
-    };
+    // A vote in each of 2^32 rounds would take minutes.
+    let one_thread = if scene.has_option("lanes") { "in rounds" } else { "no" };
     scene.verify(launch.arg(one_thread));
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::generator::{ALL_CONSTRUCTS, CONTROL_FLOW};
 use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64};
 use crate::scene::Scene;
 use crate::{Case, Outcome, convergence, generator};
@@ -32,7 +33,9 @@ pub fn cases() -> impl Iterator<Item = Case> {
         let (options, flags) = BUILDS[seed % BUILDS.len()];
         let routes = [CUDA_AND_WAVE_64, CUDA_AND_WAVE_32][seed % 2];
         let name = format!("generated_{seed}").leak();
-        let program = move || generator::program(seed as u64, KERNELS_IN_PROGRAM, "kernels.cu");
+        let constructs = if seed == MANY_SPILLS { CONTROL_FLOW } else { ALL_CONSTRUCTS };
+        let program =
+            move || generator::program(seed as u64, constructs, KERNELS_IN_PROGRAM, "kernels.cu");
         Case::new(name, move |scene: &Scene| check(scene, &program()), routes).with(options, flags)
     });
     let for_waves = (0..(kernels / (5 * KERNELS_IN_PROGRAM)).max(WAVE_BUILDS.len())).map(|seed| {
@@ -48,7 +51,8 @@ pub fn cases() -> impl Iterator<Item = Case> {
 fn check(scene: &Scene, program: &str) -> Outcome {
     let source = scene.folder.join("kernels.cu");
     std::fs::write(&source, program).unwrap();
-    let program = scene.make("program", scene.compile().arg(source).args(&scene.compiler.link));
+    let program = scene
+        .make("program", scene.compile().arg("-std=c++17").arg(source).args(&scene.compiler.link));
     scene.verify(scene.start(&program)?);
     Ok(())
 }

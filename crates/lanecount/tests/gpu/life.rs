@@ -154,7 +154,7 @@ fn many_processes(life: &Life) -> Outcome {
             .finish();
         assert!(run.output.status.success(), "{:?}", run.output);
         assert_eq!(lanes(&run.profiles), Some(64 * processes));
-        assert!(names_in(&run.profiles).len() <= 2, "{:?}", names_in(&run.profiles));
+        assert!(names_in(&run.profiles).len() <= 3, "{:?}", names_in(&run.profiles));
     }
     Ok(())
 }

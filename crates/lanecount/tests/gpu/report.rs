@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use lanecount_testkit::stdout_of;
+use lanecount_testkit::{annotations, stdout_of};
 use serde_json::Value;
 
 use crate::scene::{Scene, lanecount, programs};
@@ -53,6 +53,66 @@ impl Report {
 
     pub fn missing(&self) -> Vec<String> {
         serde_json::from_value(self.0["missing"].clone()).unwrap()
+    }
+
+    /// The conditions of a line, as in `5:59,2:-` for the lanes in which each was true and false.
+    fn arms(&self, name: &str, line: u64, only_hits: bool) -> String {
+        let arm = |branch: &Value, index: u64| {
+            let arm = branch["arms"].as_array().unwrap().iter().find(|arm| arm["arm"] == index);
+            arm.map_or("-".into(), |arm| {
+                if only_hits {
+                    u8::from(arm["covered"] == true).to_string()
+                } else {
+                    arm["lanes"].to_string()
+                }
+            })
+        };
+        let on_line = self.in_file(name, "branches").filter(|branch| branch["line"] == line);
+        on_line.map(|it| format!("{}:{}", arm(it, 0), arm(it, 1))).collect::<Vec<_>>().join(",")
+    }
+
+    /// Compares with the comments `lanes=`, `arms=` and `compiled=` in one of the programs.
+    pub fn assert_annotated(&self, name: &str) {
+        let mut wrong = Vec::new();
+        for key in ["lanes", "arms", "compiled"] {
+            for (line, expected) in annotations(&programs().join(name), key) {
+                let found = match key {
+                    "arms" => self.arms(name, line, false),
+                    _ => self.line(&format!("{name}:{line}"))[key]
+                        .to_string()
+                        .replace("null", "none"),
+                };
+                wrong.extend(
+                    (found != expected)
+                        .then(|| format!("{name}:{line}: {key} {found}, not {expected}")),
+                );
+            }
+        }
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+
+    /// `printed` holds lines such as `arms FILE:LINE 5:59,2:3`.
+    pub fn assert_arms(&self, printed: &str, only_hits: bool) {
+        let as_hits = |arms: &str| -> String {
+            let hit = |part: &str| {
+                format!(
+                    "{}{}",
+                    u8::from(!part.starts_with('0')),
+                    part.trim_start_matches(char::is_numeric)
+                )
+            };
+            arms.split_inclusive([':', ',']).map(hit).collect()
+        };
+        let compare = |line: &str| {
+            let (place, expected) = line.strip_prefix("arms ")?.split_once(' ')?;
+            let (name, number) = place.split_once(':')?;
+            let expected = if only_hits { as_hits(expected) } else { expected.into() };
+            let found = self.arms(name, number.parse().unwrap(), only_hits);
+            Some((found != expected).then(|| format!("{place}: {found}, not {expected}")))
+        };
+        let results: Vec<Option<String>> = printed.lines().filter_map(compare).collect();
+        let wrong: Vec<&str> = results.iter().flatten().map(String::as_str).collect();
+        assert!(!results.is_empty() && wrong.is_empty(), "{}", wrong.join("\n"));
     }
 
     /// `printed` holds lines such as `expect TAG LANES [WAVES FULL_WAVES]`.

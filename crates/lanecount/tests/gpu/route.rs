@@ -14,6 +14,7 @@ const WAVE_64: Route = Route::Hip("gfx90a");
 const WAVE_32: Route = Route::Hip("gfx1030");
 
 pub const HIP: &[Route] = &[WAVE_64];
+pub const NVCC: &[Route] = &[Route::Nvcc];
 pub const CUDA: &[Route] = &[Route::ClangCuda, Route::Nvcc];
 /// The emulator's routes take CI's time, so most cases use one of the two.
 pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_64];

@@ -138,6 +138,9 @@ impl Scene {
         assert!(run.output.status.success() && run.output.stderr.is_empty(), "{:?}", run.output);
         let report = Report::of(&run.profiles);
         report.assert_expected(&run.stdout(), self);
+        if run.stdout().contains("\narms ") && !self.has_option("profile") {
+            report.assert_arms(&run.stdout(), self.has_option("hits"));
+        }
         assert_eq!(report.missing(), Vec::<String>::new());
         report
     }

@@ -1,6 +1,6 @@
 //! nvcc's own PTX is read without loss, and assembles with every kind of counter.
 
-use lanecount_profile::device::{Detail, Mode};
+use lanecount_profile::device::Detail;
 use lanecount_ptx::{Module, Options, instrument};
 use lanecount_testkit::{cuda_dir, succeed};
 
@@ -25,6 +25,19 @@ fn check(program: &str, arch: &str, flags: &str, variants: &[Options]) {
 }
 
 #[test]
+fn marked_code_at_every_detail() {
+    let project = Project::with_programs();
+    for (options, arch) in [
+        ("", "sm_75"),
+        ("--detail lanes --sample 2", "sm_100"),
+        ("--detail hits --survive-crash", "sm_90"),
+        ("--lowering plain", "sm_90"),
+    ] {
+        project.build(options, &format!("-arch={arch} -std=c++20 -cubin programs/syntax.cu"));
+    }
+}
+
+#[test]
 fn optimised_code_at_every_detail() {
     let waves = Options::default();
     let variants = [
@@ -36,14 +49,4 @@ fn optimised_code_at_every_detail() {
     check("counts.cu", "sm_75", "-lineinfo", &variants);
     check("calls.cu", "sm_120", "-lineinfo", &variants[..2]);
     check("limits.cu", "sm_90", "-lineinfo", &variants[..1]);
-}
-
-#[test]
-fn unoptimised_code_after_our_own_optimisation() {
-    let waves = Options { mode: Mode::Coverage, optimise: true, ..Options::default() };
-    let hits = Options { detail: Detail::Hits, ..waves };
-    let flags = "-Xcicc -g,-O0";
-    check("values.cu", "sm_75", flags, &[waves, hits]);
-    check("values.cu", "sm_100", flags, &[waves]);
-    check("calls.cu", "sm_90", flags, &[waves]);
 }

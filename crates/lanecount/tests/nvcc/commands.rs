@@ -15,6 +15,10 @@ fn messages_and_statuses_are_nvccs_own() {
         "-M helper.cu",
         "-c helper.cu -DWARNS",
         "-c helper.cu -DFAILS",
+        "-c warnings.cu",
+        "-c warnings.cu -Xcompiler -Wall",
+        "-c warnings.cu -Werror all-warnings",
+        "-c app.cu -Werror all-warnings -Xcompiler -Wall,-Wextra,-Wshadow,-Werror",
     ] {
         assert_eq!(project.counted("", arguments), project.plain(arguments), "{arguments}");
     }
@@ -64,19 +68,20 @@ fn debug_builds_keep_their_debug_information() {
 }
 
 #[test]
-fn a_unit_that_needs_inlining_is_built_with_it() {
+fn assembly_may_span_inlined_functions() {
     let project = Project::new();
-    let built = project.counted("", "shared_register.cu -o app");
-    let messages = stderr(&built);
-    assert!(built.status.success() && messages.contains("only with inlining"), "{messages}");
-    assert_eq!(messages.lines().count(), 1);
-    assert!(
-        project.report("")["files"][0]["lines"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|it| it["line"] == 7)
-    );
+    project.build("", "shared_register.cu -o app");
+    let report = project.report("--side device");
+    assert!(report["files"][0]["lines"].as_array().unwrap().iter().any(|it| it["line"] == 7));
+}
+
+#[test]
+fn ptx_that_is_only_checked_gets_counters() {
+    let project = Project::new();
+    for arch in ["sm_90a", "compute_90"] {
+        project.build("", &format!("-dc -arch={arch} --keep helper.cu"));
+        assert!(project.read("helper.o").contains(DESCRIPTOR));
+    }
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 mod assembling;
 mod commands;
+mod host;
 mod reports;
+mod scope;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -24,9 +26,8 @@ impl Project {
 
     /// With those of the GPU's tests, as `programs`.
     fn with_programs() -> Self {
-        let programs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
         let project = Self::new();
-        std::os::unix::fs::symlink(programs, project.path("programs")).unwrap();
+        std::os::unix::fs::symlink(programs(), project.path("programs")).unwrap();
         project
     }
 
@@ -74,4 +75,8 @@ impl Project {
 
 fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into()
+}
+
+fn programs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs")
 }

@@ -37,6 +37,7 @@ impl Sample {
         project.write(name, source);
         let path = project.path(name).to_str().unwrap().to_owned();
         let map = SourceMap {
+            build: None,
             target: "sm_90".into(),
             wave_size: 32,
             mode: Mode::Coverage,

@@ -80,7 +80,7 @@ export! {
     cuStreamBeginCapture_v2 cuStreamBeginCapture_v2_ptsz cuStreamEndCapture cuStreamEndCapture_ptsz
     cuStreamBeginCaptureToGraph cuStreamBeginCaptureToGraph_ptsz
     cuDevicePrimaryCtxReset_v2 cuDevicePrimaryCtxRelease_v2 cuCtxDestroy_v2
-    nvrtcCreateProgram nvrtcCompileProgram nvrtcDestroyProgram
+    nvrtcCreateProgram nvrtcAddNameExpression nvrtcCompileProgram nvrtcDestroyProgram
 }
 
 /// # Safety

@@ -1,7 +1,6 @@
 //! The hooks on NVRTC. Each is safe to call with the arguments of the call it is for.
 //!
-//! A program is compiled twice: first our way for its twin, then as was asked. Only the second
-//! result, with its log, is left for the caller.
+//! A program is compiled as was asked, and then a copy of it our way for its twin.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
@@ -9,8 +8,8 @@ use std::sync::Mutex;
 
 use super::image::Image;
 use super::{Real, SUCCESS, Words, guarded, loader, text};
-use crate::session;
-use crate::twins::{self, Source};
+use crate::dialogue::{self, Source};
+use crate::{session, twins};
 
 /// With one of these, the result is linked before it is loaded, or the CuPy hook does not want it.
 const PASSED_OVER: &[&str] = &[
@@ -23,11 +22,9 @@ const PASSED_OVER: &[&str] = &[
     "optix-ir",
     "DLANECOUNT_PASS_OVER",
 ];
-/// A source with marks says by itself what is to be counted, so it can stay optimised.
-const MARK: &str = "// lanecount-mark ";
 
-/// The main source comes first.
-static SOURCES: Mutex<BTreeMap<usize, Vec<Source>>> = Mutex::new(BTreeMap::new());
+/// What each program was given: its sources, and the expressions whose templates it must instantiate.
+static GIVEN: Mutex<BTreeMap<usize, (Vec<Source>, Vec<CString>)>> = Mutex::new(BTreeMap::new());
 
 /// # Safety
 /// `address` is that of `count` strings. Only the low half of `count` counts, as it is an `int`.
@@ -51,9 +48,20 @@ pub unsafe fn create(real: Real, words: &Words) -> i32 {
                 name: name.to_string_lossy().into(),
                 text: text.to_bytes().into(),
             });
-            let _ = SOURCES
-                .lock()
-                .map(|mut it| it.insert(*(program as *const usize), sources.collect()));
+            let _ = GIVEN.lock().map(|mut it| {
+                it.insert(*(program as *const usize), (sources.collect(), Vec::new()))
+            });
+        }
+        status
+    }
+}
+
+pub unsafe fn add_name(real: Real, words: &Words) -> i32 {
+    // SAFETY: after success, the second word is known to be a string.
+    unsafe {
+        let status = real.call(words);
+        if let Some((_, names)) = GIVEN.lock().ok().as_mut().and_then(|it| it.get_mut(&words[0])) {
+            names.extend((status == SUCCESS).then(|| text(words[1]).into()));
         }
         status
     }
@@ -63,7 +71,7 @@ pub unsafe fn destroy(real: Real, words: &Words) -> i32 {
     // SAFETY: the first word is null or points to a program.
     unsafe {
         if let Some(program) = (words[0] as *const usize).as_ref() {
-            let _ = SOURCES.lock().map(|mut sources| sources.remove(program));
+            let _ = GIVEN.lock().map(|mut sources| sources.remove(program));
         }
         real.call(words)
     }
@@ -74,10 +82,9 @@ pub unsafe fn compile(real: Real, words: &Words) -> i32 {
     // SAFETY: the others are the number of options and their address.
     unsafe {
         let options: Vec<&CStr> = texts(words[2], words[1]).collect();
-        let twin = guarded(|| program.compile_twin(&options));
         let status = real.call(words);
-        if let Some(twin) = twin.filter(|_| status == SUCCESS) {
-            guarded(|| program.pair_with(&twin));
+        if status == SUCCESS {
+            guarded(|| program.pair_with(&program.compile_twin(&options)?));
         }
         status
     }
@@ -90,40 +97,45 @@ struct Program {
 
 impl Program {
     fn compile_twin(&self, options: &[&CStr]) -> Option<String> {
-        let sources = SOURCES.lock().ok()?.get(&self.handle)?.clone();
-        let options: Vec<&str> =
-            options.iter().map(|it| it.to_str().ok()).collect::<Option<_>>()?;
+        let (sources, names) = GIVEN.lock().ok()?.get(&self.handle)?.clone();
+        let options: Vec<String> =
+            options.iter().map(|it| it.to_str().ok().map(Into::into)).collect::<Option<_>>()?;
         if options.iter().any(|option| PASSED_OVER.contains(&option.trim_start_matches('-'))) {
             return None;
         }
-        let has_marks = String::from_utf8_lossy(&sources[0].text).contains(MARK);
-        let unoptimised = (!has_marks && !session::keeps_optimisation()).then_some("-G");
-        let mut attempts = unoptimised.into_iter().chain(["-lineinfo"]);
-        let twin = attempts.find_map(|flag| self.compile_to_ptx(&options, flag))?;
-        twins::with_files(twin, &sources).ok()
+        session::twin(&dialogue::Program { sources, options }, |it| {
+            self.attempt(it, &names).unwrap_or_default()
+        })
     }
 
-    fn compile_to_ptx(&self, options: &[&str], flag: &str) -> Option<String> {
-        // A precompiled header belongs to the program's own options. Machine code is not needed.
-        let is_kept = |option: &&&str| {
-            let name = option.trim_start_matches('-').split('=').next().unwrap_or_default();
-            !["pch", "use-pch", "create-pch", "dopt"].contains(&name)
+    /// Compiles another program with the same NVRTC. Returns its log, and its PTX if it has any.
+    fn attempt(&self, program: &dialogue::Program, names: &[CString]) -> Option<Vec<Vec<u8>>> {
+        let strings = |texts: Vec<&[u8]>| {
+            texts.into_iter().map(|it| CString::new(it).ok()).collect::<Option<Vec<_>>>()
         };
-        let options = options.iter().filter(is_kept).chain([&flag]);
-        let options =
-            options.map(|option| match option.contains("arch") || option.starts_with("sm_") {
-                true if !option.contains('/') => {
-                    CString::new(option.replace("sm_", "compute_")).ok()
-                }
-                _ => CString::new(*option).ok(),
-            });
-        let options: Vec<CString> = options.collect::<Option<_>>()?;
-        let addresses: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-        // SAFETY: the program is alive, since its creation was seen and its destruction was not.
-        let status = unsafe {
-            self.compile.call(&[self.handle, addresses.len(), addresses.as_ptr() as usize])
-        };
-        (status == SUCCESS).then(|| self.ptx()).flatten()
+        let texts = strings(program.sources.iter().map(|it| &it.text[..]).collect())?;
+        let files = strings(program.sources.iter().map(|it| it.name.as_bytes()).collect())?;
+        let options = strings(program.options.iter().map(|it| it.as_bytes()).collect())?;
+        let [texts, files, options] = [&texts, &files, &options]
+            .map(|all| Vec::from_iter(all.iter().map(|it| it.as_ptr() as usize)));
+        let function = |name| loader::beside(self.compile.0, name);
+        // SAFETY: each call gets what `nvrtc.h` says, and the strings outlive the program.
+        unsafe {
+            let headers =
+                [texts.len() - 1, texts[1..].as_ptr() as usize, files[1..].as_ptr() as usize];
+            let handle = function(c"nvrtcCreateProgram")?
+                .get(&[&[texts[0], files[0]], &headers[..]].concat())?;
+            for name in names {
+                function(c"nvrtcAddNameExpression")?.call(&[handle, name.as_ptr() as usize]);
+            }
+            let status = self.compile.call(&[handle, options.len(), options.as_ptr() as usize]);
+            let other = Self { handle, ..*self };
+            let log =
+                other.result(c"nvrtcGetProgramLogSize", c"nvrtcGetProgramLog").unwrap_or_default();
+            let ptx = other.ptx().filter(|_| status == SUCCESS);
+            function(c"nvrtcDestroyProgram")?.call(&[&raw const handle as usize]);
+            Some([log].into_iter().chain(ptx.map(Vec::from)).collect())
+        }
     }
 
     /// The program would miss a kernel that the twin lacks.

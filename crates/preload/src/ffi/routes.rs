@@ -27,6 +27,7 @@ pub fn hook_for(symbol: &CStr) -> Option<Hook> {
         "cuDevicePrimaryCtxRelease" => driver::release_device,
         "cuCtxDestroy" => driver::destroy_context,
         "nvrtcCreateProgram" => nvrtc::create,
+        "nvrtcAddNameExpression" => nvrtc::add_name,
         "nvrtcCompileProgram" => nvrtc::compile,
         "nvrtcDestroyProgram" => nvrtc::destroy,
         _ => return None,

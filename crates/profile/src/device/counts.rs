@@ -102,7 +102,11 @@ pub enum MapError {
 
 impl PackedMap {
     pub fn pack(map: &SourceMap) -> Self {
-        let plain = postcard::to_stdvec(map).expect("every source map has an encoding");
+        let plain = match &map.build {
+            Some(build) => postcard::to_stdvec(&(map, build)),
+            None => postcard::to_stdvec(map),
+        };
+        let plain = plain.expect("every source map has an encoding");
         let mut packed = Vec::new();
         ZlibEncoder::new(&plain[..], Compression::default())
             .read_to_end(&mut packed)
@@ -116,6 +120,8 @@ impl PackedMap {
         if plain.len() as u64 > MAX_MAP_BYTES {
             return Err(MapError::TooLarge);
         }
-        Ok(postcard::from_bytes(&plain)?)
+        let (map, rest) = postcard::take_from_bytes(&plain)?;
+        let build = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose()?;
+        Ok(SourceMap { build, ..map })
     }
 }

@@ -88,6 +88,12 @@ impl Manifest {
         postcard::to_stdvec(&(VERSION, self, &self.arrays)).expect("every manifest has an encoding")
     }
 
+    /// As host code holds it: after its length in four bytes.
+    pub fn with_length(&self) -> Vec<u8> {
+        let bytes = self.encode();
+        [&(bytes.len() as u32).to_le_bytes(), &bytes[..]].concat()
+    }
+
     pub fn decode(bytes: &[u8]) -> Result<Self, ManifestError> {
         let (head, rest) = Self::split(bytes)?;
         Ok(Self { arrays: postcard::from_bytes(rest).or(Err(ManifestError))?, ..head })

@@ -15,7 +15,7 @@ pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
 pub use manifest::{Descriptor, Manifest, ManifestError, RecordLayout};
 pub use marks::Marks;
 pub use source_map::{
-    Block, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured, Position,
-    Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,
+    Block, Build, Count, Detail, Edge, Expression, FunctionMap, LineUse, Mode, NotMeasured,
+    Position, Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,
 };
 pub use terms::{Terms, UnknownExpression};

@@ -14,6 +14,37 @@ pub struct SourceMap {
     pub files: Vec<SourceFile>,
     pub functions: Vec<FunctionMap>,
     pub not_measured: Vec<NotMeasured>,
+    /// Stored after the rest. `None` in maps of the block's version 1.
+    #[serde(skip)]
+    pub build: Option<Build>,
+}
+
+impl SourceMap {
+    /// The target of a unit's host code.
+    pub const HOST: &str = "host";
+
+    /// Of a unit without functions, counted exactly.
+    pub fn empty(target: &str, wave_size: u32, mode: Mode) -> Self {
+        let (files, functions, not_measured) = Default::default();
+        let (target, build) = (target.into(), Some(Build::default()));
+        Self { target, wave_size, mode, sample_bits: 0, files, functions, not_measured, build }
+    }
+}
+
+/// What is known of how a unit was built.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    /// The unit's own source file. Empty if it has none.
+    pub source: String,
+    /// What the compiler made of it: an object or a program. A later build of the unit replaces that.
+    pub output: String,
+    /// Whether the default scope chose the files, and no `--include`.
+    pub is_default_scope: bool,
+    /// The folders of the libraries that it left out, beside the system's headers.
+    pub left_out: Vec<String>,
+    /// The bodies, by their file and start, of functions that need no code since the compiler works
+    /// out their calls.
+    pub compile_time: Vec<(u32, Position)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

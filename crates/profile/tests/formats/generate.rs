@@ -128,6 +128,7 @@ impl Generator {
 
     fn unit(&mut self) -> Unit {
         let map = SourceMap {
+            build: None,
             target: format!("sm_{}0", self.rng.u8(7..10)),
             wave_size: 32,
             mode: Mode::Coverage,

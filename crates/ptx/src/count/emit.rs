@@ -52,8 +52,19 @@ impl Emitter<'_> {
                 insert(group.index, format!("{} {}", body[group.index].text.trim(), count()));
             }
             if !group.wave_sites.is_empty() {
-                let template = include_str!("../../templates/wave.ptx");
-                insert(group.index, fill(template, &[("full", &count()), ("first", &count())]));
+                let guard = body[group.index].text.trim();
+                let template = match guard {
+                    "" => include_str!("../../templates/wave.ptx"),
+                    _ => include_str!("../../templates/wave_guarded.ptx"),
+                };
+                let (predicate, full, first) = (guard.trim_start_matches('@'), count(), count());
+                let values: [(_, &dyn std::fmt::Display); 4] = [
+                    ("guard", &guard),
+                    ("predicate", &predicate),
+                    ("full", &full),
+                    ("first", &first),
+                ];
+                insert(group.index, fill(template, &values));
             }
         }
         for (node, block) in blocks.list.iter().enumerate() {

@@ -41,7 +41,9 @@ impl Counter<'_> {
             edits.remove(index);
             match marker.wanted {
                 Wanted::Launch => edits.insert(index, self.count_launch(marker.site)),
-                Wanted::Reach => edits.insert(index, self.reach(marker.site)),
+                Wanted::Reach => {
+                    edits.insert(index, self.reach(marker.site, &function.body[index]))
+                }
                 Wanted::Lanes | Wanted::Waves => {}
             }
         }
@@ -65,8 +67,11 @@ impl Counter<'_> {
     ) {
         let (body, is_kernel, detail) = (&function.body, function.is_kernel, self.options.detail);
         let mut tallies = Tallies::of(body, blocks, ends_together);
-        let rounds =
-            if ends_together { rounds::take(&mut tallies, function, blocks) } else { Vec::new() };
+        let rounds = if ends_together && self.target.has_independent_threads {
+            rounds::take(&mut tallies, function, blocks)
+        } else {
+            Vec::new()
+        };
         let counted = tallies.counted();
         if counted.is_empty() && rounds.is_empty() {
             return;
@@ -96,10 +101,13 @@ impl Counter<'_> {
         Statement::verbatim(fill(include_str!("../../templates/launch.ptx"), &[("slots", &slots)]))
     }
 
-    fn reach(&self, mark: u32) -> Statement<'static> {
+    fn reach(&self, mark: u32, marker: &Statement) -> Statement<'static> {
         let mailbox = mailbox_symbol(self.options.unit_id);
         let template = include_str!("../../templates/reach.ptx");
-        Statement::verbatim(fill(template, &[("mailbox", &mailbox), ("mark", &mark)]))
+        Statement::verbatim(fill(
+            template,
+            &[("mailbox", &mailbox), ("mark", &mark), ("guard", &marker.text.trim())],
+        ))
     }
 
     fn find_copy(&self, bank: BankPlace) -> String {

@@ -19,7 +19,11 @@ use crate::syntax::{Edits, Function, Statement};
 pub fn take(tallies: &mut Tallies, kernel: &Function, blocks: &Blocks) -> Vec<Group> {
     let loops = Loops::of(&blocks.graph);
     let depth = |group: &Group| loops.around(group.node).count();
-    let is_wanted = |group: &Group| !group.wave_sites.is_empty() && depth(group) > 0;
+    let is_wanted = |group: &Group| {
+        !group.wave_sites.is_empty()
+            && depth(group) > 0
+            && kernel.body[group.index].guard().is_none()
+    };
     if !tallies.0.iter().any(is_wanted) {
         return Vec::new();
     }

@@ -7,7 +7,7 @@ use lanecount_plan::{Fingerprint, Fingerprints};
 
 use super::measures;
 use crate::blocks::Blocks;
-use crate::syntax::{Kind, Marker, Statement, Wanted};
+use crate::syntax::{Guard, Kind, Marker, Statement, Wanted};
 
 /// Markers that the same lanes pass, counted once at the first of them.
 pub struct Group {
@@ -21,10 +21,10 @@ pub struct Group {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Sameness {
+enum Sameness<'a> {
     /// A lane that runs one of these blocks runs them all, and a wave regroups in between.
     Blocks(Fingerprint),
-    Guarded(usize),
+    Guarded(usize, Guard<'a>),
 }
 
 pub struct Tallies(pub Vec<Group>);
@@ -52,8 +52,8 @@ impl Tallies {
                 continue;
             };
             let guard = body[index].guard();
-            let sameness =
-                guard.map_or(Sameness::Blocks(prints[node]), |_| Sameness::Guarded(index));
+            let sameness = guard
+                .map_or(Sameness::Blocks(prints[node]), |guard| Sameness::Guarded(node, guard));
             let group = *group_of.entry(sameness).or_insert_with(|| {
                 // An edge that leaves a loop is taken at most as often as the block after the loop.
                 let arm = guard.and_then(|guard| blocks.list[node].arm(body, guard));

@@ -2,8 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 use lanecount_lowering::{FileRole, separate_copies};
-use lanecount_plan::Dominance;
-use lanecount_profile::device::{LineUse, Mode};
+use lanecount_profile::device::LineUse;
 
 use super::Sources;
 use super::locations::{Location, Locations};
@@ -18,20 +17,15 @@ pub struct Lines {
     /// Whether it has lines in a file that is not measured.
     pub any_ignored: bool,
     index_of: HashMap<(u32, u32, Option<usize>), usize>,
-    /// Only for unoptimised code.
-    dominance: Option<Dominance>,
-    first_blocks: HashMap<Location, usize>,
 }
 
 impl Lines {
-    pub fn of(body: &[Statement], blocks: &Blocks, sources: &mut Sources, mode: Mode) -> Self {
+    pub fn of(body: &[Statement], blocks: &Blocks, sources: &mut Sources) -> Self {
         let mut lines = Self {
             uses: Vec::new(),
             of_branches: vec![None; blocks.list.len()],
             any_ignored: false,
             index_of: HashMap::new(),
-            dominance: (mode == Mode::Coverage).then(|| Dominance::of(&blocks.graph)),
-            first_blocks: HashMap::new(),
         };
         let mut locations = Locations::default();
         let (mut current, in_loop) = (None, blocks.graph.in_loops());
@@ -45,9 +39,7 @@ impl Lines {
                     Kind::Location => {
                         std::mem::replace(&mut current, locations.read(statement)).is_none()
                     }
-                    Kind::Instruction if is_last || credited != current => {
-                        mode == Mode::Coverage || does_work(statement)
-                    }
+                    Kind::Instruction if is_last || credited != current => does_work(statement),
                     _ => false,
                 };
                 if counts {
@@ -76,9 +68,7 @@ impl Lines {
                 loops.peek().is_none_or(|&(head, _)| block < head)
             });
         }
-        if mode == Mode::Profile {
-            separate_copies(&blocks.graph, &mut lines.uses, &mut lines.of_branches);
-        }
+        separate_copies(&blocks.graph, &mut lines.uses, &mut lines.of_branches);
         lines
     }
 
@@ -95,26 +85,12 @@ impl Lines {
                 self.uses.push(LineUse { file, line: position.line, blocks: Vec::new() });
                 self.uses.len() - 1
             });
-        // The compiler has branches and loops of its own, as in the copy of a large struct.
-        let is_straight =
-            sources.straight.get(&(self.uses[index].file, position.line)) == Some(&true);
-        if self.belongs(location, block, is_straight)
-            && self.uses[index].blocks.last() != Some(&(block as u32))
-        {
+        if self.uses[index].blocks.last() != Some(&(block as u32)) {
             self.uses[index].blocks.push(block as u32);
         }
-        if is_last && role == FileRole::Measured && !is_straight {
+        if is_last && role == FileRole::Measured {
             self.of_branches[block].get_or_insert(index as u32);
         }
-    }
-
-    /// nvcc gives a block in which paths join, such as a shared return, the location of the
-    /// statement above it. A statement's own blocks can be reached only through its first.
-    fn belongs(&mut self, location: Location, block: usize, is_straight: bool) -> bool {
-        self.dominance.as_ref().is_none_or(|dominance| {
-            let first = *self.first_blocks.entry(location).or_insert(block);
-            first == block || (!is_straight && dominance.dominates(first, block))
-        })
     }
 }
 

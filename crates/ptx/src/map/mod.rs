@@ -8,9 +8,7 @@ mod sources;
 
 use lanecount_lowering::{Expressions, MarkMap, map_blocks};
 use lanecount_plan::{Costs, Flow, Probes};
-use lanecount_profile::device::{
-    Count, Detail, FunctionMap, Mode, RecordLayout, Shape, Site, Term,
-};
+use lanecount_profile::device::{Count, Detail, FunctionMap, RecordLayout, Shape, Site, Term};
 use lanecount_profile::name_hash;
 
 use crate::blocks::Blocks;
@@ -38,10 +36,10 @@ pub struct Mapped {
 impl Mapper<'_> {
     /// `None` for a function that nobody asked to measure.
     pub fn map(&self, sources: &mut Sources) -> Option<Mapped> {
-        let Options { mode, detail, .. } = *self.options;
+        let detail = self.options.detail;
         let (body, graph) = (&self.function.body, &self.blocks.graph);
-        let lines = Lines::of(body, self.blocks, sources, mode);
-        if lines.uses.is_empty() && (lines.any_ignored || mode == Mode::Coverage) {
+        let lines = Lines::of(body, self.blocks, sources);
+        if lines.uses.is_empty() && lines.any_ignored {
             return None;
         }
 
@@ -102,7 +100,7 @@ impl Mapper<'_> {
     ) -> Result<()> {
         let body = &self.function.body;
         let stretches = Blocks::of(body, &Calls::none_returning())?;
-        let lines = Lines::of(body, &stretches, sources, self.options.mode);
+        let lines = Lines::of(body, &stretches, sources);
         let first = marks.add(&mapped.map, stretches.list.len() as u32, lines.uses);
         for (stretch, site) in stretches.list.iter().zip(first..) {
             let marker = Kind::Marker(Marker { site, wanted: Wanted::Reach });
@@ -116,14 +114,7 @@ impl Mapper<'_> {
         if self.options.detail != Detail::Hits && !self.options.naive {
             return Probes::choose(graph, self);
         }
-        // Hits cannot be subtracted, so an arm without a block of its own needs a mark too.
-        let has_arms = self.options.detail == Detail::Hits && self.options.mode == Mode::Coverage;
-        let branches = (0..graph.outside()).filter(|&node| has_arms && self.can_count_edges(node));
-        let arms = branches.flat_map(|node| graph.outgoing(node).take(2));
-        Probes {
-            nodes: (0..graph.outside()).collect(),
-            edges: arms.filter(|&edge| graph.incoming(graph.edges()[edge].to).len() > 1).collect(),
-        }
+        Probes { nodes: (0..graph.outside()).collect(), edges: Vec::new() }
     }
 
     fn markers(&self, probes: &Probes, has_waves: &[bool]) -> Edits<'static> {
@@ -155,10 +146,8 @@ impl Mapper<'_> {
 }
 
 impl Costs for Mapper<'_> {
-    /// Not for coverage, which would show what a running kernel has yet to reach as run.
     fn entry_is_free(&self) -> bool {
-        let Options { mode, detail, naive, .. } = *self.options;
-        let is_derived = mode == Mode::Profile && detail != Detail::Hits && !naive;
+        let is_derived = self.options.detail != Detail::Hits && !self.options.naive;
         is_derived && self.function.is_kernel && self.whole_launches
     }
 

@@ -10,8 +10,6 @@ use crate::syntax::Module;
 pub struct Sources<'a> {
     pub files: Files<'a>,
     by_number: HashMap<u32, (String, FileRole)>,
-    /// By the index of its file and its number, whether a line has neither a branch nor a loop.
-    pub straight: HashMap<(u32, u32), bool>,
 }
 
 impl<'a> Sources<'a> {
@@ -23,14 +21,7 @@ impl<'a> Sources<'a> {
             let role = files.role(&path);
             by_number.insert(number, (path, role));
         }
-        let mut straight = HashMap::new();
-        for definition in options.definitions {
-            let file = files.index(&definition.path);
-            for (&line, &is_straight) in &definition.straight_lines {
-                *straight.entry((file, line)).or_insert(true) &= is_straight;
-            }
-        }
-        Self { files, by_number, straight }
+        Self { files, by_number }
     }
 
     pub fn role(&self, number: u32) -> FileRole {

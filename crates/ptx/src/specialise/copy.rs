@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use lanecount_lowering::{Launch, fill};
 
+use super::divide::by_constant;
 use super::fold;
-use crate::optimise::{Formula, Value, by_constant};
+use super::formula::{Formula, Value};
 use crate::syntax::{Kind, Statement, Tokens};
 
 pub struct Specialiser<'a> {

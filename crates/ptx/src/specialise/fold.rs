@@ -1,6 +1,6 @@
 //! Floating-point arithmetic on constants. `ptxas` would leave divisions and roots to every thread.
 
-use crate::optimise::{Formula, Value};
+use super::formula::{Formula, Value};
 
 /// The bits of a number as compilers write it.
 pub fn literal(value: Value) -> Option<u64> {

@@ -4,7 +4,9 @@
 //! still meet, and any other launch runs the code that it always did.
 
 mod copy;
+mod divide;
 mod fold;
+mod formula;
 
 use lanecount_lowering::{Launch, fill};
 

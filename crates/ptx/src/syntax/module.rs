@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{Statement, Tokens, unescape};
+use super::{Statement, unescape};
 
 #[derive(Debug)]
 pub struct Module<'a> {
@@ -26,7 +26,7 @@ pub struct Function<'a> {
     /// Up to and with the brace that opens the body.
     pub header: &'a str,
     pub(crate) body: Vec<Statement<'a>>,
-    pub(super) footer: &'a str,
+    pub(crate) footer: &'a str,
 }
 
 impl<'a> Module<'a> {
@@ -75,13 +75,6 @@ impl<'a> Module<'a> {
             Some((number, arguments.filter(|it| it.starts_with('"')).map(unescape).collect()))
         };
         self.directives().filter(|it| it.first_word() == ".file").filter_map(file).collect()
-    }
-}
-
-impl Function<'_> {
-    /// Whether other units can call it.
-    pub fn is_exported(&self) -> bool {
-        Tokens::new(self.header).any(|token| token == ".visible" || token == ".weak")
     }
 }
 

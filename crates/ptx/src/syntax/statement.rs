@@ -146,31 +146,6 @@ impl<'a> Statement<'a> {
         i32::from(self.kind == Kind::Open) - i32::from(self.kind == Kind::Close)
     }
 
-    pub fn into_owned(self) -> Statement<'static> {
-        Statement { kind: self.kind, text: self.text.into_owned().into(), opcode: self.opcode }
-    }
-
-    pub fn unguarded(&self) -> Statement<'static> {
-        Statement::new(self.kind, &self.text[self.after_guard().1.offset()..])
-    }
-
-    /// A copy with other text for the tokens that `new_text` picks.
-    pub fn rewritten(&self, mut new_text: impl FnMut(&str) -> Option<String>) -> Self {
-        let (mut text, mut copied) = (String::new(), 0);
-        let mut tokens = self.tokens();
-        while let Some(token) = tokens.next() {
-            if let Some(new) = new_text(token) {
-                text.extend([&self.text[copied..tokens.offset() - token.len()], &new]);
-                copied = tokens.offset();
-            }
-        }
-        if copied == 0 {
-            self.clone()
-        } else {
-            Self::of_text(self.kind, (text + &self.text[copied..]).into())
-        }
-    }
-
     fn after_guard(&self) -> (Option<Guard<'_>>, Tokens<'_>) {
         let mut tokens = self.tokens();
         if tokens.next() != Some("@") {

@@ -30,6 +30,10 @@ impl<'a> Evaluator<'a> {
         Ok(Self { function, counters, terms: Terms::of(function, counters.lanes)?, compiled })
     }
 
+    pub fn is_compiled(&self) -> bool {
+        self.compiled
+    }
+
     pub fn has_waves(&self) -> bool {
         self.function.detail == Detail::Waves
     }

@@ -41,8 +41,22 @@ struct Mark<'a> {
     opens: bool,
 }
 
-/// The lines that hold code, each with the origin of the span that gives it its count.
-pub fn lines(mut spans: Vec<Span>) -> Vec<(Line, u32)> {
+#[derive(Clone, Copy)]
+pub struct RuledLine {
+    pub line: Line,
+    /// That of the span that gives it its count.
+    pub origin: u32,
+    /// Whether that span starts on it.
+    pub opens: bool,
+}
+
+/// Of equal counts, one whose waves were measured is the busier.
+pub fn rank(tally: &Tally) -> impl Ord + use<> {
+    (tally.hits(), tally.is_compiled(), tally.waves().map(|waves| waves.visits))
+}
+
+/// The lines that hold code.
+pub fn lines(mut spans: Vec<Span>) -> Vec<RuledLine> {
     // Spans are large, and this moves each only once.
     spans.sort_by_cached_key(|span| (span.start, Reverse(span.end), span.kind));
     coalesce(
@@ -56,8 +70,10 @@ pub fn lines(mut spans: Vec<Span>) -> Vec<(Line, u32)> {
     );
 
     let mut lines = Vec::with_capacity(spans.len());
-    let mut add =
-        |number, span: &Span| lines.push((Line { number, tally: span.tally }, span.origin));
+    let mut add = |number, span: &Span| {
+        let (line, opens) = (Line { number, tally: span.tally }, span.start.line == number);
+        lines.push(RuledLine { line, origin: span.origin, opens });
+    };
     let mut from_above = None;
     let mut next_line = 0;
     for on_line in marks(&spans).chunk_by(|left, right| left.at.line == right.at.line) {
@@ -80,11 +96,7 @@ fn busiest<'a>(from_above: Option<&'a Span>, on_line: &[Mark<'a>]) -> Option<&'a
     if starts_skipped && starting.peek().is_none() {
         return None;
     }
-    // Of equal counts, take one whose waves were measured.
-    let rank = |span: &&Span| {
-        (span.tally.hits(), span.tally.is_compiled(), span.tally.waves().map(|waves| waves.visits))
-    };
-    from_above.into_iter().chain(starting).max_by_key(rank)
+    from_above.into_iter().chain(starting).max_by_key(|span| rank(&span.tally))
 }
 
 /// Every position at which the innermost region changes, in order.

@@ -1,18 +1,19 @@
 //! From one unit's counters to counts on its source files.
 
 mod blocks;
+mod bodies;
 mod divergence;
 mod evaluate;
 mod line_rules;
 mod regions;
 
-use lanecount_profile::device::{Block, FunctionMap, Position, Shape, SourceFile};
+use lanecount_profile::device::{Block, Build, FunctionMap, Position, Shape, SourceFile};
 
+pub use bodies::Facts;
 pub use evaluate::Counters;
 use evaluate::Evaluator;
-use line_rules::Span;
 
-use crate::model::{Arm, Coverage, Function, Instance, Line, Side, Tally, symbol_of};
+use crate::model::{Arm, Function, Instance, Line, Side, Tally, symbol_of};
 
 /// A map refers to something that it does not hold.
 #[derive(Debug, thiserror::Error)]
@@ -40,47 +41,21 @@ pub fn lanes_of(
     lanes.map_err(|Dangling(what)| BadMap { function: function.name.clone(), what })
 }
 
-/// What is known of one file before all units have been seen.
-#[derive(Debug, Default)]
-pub struct Facts {
-    /// Clang's regions become lines only once those of all functions are together.
-    spans: Vec<Span>,
-    coverage: Coverage,
-}
-
-impl Facts {
-    pub fn is_empty(&self) -> bool {
-        self.spans.is_empty() && self.coverage.is_empty()
-    }
-
-    pub fn append(&mut self, mut other: Self) {
-        if self.is_empty() {
-            *self = other;
-        } else {
-            self.spans.append(&mut other.spans);
-            self.coverage.append(other.coverage);
-        }
-    }
-
-    pub fn finish(mut self) -> Coverage {
-        let lines = line_rules::lines(self.spans);
-        self.coverage.lines.extend(lines.into_iter().map(|(line, _)| line));
-        self.coverage.consolidate();
-        self.coverage
-    }
-}
-
-impl From<Coverage> for Facts {
-    fn from(coverage: Coverage) -> Self {
-        Self { spans: Vec::new(), coverage }
-    }
-}
-
 /// What one input says of one file.
 pub struct Contribution {
     pub file: SourceFile,
     pub side: Side,
     pub facts: Facts,
+    /// The build chose the file, so no guess at whether it is the system's is needed.
+    pub is_chosen: bool,
+    /// The starts of the functions whose calls the compiler works out.
+    pub compile_time: Vec<Position>,
+}
+
+impl Contribution {
+    pub fn new(file: SourceFile, side: Side, facts: Facts) -> Self {
+        Self { file, side, facts, is_chosen: false, compile_time: Vec::new() }
+    }
 }
 
 /// Collects the functions of one translation unit.
@@ -114,9 +89,22 @@ impl<'a> UnitCounter<'a> {
         self.try_add(function, counters).map_err(describe)
     }
 
-    pub fn finish(self, files: &[SourceFile], side: Side) -> Vec<Contribution> {
-        let used = files.iter().zip(self.facts).filter(|(_, facts)| !facts.is_empty());
-        used.map(|(file, facts)| Contribution { file: file.clone(), side, facts }).collect()
+    pub fn finish(
+        self,
+        files: &[SourceFile],
+        side: Side,
+        build: Option<&Build>,
+    ) -> Vec<Contribution> {
+        let each = files.iter().zip(self.facts).map(|(file, facts)| Contribution {
+            is_chosen: build.is_some() && !file.system,
+            ..Contribution::new(file.clone(), side, facts)
+        });
+        let mut all: Vec<Contribution> = each.collect();
+        for &(file, start) in build.iter().flat_map(|build| &build.compile_time) {
+            all.get_mut(file as usize).into_iter().for_each(|it| it.compile_time.push(start));
+        }
+        all.retain(|it| !it.facts.is_empty() || !it.compile_time.is_empty());
+        all
     }
 
     fn try_add(&mut self, function: &FunctionMap, counters: Counters) -> Result<(), Dangling> {
@@ -137,7 +125,14 @@ impl<'a> UnitCounter<'a> {
             lines,
             arms,
         };
-        self.file(file)?.coverage.functions.push(Function::new(start, last_line, instance));
+        let facts = self.file(file)?;
+        let is_unused = !entry.is_compiled() && matches!(function.shape, Shape::Regions { .. });
+        let coverage = facts
+            .unused
+            .last_mut()
+            .filter(|_| is_unused)
+            .map_or(&mut facts.coverage, |it| &mut it.1);
+        coverage.functions.push(Function::new(start, last_line, instance));
         Ok(())
     }
 

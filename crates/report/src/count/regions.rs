@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use lanecount_profile::device::{Region, RegionKind, Term};
 
+use super::bodies::BodyLines;
 use super::divergence::{self, Node};
 use super::line_rules::{self, Kind, MAX_LINE, Span};
 use super::{Body, Dangling, Evaluator, UnitCounter, look_up};
-use crate::model::{self, Arm, Place, Tally, consolidate_arms, wave_work};
+use crate::model::{self, Arm, Coverage, Place, Tally, consolidate_arms, wave_work};
 
 /// A function's regions, with their indices checked.
 struct Layout<'a> {
@@ -37,31 +38,42 @@ pub(super) fn count(
         tallies = add_divergence(unit, values, &layout, first, tallies, &arms)?;
     }
 
-    for (file, span) in layout.spans(&tallies) {
-        unit.file(files[file as usize])?.spans.push(span);
+    let mut own_spans = Vec::new();
+    for (index, span) in layout.spans(&tallies) {
+        match index == first.file {
+            true => own_spans.push(span),
+            false => unit.file(files[index as usize])?.in_macros.push(span),
+        }
     }
-    consolidate_arms(&mut arms);
-    unit.file(file)?.coverage.arms.extend(&arms);
-    if unit.flat {
-        let (start, last_line, work) = (first.start, first.end.line, Tally::NEVER_COMPILED);
-        return Ok(Some(Body {
-            file,
-            start,
-            last_line,
-            work,
-            lines: Vec::new(),
-            arms: Vec::new(),
-        }));
-    }
+    let (start, end) =
+        (first.start, own_spans.iter().map(|span| span.end).max().unwrap_or(first.end));
+    let body = BodyLines { start, end, lines: line_rules::lines(own_spans) };
+    let last_line = body.lines.last().map_or(end.line, |it| it.line.number);
 
-    for (index, place) in layout.places(|kind| kind == RegionKind::Code) {
-        let in_macro = !is_own(&&regions[index]);
-        let region = model::Region { place, in_macro, tally: tallies[index] };
-        unit.file(layout.file_of(index))?.coverage.regions.push(region);
+    consolidate_arms(&mut arms);
+    let mut coverage = Coverage { arms: arms.clone(), ..Coverage::default() };
+    let mut lines = Vec::new();
+    if unit.flat {
+        arms = Vec::new();
+    } else {
+        lines.extend(body.lines.iter().map(|it| it.line));
+        let places = layout.places(|kind| kind == RegionKind::Code).into_iter();
+        coverage.regions.extend(places.filter(|&(index, _)| layout.file_of(index) == file).map(
+            |(index, place)| model::Region {
+                place,
+                in_macro: !is_own(&&regions[index]),
+                tally: tallies[index],
+            },
+        ));
     }
-    let lines: Vec<_> = layout.lines(first.file, &tallies).map(|(line, _)| line).collect();
-    let last_line = lines.last().map_or(first.end.line, |line| line.number);
-    Ok(Some(Body { file, start: first.start, last_line, work: wave_work(&lines), lines, arms }))
+    let facts = unit.file(file)?;
+    if values.is_compiled() {
+        facts.compiled.push(body);
+        facts.coverage.append(coverage);
+    } else {
+        facts.unused.push((body, coverage));
+    }
+    Ok(Some(Body { file, start, last_line, work: wave_work(&lines), lines, arms }))
 }
 
 /// Adds the function's divergence sites, and returns the tallies with the launch's share in them.
@@ -77,7 +89,7 @@ fn add_divergence(
     let mut nodes: Vec<Node> = (parents.iter().zip(&tallies))
         .map(|(&parent, &tally)| Node { parent, tally, weight: 0 })
         .collect();
-    layout.lines(first.file, &tallies).for_each(|(_, origin)| nodes[origin as usize].weight += 1);
+    layout.lines(first.file, &tallies).for_each(|line| nodes[line.origin as usize].weight += 1);
     for (node, region) in nodes.iter_mut().zip(layout.regions) {
         // An arm that shares its line with its condition gives no line its count, but still costs.
         let differs = node.parent.is_some_and(|parent| tallies[parent] != node.tally);
@@ -180,7 +192,7 @@ impl<'a> Layout<'a> {
         })
     }
 
-    fn lines(&self, file: u32, tallies: &[Tally]) -> impl Iterator<Item = (model::Line, u32)> {
+    fn lines(&self, file: u32, tallies: &[Tally]) -> impl Iterator<Item = line_rules::RuledLine> {
         let spans = self.spans(tallies).filter(|(it, _)| *it == file).map(|(_, span)| span);
         line_rules::lines(spans.collect()).into_iter()
     }

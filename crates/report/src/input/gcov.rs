@@ -54,9 +54,6 @@ pub fn read(path: &Path) -> Result<Vec<Contribution>, Error> {
     let mut files = super::files_under(path)?;
     files.retain(|file| file.extension().is_some_and(|it| it == "gcda" || it == "gcno"));
     let data: BTreeSet<_> = files.iter().map(|file| file.with_extension("gcda")).collect();
-    if data.is_empty() {
-        return Err(Error::file(path, "no .gcda file here; build with --coverage and run first"));
-    }
     let units: Vec<Unit> = data.par_iter().map(|it| run_gcov(it)).collect::<Result<_, _>>()?;
     let mut contributions = Vec::new();
     for unit in units {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use lanecount_profile::coverage::decode_function;
 use lanecount_profile::device::{
-    Count, Detail, DeviceCounts, FunctionMap, Shape, SourceFile, Term,
+    Count, Detail, DeviceCounts, FunctionMap, Shape, SourceFile, SourceMap, Term,
 };
 use lanecount_profile::{Flags, Profile, Record, name_hash};
 use rayon::prelude::*;
@@ -54,12 +54,15 @@ impl Runs {
         }
     }
 
+    /// The functions whose names are `mapped` have counts of our own, of which LLVM's are a copy.
     pub fn count(
-        self,
+        mut self,
         programs: &BTreeSet<String>,
+        mapped: &HashSet<u64>,
         options: &Options,
         notes: &mut Notes,
     ) -> Result<Vec<Contribution>, Error> {
+        self.0.retain(|_, run| mapped.is_empty() || !run.holds_only(mapped));
         if options.objects.is_empty() && (self.0.is_empty() || !options.wants(Side::Host)) {
             return Ok(Vec::new());
         }
@@ -80,10 +83,12 @@ impl Runs {
             writers.retain(|binary| options.wants(binary.side) && !binary.functions.is_empty());
             if !writers.is_empty() {
                 run.remove_device_counts()?;
-                contributions.extend(run.count(&writers, options.flat)?);
+                contributions.extend(run.count(&writers, mapped, options.flat)?);
             }
         }
-        for unused in options.objects.iter().filter(|path| !used.contains(path)) {
+        for unused in
+            options.objects.iter().filter(|path| !used.contains(path) && mapped.is_empty())
+        {
             notes.warnings.push(format!("{}: none of the profiles is from it", unused.display()));
         }
         Ok(contributions)
@@ -114,6 +119,10 @@ fn read_binaries(
 }
 
 impl Run {
+    fn holds_only(&self, names: &HashSet<u64>) -> bool {
+        self.device.is_empty() && self.counts.keys().all(|(name, _)| names.contains(name))
+    }
+
     fn fits(&self, binary: &Binary, build_ids: &BTreeSet<Vec<u8>>) -> bool {
         let same_id = binary.build_id.as_ref().filter(|_| !build_ids.is_empty());
         let same_id = same_id.map(|id| build_ids.contains(id));
@@ -132,7 +141,7 @@ impl Run {
     fn remove_device_counts(&mut self) -> Result<(), Error> {
         for unit in &self.device.units {
             let map = unit.map.unpack().map_err(|error| Error::file(&self.first_path, error))?;
-            for function in map.functions {
+            for function in map.functions.iter().filter(|_| map.target != SourceMap::HOST) {
                 let identity = (name_hash(function.name.as_bytes()), function.hash);
                 let on_device = unit.counts.lanes.iter().skip(function.first_site as usize);
                 let sums = self.counts.get_mut(&identity).into_iter().flatten();
@@ -142,12 +151,19 @@ impl Run {
         Ok(())
     }
 
-    fn count(&self, binaries: &[&Binary], flat: bool) -> Result<Vec<Contribution>, Error> {
+    fn count(
+        &self,
+        binaries: &[&Binary],
+        mapped: &HashSet<u64>,
+        flat: bool,
+    ) -> Result<Vec<Contribution>, Error> {
         let mut seen = HashSet::new();
         let mut units = Vec::new();
         for &binary in binaries {
             let mut by_unit: BTreeMap<u64, Vec<&FunctionRecord>> = BTreeMap::new();
-            for function in &binary.functions {
+            let is_copy =
+                |it: &FunctionRecord| binary.side == Side::Host && mapped.contains(&it.name);
+            for function in binary.functions.iter().filter(|it| !is_copy(it)) {
                 // A function that several binaries share has one record for all of them.
                 let own_unit = function.is_placeholder().then_some(function.unit);
                 if seen.insert((function.name, function.hash, own_unit)) {
@@ -191,6 +207,6 @@ impl Run {
             counter.add(&function, Counters { lanes, ..Counters::default() })?;
         }
         let file = |path: &String| SourceFile { path: path.clone(), digest: None, system: false };
-        Ok(counter.finish(&paths.iter().map(file).collect::<Vec<_>>(), binary.side))
+        Ok(counter.finish(&paths.iter().map(file).collect::<Vec<_>>(), binary.side, None))
     }
 }

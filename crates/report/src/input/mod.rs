@@ -1,10 +1,10 @@
 //! Reads every kind of input into contributions to source files.
 
 mod binary;
-mod device;
 mod gcov;
 mod host;
 mod lcov;
+mod units;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -41,12 +41,10 @@ pub fn read(options: &Options) -> Result<(Vec<Contribution>, Notes), Error> {
         notes.missing.insert(cause);
     }
 
-    let mut contributions = Vec::new();
-    if options.wants(Side::Device) {
-        contributions = device::count(&device_counts, options.flat, &mut notes)
-            .map_err(|problem| Error::file(describe(&options.profiles), problem))?;
-    }
-    contributions.extend(runs.count(&device_counts.programs, options, &mut notes)?);
+    let mut mapped = HashSet::new();
+    let mut contributions = units::count(&device_counts, options, &mut notes, &mut mapped)
+        .map_err(|problem| Error::file(describe(&options.profiles), problem))?;
+    contributions.extend(runs.count(&device_counts.programs, &mapped, options, &mut notes)?);
     if options.wants(Side::Host) {
         for path in &options.gcov {
             contributions.extend(gcov::read(path)?);
@@ -113,5 +111,5 @@ fn describe(paths: &[PathBuf]) -> String {
 /// Host counts that another tool has already put on lines.
 fn foreign(path: String, coverage: Coverage) -> Contribution {
     let file = SourceFile { path, digest: None, system: false };
-    Contribution { file, side: Side::Host, facts: coverage.into() }
+    Contribution::new(file, Side::Host, coverage.into())
 }

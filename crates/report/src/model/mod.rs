@@ -68,6 +68,10 @@ pub struct Notes {
     pub optimised: bool,
     pub not_measured: BTreeSet<NotMeasured>,
     pub missing: BTreeSet<String>,
+    /// The libraries that the default scope left out, if any unit was built with it.
+    pub left_out: Option<BTreeSet<String>>,
+    /// Whether any unit says how it was built, as those of the first format do not.
+    pub knows_builds: bool,
     pub warnings: Vec<String>,
 }
 
@@ -120,6 +124,18 @@ impl Report {
     /// A line that both sides hold counts once, and is covered if either ran it.
     pub(crate) fn totals(&self) -> Totals {
         self.files.iter().map(|file| file.combined().totals()).sum()
+    }
+
+    /// The lines for which some compiler made code, if they are under nine tenths of all.
+    pub(crate) fn compiled_lines(&self) -> Option<Ratio> {
+        let in_file = |file: &File| {
+            Ratio::of(
+                file.combined().lines.iter().map(|line| line.tally).filter(Tally::is_compiled),
+            )
+        };
+        let compiled: Ratio = self.files.iter().map(in_file).sum();
+        (self.notes.knows_builds && compiled.total * 10 < self.totals().lines.total * 9)
+            .then_some(compiled)
     }
 
     /// The sum over all device lines with measured waves.

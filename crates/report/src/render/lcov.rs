@@ -34,11 +34,15 @@ fn write_record(out: &mut String, file: &File) -> fmt::Result {
 
 /// Names stay mangled: readers split these lines at commas, and demangle by themselves.
 fn write_functions(out: &mut String, coverage: &Coverage) -> fmt::Result {
-    let mut by_symbol: BTreeMap<&str, (u32, Tally)> = BTreeMap::new();
+    let mut by_symbol: BTreeMap<String, (u32, Tally)> = BTreeMap::new();
     for function in &coverage.functions {
         for instance in &function.instances {
-            let unseen = (function.start.line, Tally::NEVER_COMPILED);
-            by_symbol.entry(&instance.symbol).or_insert(unseen).1 += instance.entry;
+            let (mut symbol, line) = (instance.symbol.clone(), function.start.line);
+            // Overloads that are known only from the source have one name.
+            if function.start.column > 0 && by_symbol.get(&symbol).is_some_and(|it| it.0 != line) {
+                symbol += &format!("@{line}");
+            }
+            by_symbol.entry(symbol).or_insert((line, Tally::NEVER_COMPILED)).1 += instance.entry;
         }
     }
     for (symbol, (line, entry)) in &by_symbol {

@@ -4,7 +4,7 @@ use crate::diff::{Change, Diff};
 use crate::model::{Arm, Cause, Coverage, DivergenceSite, File, Line, Ratio, Report, Side, Tally};
 use crate::source;
 
-pub const OPTIMISED_NOTE: &str =
+const OPTIMISED_NOTE: &str =
     "Profile mode: lines and branches that the optimiser removed are not listed.";
 
 /// Makes control characters visible, so that no source or path can steer a terminal or break XML.
@@ -221,4 +221,26 @@ mod tests {
         let found = [0, 999, 1000, 123_456, 1_234_567].map(grouped);
         assert_eq!(found, ["0", "999", "1,000", "123,456", "1,234,567"]);
     }
+}
+
+/// What a reader needs beside the totals.
+pub fn remarks(report: &Report) -> Vec<String> {
+    const MOST_NAMED: usize = 3;
+    let compiled = report.compiled_lines().filter(|lines| lines.total > 0).map(|lines| {
+        let (percent, Ratio { covered, total }) = (percent(&lines), lines);
+        format!(
+            "Much was never compiled. Of the lines that were, {percent} ran ({covered}/{total})."
+        )
+    });
+    let left_out = report.notes.left_out.as_ref().map(|libraries| {
+        let mut names: Vec<String> = libraries.iter().take(MOST_NAMED).cloned().collect();
+        names.extend(
+            (libraries.len() > MOST_NAMED)
+                .then(|| format!("{} more", libraries.len() - MOST_NAMED)),
+        );
+        names.push("system headers".into());
+        format!("Left out: {}. To choose the files, build with --include GLOB.", names.join(", "))
+    });
+    let optimised = report.notes.optimised.then(|| OPTIMISED_NOTE.into());
+    [optimised, compiled, left_out].into_iter().flatten().collect()
 }

@@ -6,6 +6,9 @@ mod exports;
 mod hip;
 mod hooks;
 mod host;
+mod host_counters;
+mod host_life;
+mod llvm_host;
 mod process;
 mod registration;
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -15,6 +18,8 @@ mod system;
 pub use bundle::Bundle;
 pub use hip::HipSession;
 pub use host::Host;
+pub use host_counters::host_units;
+pub use llvm_host::LlvmCounters;
 pub use system::{Mapping, shareable_file};
 
 use crate::gpu::{Place, Result, Session, Vendor};

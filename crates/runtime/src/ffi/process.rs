@@ -125,9 +125,9 @@ pub extern "C" fn listen(event: &Event) -> bool {
         Event::Launched(..) => return with_state(|state| state.act(*event)),
         // A fork can neither use its parent's GPU nor trust that the lock is free.
         _ if INHERITED.load(Relaxed) => {}
-        _ => return with_state(|state| state.act(*event)),
+        _ => return with_state(|state| state.act(*event)) & super::host_life::act(*event),
     }
-    true
+    super::host_life::act(*event)
 }
 
 pub fn tell_all(event: &Event) -> bool {

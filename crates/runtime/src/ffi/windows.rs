@@ -32,6 +32,10 @@ pub fn shareable_file() -> io::Result<File> {
     Err(io::Error::new(io::ErrorKind::Unsupported, UNSUPPORTED))
 }
 
+pub fn zeroed_pages(_: usize) -> Option<std::ptr::NonNull<u8>> {
+    None
+}
+
 pub fn host_name() -> OsString {
     std::env::var_os("COMPUTERNAME").unwrap_or_default()
 }

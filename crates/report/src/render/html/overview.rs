@@ -17,6 +17,7 @@ const STRETCHES: usize = 8;
 #[template(path = "overview.html")]
 struct Overview<'a> {
     notes: &'a Notes,
+    remarks: Vec<String>,
     sides: Vec<(Side, Totals)>,
     occupancy: Option<Occupancy>,
     sites: Vec<RankedSite<'a>>,
@@ -61,6 +62,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
     }
     let overview = Overview {
         notes: &report.notes,
+        remarks: words::remarks(report),
         sides: report.sides().into_iter().map(|side| (side, report.side_totals(side))).collect(),
         occupancy: report.wave_work().occupancy(),
         sites: words::worst_sites(report, SITES),

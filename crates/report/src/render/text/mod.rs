@@ -63,8 +63,8 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
     } else {
         coverage_table(report, limits.files).write(out, "");
     }
-    if report.notes.optimised {
-        *out += &format!("{FAINT}{}{FAINT:#}\n", words::OPTIMISED_NOTE);
+    for remark in words::remarks(report) {
+        *out += &format!("{FAINT}{}{FAINT:#}\n", printable(&remark));
     }
     write_section(out, "Never run", &never_run_table(report, limits.never_run));
     let divergence = divergence_table(report, limits.sites);

@@ -39,3 +39,12 @@ pub fn cuda_driver() -> Option<impl Fn(&CStr) -> usize> {
     // SAFETY: the library is never closed.
     Some(move |name: &CStr| unsafe { libc::dlsym(library.as_ptr(), name.as_ptr()) as usize })
 }
+
+/// Memory that is never freed, taken with no lock.
+pub fn zeroed_pages(bytes: usize) -> Option<NonNull<u8>> {
+    let (access, kind) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: it asks for new pages anywhere.
+    let pages = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, kind, -1, 0) };
+    NonNull::new(pages.cast()).filter(|_| pages != libc::MAP_FAILED)
+}

@@ -85,6 +85,7 @@ extern "C" fn serve(_: *mut c_void) -> *mut c_void {
         unsafe { libc::sem_wait(wake()) };
         if PENDING.load(SeqCst) {
             with_state(|state| state.finish(LONGEST_DELAY / 3));
+            crate::ffi::host_life::act(Event::Dump);
             // SAFETY: it takes no arguments, and LLVM lets any thread call it.
             __real___llvm_profile_write_file().map(|write_host| unsafe { write_host() });
             PENDING.store(false, SeqCst);

@@ -1,0 +1,133 @@
+//! Which files are the project's own, and so are counted unless the user says otherwise.
+//!
+//! The project is the git work tree that holds the unit's source, or else the source's folder and
+//! the working directory. Other work trees in it, fetched packages and system headers are not.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use lanecount_profile::device::Build;
+use lanecount_profile::{PathFilter, real_path};
+use lanecount_source::ProjectFile;
+
+/// Each folder in one of these is somebody else's. The last holds the programs that CMake tries.
+const PACKAGE_FOLDERS: [&str; 4] = ["_deps", "site-packages", "dist-packages", "CMakeFiles"];
+/// These tell a toolkit's `include` folder, which its compiler may name with a plain `-I`.
+const TOOLKIT_HEADERS: [&str; 2] = ["crt/host_defines.h", "hip/hip_version.h"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Owner {
+    Project,
+    System,
+    /// By the folder that holds it.
+    Library(PathBuf),
+}
+
+pub struct Scope<'a> {
+    filter: &'a PathFilter,
+    pub source: PathBuf,
+    output: PathBuf,
+    roots: Vec<PathBuf>,
+    /// By each folder that was asked about.
+    owners: Mutex<HashMap<PathBuf, Owner>>,
+}
+
+impl<'a> Scope<'a> {
+    /// Of the unit that is compiled from `source` into `output`.
+    pub fn new(filter: &'a PathFilter, source: &str, output: &str) -> Self {
+        let (source, working) = (real_path(source), real_path("."));
+        let folder = source.parent().unwrap_or(&source);
+        let is_outermost = |tree: &&Path| working.starts_with(tree) || !is_submodule(tree);
+        let roots =
+            match folder.ancestors().filter(|it| it.join(".git").exists()).find(is_outermost) {
+                _ if package_of(folder).is_some() => Vec::new(),
+                Some(work_tree) => vec![work_tree.into()],
+                None => vec![folder.into(), working],
+            };
+        Self { filter, source, output: real_path(output), roots, owners: Mutex::default() }
+    }
+
+    /// `is_system` says that the compiler took it for a system header.
+    pub fn holds(&self, name: impl AsRef<Path>, is_system: bool) -> bool {
+        let path = real_path(&name);
+        // A glob may name the file as the compiler did.
+        let spelt = std::path::absolute(name).unwrap_or_else(|_| path.clone());
+        if self.filter.excludes(&path) || self.filter.excludes(&spelt) {
+            return false;
+        }
+        if self.filter.has_includes() {
+            return [path, spelt].iter().any(|it| self.filter.wants(it) == Some(true));
+        }
+        !is_system && self.owner(path.parent().unwrap_or(&path)) == Owner::Project
+    }
+
+    pub fn has_includes(&self) -> bool {
+        self.filter.has_includes()
+    }
+
+    pub fn is_excluded(&self, name: &Path) -> bool {
+        self.filter.wants(&real_path(name)) == Some(false)
+    }
+
+    pub fn file(&self, name: &str, is_system: bool) -> Option<ProjectFile> {
+        self.holds(name, is_system).then(|| {
+            let path = real_path(name);
+            let text = path.is_file().then(|| std::fs::read(&path).ok()).flatten();
+            ProjectFile { path: path.to_string_lossy().into(), text }
+        })
+    }
+
+    /// What a report needs to know, once the unit's files have been asked about.
+    pub fn build(&self) -> Build {
+        let owners = self.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        let libraries = owners.values().filter_map(|owner| match owner {
+            Owner::Library(folder) => Some(folder.as_path()),
+            _ => None,
+        });
+        let libraries: BTreeSet<&Path> = libraries.collect();
+        let outermost =
+            libraries.iter().filter(|it| !it.ancestors().skip(1).any(|it| libraries.contains(it)));
+        Build {
+            source: self.source.to_string_lossy().into(),
+            output: self.output.to_string_lossy().into(),
+            is_default_scope: !self.filter.has_includes(),
+            left_out: outermost.map(|folder| folder.to_string_lossy().into()).collect(),
+            compile_time: Vec::new(),
+        }
+    }
+
+    fn owner(&self, folder: &Path) -> Owner {
+        let mut owners = self.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        owners.entry(folder.into()).or_insert_with(|| self.find_owner(folder)).clone()
+    }
+
+    fn find_owner(&self, folder: &Path) -> Owner {
+        let is_toolkit = |it: &Path| TOOLKIT_HEADERS.iter().any(|header| it.join(header).exists());
+        if folder.ancestors().any(is_toolkit) {
+            return Owner::System;
+        }
+        let is_root = |it: &Path| self.roots.iter().any(|root| root == it);
+        let nearest = folder.ancestors().find(|it| is_root(it) || it.join(".git").exists());
+        match (package_of(folder), nearest) {
+            (None, Some(root)) if is_root(root) => Owner::Project,
+            (package, work_tree) => {
+                let include = || folder.ancestors().find(|it| it.ends_with("include"));
+                Owner::Library(package.or(work_tree).or_else(include).unwrap_or(folder).into())
+            }
+        }
+    }
+}
+
+fn package_of(folder: &Path) -> Option<&Path> {
+    let is_package = |it: &&Path| {
+        it.parent().is_some_and(|it| PACKAGE_FOLDERS.iter().any(|name| it.ends_with(name)))
+    };
+    folder.ancestors().filter(is_package).last()
+}
+
+/// Its `.git` is a file that points into another repository's `modules`.
+fn is_submodule(work_tree: &Path) -> bool {
+    std::fs::read_to_string(work_tree.join(".git"))
+        .is_ok_and(|link| link.contains("/modules/") && !link.contains("/worktrees/"))
+}

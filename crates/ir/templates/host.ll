@@ -1,0 +1,40 @@
+; As `host_counters.h` of the driver has it: each thread adds to a block of its own.
+@lanecount.first = internal global [${words} x i64] zeroinitializer, align 8
+@lanecount.own = internal thread_local global ptr null, align 8
+@lanecount.manifest = internal constant [${length} x i8] c"${manifest}", align 1
+@lanecount.unit = internal global { ptr, ptr, i64, ptr } { ptr @lanecount.manifest, ptr @lanecount.first, i64 ${sites}, ptr @lanecount.keep }, section "lanecount_host_counters", align 8
+
+declare extern_weak hidden ptr @__lanecount_attach(ptr, ptr) nounwind willreturn memory(none)
+declare ptr @llvm.threadlocal.address.p0(ptr)
+declare i1 @llvm.expect.i1(i1, i1)
+declare void @_Exit(i32)
+
+define internal void @lanecount.count(i64 %word, i64 %step) alwaysinline nounwind {
+entry:
+  %variable = call ptr @llvm.threadlocal.address.p0(ptr @lanecount.own)
+  %own = load ptr, ptr %variable, align 8
+  %is_set = icmp ne ptr %own, null
+  %is_known = call i1 @llvm.expect.i1(i1 %is_set, i1 true)
+  br i1 %is_known, label %add, label %unknown
+unknown:
+  %has_runtime = icmp ne ptr @__lanecount_attach, null
+  br i1 %has_runtime, label %attach, label %add
+attach:
+  %attached = call ptr @__lanecount_attach(ptr @lanecount.unit, ptr %variable)
+  br label %add
+add:
+  %block = phi ptr [ %own, %entry ], [ @lanecount.first, %unknown ], [ %attached, %attach ]
+  %counter = getelementptr inbounds i64, ptr %block, i64 %word
+  %count = load i64, ptr %counter, align 8
+  %sum = add i64 %count, %step
+  store i64 %sum, ptr %counter, align 8
+  ret void
+}
+
+; Never run. It keeps LLVM's counters in the link, and the linker routes `_Exit` through the runtime.
+define internal void @lanecount.keep() noinline optnone nounwind {
+entry:
+${increments}
+  call void @_Exit(i32 0)
+  ret void
+}

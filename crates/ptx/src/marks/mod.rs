@@ -1,0 +1,141 @@
+//! Puts a marker wherever the compiler has left one of the source's marks.
+//!
+//! Each copy of a mark adds to the site of the original, so it does not matter what the optimiser
+//! inlined, unrolled or duplicated. Code without marks gets no counters.
+
+mod find;
+mod lines;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+use lanecount_profile::device::RecordLayout;
+use lanecount_source::{Instance, Marked, Outcome};
+
+use crate::Options;
+use crate::syntax::{Edits, Kind, Marker, Module, Statement, Wanted};
+use crate::unit::Mapping;
+use find::{Caller, Found, Value};
+
+/// The file that the marks' helpers must claim to be in.
+pub const PRELUDE_FILE: &str = "<lanecount>";
+
+/// A mark in a function of the module, with the index of the source's function and its symbol.
+type Located = (Found, usize, Option<String>);
+
+pub fn map(module: &mut Module, marked: &Marked, options: &Options, mapping: &mut Mapping) {
+    let preludes = lines::preludes(module);
+    let preludes: HashSet<&str> = preludes.iter().map(String::as_str).collect();
+    let copies = find_copies(module, marked, &preludes);
+
+    let mut instances = BTreeMap::<(usize, &Option<String>), Instance>::new();
+    for (found, function, symbol) in copies.iter().flatten() {
+        let new =
+            || Instance { function: *function, symbol: symbol.clone(), ..Instance::default() };
+        let instance = instances.entry((*function, symbol)).or_insert_with(new);
+        instance.found.get_or_insert_default().insert((found.mark, found.form));
+    }
+    let manifest = &mut mapping.manifest;
+    for instance in instances.values_mut() {
+        instance.first_site = manifest.sites;
+        manifest.sites += marked.functions[instance.function].sites();
+    }
+    for (function, copies) in module.functions_mut().zip(&copies) {
+        let mut edits = Edits::default();
+        edits
+            .insert(0, Statement::verbatim(format!(".reg .pred %lanecount_is<{}>;", copies.len())));
+        for (number, (found, function, symbol)) in copies.iter().enumerate() {
+            put_markers(
+                &mut edits,
+                (number, found),
+                &instances[&(*function, symbol)],
+                marked,
+                options,
+            );
+        }
+        if !copies.is_empty() {
+            edits.apply(function);
+        }
+    }
+    lines::remove(module, &preludes, options.drops_lines);
+
+    let instances: Vec<Instance> = instances.into_values().collect();
+    marked.describe(&instances, options.detail, &mut mapping.map);
+    for (instance, function) in instances.iter().zip(&mapping.map.functions) {
+        let counters = marked.functions[instance.function].sites();
+        manifest.records.push(RecordLayout {
+            name: function.name.clone().into(),
+            hash: function.hash,
+            detail: options.detail,
+            has_uniform: false,
+            first_site: instance.first_site,
+            counters,
+        });
+        mapping.crash_marks.iter_mut().for_each(|marks| marks.add_sites(function, counters));
+    }
+}
+
+/// For each of the module's functions.
+fn find_copies(module: &Module, marked: &Marked, preludes: &HashSet<&str>) -> Vec<Vec<Located>> {
+    let found: Vec<Vec<Found>> = module.functions().map(|it| find::find(it, preludes)).collect();
+    let labels = found.iter().flatten().filter_map(|it| match &it.caller {
+        Some(Caller::Inlined(label)) => Some(label.as_str()),
+        _ => None,
+    });
+    let names = lines::names(module, &labels.collect());
+
+    let mut symbols = BTreeMap::<usize, BTreeSet<Option<String>>>::new();
+    let mut all = Vec::new();
+    for (holder, found) in module.functions().zip(found) {
+        let copy = |found: Found| {
+            let symbol = match &found.caller {
+                Some(Caller::Itself) => Some(holder.name.to_owned()),
+                Some(Caller::Inlined(label)) => names.get(label).cloned(),
+                None => None,
+            };
+            let function = marked.owner(found.mark)?;
+            symbols.entry(function).or_default().insert(symbol.clone());
+            Some((found, function, symbol))
+        };
+        all.push(found.into_iter().filter_map(copy).collect::<Vec<Located>>());
+    }
+    // Counts may be subtracted within an instance. So if one mark's is unknown, all are one.
+    for (_, function, symbol) in all.iter_mut().flatten() {
+        let all = &symbols[function];
+        if all.contains(&None) {
+            *symbol = all.last().filter(|_| all.len() == 2).cloned().flatten();
+        }
+    }
+    all
+}
+
+/// `number` tells the copy from the others in its function.
+fn put_markers(
+    edits: &mut Edits,
+    (number, found): (usize, &Found),
+    instance: &Instance,
+    marked: &Marked,
+    options: &Options,
+) {
+    let predicate = format!("%lanecount_is{number}");
+    if let Value::Register(register) = &found.value {
+        let test = format!("setp.ne.u32 {predicate}, {register}, 0;");
+        edits.insert(found.index, Statement::new(Kind::Instruction, test));
+    }
+    let function = &marked.functions[instance.function];
+    for (outcome, site, has_waves) in marked.probes(function, found.mark, options.detail) {
+        let guard = match (outcome, &found.value) {
+            (Outcome::Reached, _) => String::new(),
+            (_, &Value::Known(value)) if value == (outcome == Outcome::True) => String::new(),
+            (Outcome::True, Value::Register(_)) => format!("@{predicate}"),
+            (Outcome::False, Value::Register(_)) => format!("@!{predicate}"),
+            (_, Value::Known(_) | Value::None) => continue,
+        };
+        let waves = has_waves.then_some(Wanted::Waves);
+        let reach = options.survive_crash.then_some(Wanted::Reach);
+        for wanted in [Wanted::Lanes].into_iter().chain(waves).chain(reach) {
+            let marker = Marker { site: instance.first_site + site, wanted };
+            edits.insert(found.index, Statement::new(Kind::Marker(marker), &guard));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The counts of units, on the device and on the host, which bring their own source maps.
+
+use std::collections::HashSet;
+
+use lanecount_profile::device::{DeviceCounts, MapError, Mode, Shape, SourceMap, Unit};
+use lanecount_profile::name_hash;
+use rayon::prelude::*;
+
+use crate::Options;
+use crate::count::{BadMap, Contribution, Counters, UnitCounter};
+use crate::model::{Notes, Side};
+
+#[derive(Debug, thiserror::Error)]
+pub enum UnitError {
+    #[error(transparent)]
+    Packing(#[from] MapError),
+    #[error(transparent)]
+    Map(#[from] BadMap),
+}
+
+/// `host_functions` gets the hash of the name of each host function that has a map here.
+pub fn count(
+    device: &DeviceCounts,
+    options: &Options,
+    notes: &mut Notes,
+    host_functions: &mut HashSet<u64>,
+) -> Result<Vec<Contribution>, UnitError> {
+    notes.missing.extend(device.missing.iter().cloned());
+    let units: Vec<_> =
+        device.units.par_iter().map(|unit| count_unit(unit, options)).collect::<Result<_, _>>()?;
+    let mut all = Vec::new();
+    for (map, contributions) in units {
+        all.extend(contributions);
+        let names = map.functions.iter().map(|function| name_hash(function.name.as_bytes()));
+        host_functions.extend(names.filter(|_| side_of(&map) == Side::Host));
+        if !options.wants(side_of(&map)) {
+            continue;
+        }
+        notes.targets.extend((side_of(&map) == Side::Device).then_some(map.target));
+        notes.sample_bits = notes.sample_bits.max(map.sample_bits);
+        notes.optimised |= map.mode == Mode::Profile;
+        notes.not_measured.extend(map.not_measured);
+        notes.knows_builds |= map.build.is_some();
+        if let Some(build) = map.build.filter(|build| build.is_default_scope) {
+            notes.left_out.get_or_insert_default().extend(build.left_out);
+        }
+    }
+    Ok(all)
+}
+
+fn side_of(map: &SourceMap) -> Side {
+    if map.target == SourceMap::HOST { Side::Host } else { Side::Device }
+}
+
+/// Returns the unit's map with only the names of its functions, and their counts.
+fn count_unit(unit: &Unit, options: &Options) -> Result<(SourceMap, Vec<Contribution>), UnitError> {
+    let mut map = unit.map.unpack()?;
+    let counters = Counters {
+        lanes: &unit.counts.lanes,
+        waves: &unit.counts.waves,
+        full_waves: &unit.counts.full_waves,
+        wave_size: map.wave_size,
+    };
+    let mut counter =
+        UnitCounter::new(map.files.len(), &map.target, map.mode == Mode::Profile, options.flat);
+    let side = side_of(&map);
+    for function in &mut map.functions {
+        if options.wants(side) {
+            counter.add(function, counters)?;
+        }
+        (function.expressions, function.shape) =
+            (Vec::new(), Shape::NeverCompiled { file: 0, lines: Vec::new() });
+    }
+    let contributions = counter.finish(&map.files, side, map.build.as_ref());
+    Ok((map, contributions))
+}
