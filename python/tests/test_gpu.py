@@ -86,6 +86,7 @@ def test_nvrtc_is_counted_also_from_the_programs_cache(story: str, tmp_path: Pat
     for _ in range(2):
         assert project.count("./host", *story.split()) == NVRTC_SUM
         project.check_counts("kernel.cu")
+        project.check_counts("shapes.h")
     assert b"lanecount" not in (project.folder / "cached").read_bytes()
 
 

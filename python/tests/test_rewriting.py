@@ -1,5 +1,6 @@
 """Kernels get counters on their way to the driver, and still assemble. Needs no GPU."""
 
+import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,6 +33,16 @@ def test_only_the_driver_gets_counters_also_from_a_cache(story: str, nvrtc: Proj
         assert b"lanecount" not in (nvrtc.folder / "cached").read_bytes()
         nvrtc.run(TOOLKIT / "bin/ptxas", "-arch=sm_90", "loaded.ptx")
         (nvrtc.folder / "loaded.ptx").unlink()
+
+
+def test_nvrtc_optimises_marked_source_and_headers(nvrtc: Project) -> None:
+    nvrtc.count("./host", "ptx", "module", "exit")
+    ptx = loaded(nvrtc).decode()
+    assert ", debug" not in ptx and ".func" not in ptx
+    twins = nvrtc.folder.parent.glob("lanecount-cache/lanecount/*/jit/twins/*")
+    described = json.loads(next(twins).read_text().rsplit("// lanecount-source ", 1)[1])
+    found = {function["name"]: function["refusal"] for function in described["functions"]}
+    assert found == {"unused": None, "transform": None, "repeated": None}
 
 
 def test_the_original_runs_if_the_driver_refuses_counters(nvrtc: Project) -> None:

@@ -93,7 +93,7 @@ impl<'a> Scope<'a> {
             output: self.output.to_string_lossy().into(),
             is_default_scope: !self.filter.has_includes(),
             left_out: outermost.map(|folder| folder.to_string_lossy().into()).collect(),
-            compile_time: Vec::new(),
+            ..Build::default()
         }
     }
 

@@ -60,6 +60,7 @@ impl Marked {
 
         let mut refused = BTreeMap::<(u32, &str), Vec<&str>>::new();
         let build = map.build.get_or_insert_default();
+        build.is_marked = true;
         for (index, function) in self.functions.iter().enumerate() {
             let is_hidden = function.parent.is_some_and(|it| self.functions[it].has_marks())
                 && !is_reached[index];

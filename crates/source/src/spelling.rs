@@ -16,6 +16,8 @@ pub enum Constancy {
     Known(Form),
     /// The compiler is asked about these tokens, in each instance.
     Asked(Range<usize>),
+    /// These tokens are known to be a constant expression.
+    Evaluated(Range<usize>),
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +79,7 @@ impl Code {
 fn form(constancy: &Constancy, tokens: &Tokens) -> Vec<u8> {
     let range = match constancy {
         Constancy::Known(form) => return (*form as u32).to_string().into(),
-        Constancy::Asked(range) => range,
+        Constancy::Asked(range) | Constancy::Evaluated(range) => range,
     };
     let varies =
         |at: usize| VARYING.contains(&tokens.at(at)) || tokens.at(at).contains(['\n', '\r']);
@@ -87,6 +89,9 @@ fn form(constancy: &Constancy, tokens: &Tokens) -> Vec<u8> {
     let mut condition = String::new();
     for at in range.clone() {
         condition.extend([if tokens.has_space_before(at) { " " } else { "" }, tokens.at(at)]);
+    }
+    if let Constancy::Evaluated(_) = constancy {
+        return format!("(({condition}) ? 2 : 1)").into();
     }
     let is =
         |arms: &str| format!("__builtin_constant_p(::__lanecount::truth(({condition})) ? {arms})");

@@ -140,8 +140,8 @@ impl DeviceBuild<'_> {
             false => FileRole::System,
         };
         let add_build = |map: &mut SourceMap| {
-            let compile_time = map.build.take().unwrap_or_default().compile_time;
-            map.build = Some(Build { compile_time, ..self.scope.build() });
+            let Build { compile_time, is_marked, .. } = map.build.take().unwrap_or_default();
+            map.build = Some(Build { compile_time, is_marked, ..self.scope.build() });
         };
         let options = lanecount_ptx::Options {
             unit_id: self.unit_id,

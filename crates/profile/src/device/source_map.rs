@@ -38,6 +38,8 @@ pub struct Build {
     pub source: String,
     /// What the compiler made of it: an object or a program. A later build of the unit replaces that.
     pub output: String,
+    /// Whether its regions are lanecount's own, from marks in the source, and not clang's.
+    pub is_marked: bool,
     /// Whether the default scope chose the files, and no `--include`.
     pub is_default_scope: bool,
     /// The folders of the libraries that it left out, beside the system's headers.

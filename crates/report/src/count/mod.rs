@@ -2,12 +2,15 @@
 
 mod blocks;
 mod bodies;
+mod clang_faults;
 mod divergence;
 mod evaluate;
 mod line_rules;
 mod regions;
 
-use lanecount_profile::device::{Block, Build, FunctionMap, Position, Shape, SourceFile};
+use lanecount_profile::device::{
+    Block, Build, FunctionMap, Mode, Position, Shape, SourceFile, SourceMap,
+};
 
 pub use bodies::Facts;
 pub use evaluate::Counters;
@@ -65,6 +68,8 @@ pub struct UnitCounter<'a> {
     optimised: bool,
     /// See [`crate::Options::flat`].
     flat: bool,
+    /// Whether its regions are clang's.
+    is_clangs: bool,
     /// One for each of the unit's files.
     facts: Vec<Facts>,
 }
@@ -81,7 +86,13 @@ struct Body {
 
 impl<'a> UnitCounter<'a> {
     pub fn new(file_count: usize, target: &'a str, optimised: bool, flat: bool) -> Self {
-        Self { target, optimised, flat, facts: (0..file_count).map(|_| Facts::default()).collect() }
+        let facts = (0..file_count).map(|_| Facts::default()).collect();
+        Self { target, optimised, flat, is_clangs: true, facts }
+    }
+
+    pub fn of_map(map: &SourceMap, target: &'a str, flat: bool) -> Self {
+        let is_clangs = !map.build.as_ref().is_some_and(|build| build.is_marked);
+        Self { is_clangs, ..Self::new(map.files.len(), target, map.mode == Mode::Profile, flat) }
     }
 
     pub fn add(&mut self, function: &FunctionMap, counters: Counters) -> Result<(), BadMap> {

@@ -1,13 +1,14 @@
 //! Counts a function that clang described by regions of its source.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use lanecount_profile::device::{Region, RegionKind, Term};
+use lanecount_profile::device::{Position, Region, RegionKind, Term};
 
 use super::bodies::BodyLines;
 use super::divergence::{self, Node};
 use super::line_rules::{self, Kind, MAX_LINE, Span};
-use super::{Body, Dangling, Evaluator, UnitCounter, look_up};
+use super::{Body, Dangling, Evaluator, UnitCounter, clang_faults, look_up};
 use crate::model::{self, Arm, Coverage, Place, Tally, consolidate_arms, wave_work};
 
 /// A function's regions, with their indices checked.
@@ -44,6 +45,9 @@ pub(super) fn count(
             true => own_spans.push(span),
             false => unit.file(files[index as usize])?.in_macros.push(span),
         }
+    }
+    if unit.is_clangs {
+        clang_faults::mend(&mut own_spans, &layout.labels());
     }
     let (start, end) =
         (first.start, own_spans.iter().map(|span| span.end).max().unwrap_or(first.end));
@@ -176,6 +180,23 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(arms)
+    }
+
+    /// Where its cases start, or the macros that hold one. Unlike a condition, a case has no
+    /// region of the very range of its branch.
+    fn labels(&self) -> BTreeSet<Position> {
+        let is_branch = |it: &Region| matches!(it.kind, RegionKind::Branch { .. });
+        let range = |it: &Region| (it.file, it.start, it.end);
+        let mut others: Vec<_> =
+            self.regions.iter().filter(|it| !is_branch(it)).map(range).collect();
+        others.sort_unstable();
+        let is_case = |it: &Region| is_branch(it) && others.binary_search(&range(it)).is_err();
+        self.regions
+            .iter()
+            .zip(&self.outermost)
+            .filter(|(it, _)| is_case(it))
+            .map(|(_, outer)| outer.start)
+            .collect()
     }
 
     /// Each region that is no branch, with its index in `files`.

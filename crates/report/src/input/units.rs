@@ -61,8 +61,7 @@ fn count_unit(unit: &Unit, options: &Options) -> Result<(SourceMap, Vec<Contribu
         full_waves: &unit.counts.full_waves,
         wave_size: map.wave_size,
     };
-    let mut counter =
-        UnitCounter::new(map.files.len(), &map.target, map.mode == Mode::Profile, options.flat);
+    let mut counter = UnitCounter::of_map(&map, &map.target, options.flat);
     let side = side_of(&map);
     for function in &mut map.functions {
         if options.wants(side) {

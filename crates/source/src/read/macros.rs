@@ -14,6 +14,8 @@ pub struct Macro {
     pub is_loose: bool,
     /// It is a part of a statement that cannot be followed without expanding it.
     pub is_fragment: bool,
+    /// It is made of literals alone.
+    pub is_literal: bool,
 }
 
 #[derive(Default)]
@@ -29,7 +31,8 @@ impl Macros {
                 let has_parameters =
                     rest.first().is_some_and(|it| it.text == "(" && it.start == name.end);
                 let close = rest.iter().position(|it| it.text == ")").filter(|_| has_parameters);
-                let earlier = self.get(name.text).unwrap_or_default();
+                let earlier =
+                    self.get(name.text).unwrap_or(Macro { is_literal: true, ..Macro::default() });
                 let found = self.classify(&rest[close.map_or(0, |at| at + 1)..], earlier);
                 self.0.insert(name.text.into(), found);
             }
@@ -44,6 +47,7 @@ impl Macros {
         let (mut depth, mut has_loop) = (0_i32, false);
         for word in body {
             let inner = self.get(word.text).unwrap_or_default();
+            found.is_literal &= word.kind != Kind::Word || matches!(word.text, "true" | "false");
             found.controls |= inner.controls;
             found.is_fragment |= inner.is_fragment;
             found.is_loose |= inner.is_loose && depth == 0;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::statements::KEYWORDS;
 use super::{Result, UNKNOWN_SYNTAX, Walked, Walker};
 use crate::Side;
-use crate::outline::{Count, Mark, Optional, Outcome, PartKind, Site};
+use crate::outline::{Count, Form, Mark, Optional, Outcome, PartKind, Site};
 use crate::spelling::{Code, Constancy};
 
 /// In tokens, of an arm that the compiler may turn into a select.
@@ -98,10 +98,28 @@ impl Walker<'_, '_> {
             return self.decision(decision).map(Condition::Compound);
         }
         let note = self.mark(false);
-        self.put_before(range.start, Some(note), Code::Note(Constancy::Asked(range.clone())));
+        self.put_before(range.start, Some(note), Code::Note(self.constancy(range.clone())));
         self.put_before(range.start, Some(note), Code::Text(", "));
         self.expression(range)?;
         Ok(Condition::Simple(Some(note)))
+    }
+
+    /// NVRTC cannot be asked, so there only literals and a template's parameters are constant.
+    pub(super) fn constancy(&self, condition: Range<usize>) -> Constancy {
+        let (tokens, Some(macros)) = (self.tokens, self.tokens.macros) else {
+            return Constancy::Asked(condition);
+        };
+        let is_constant = |at: usize| {
+            let word = tokens.at(at);
+            !tokens.is_word(at)
+                || matches!(word, "true" | "false" | "sizeof")
+                || self.template_head.clone().take(256).any(|it| tokens.at(it) == word)
+                || macros.get(word).is_some_and(|it| it.is_literal)
+        };
+        match condition.clone().all(is_constant) {
+            true => Constancy::Evaluated(condition),
+            false => Constancy::Known(Form::Varies),
+        }
     }
 
     /// Each arm has its site, and the mark to start it with. Also says whether there is an `else`.

@@ -148,7 +148,7 @@ impl Walker<'_, '_> {
             self.put_after(range.end - 1, Some(mark), Code::Text(")"));
             arms[usize::from(value)] = Count::None;
         } else {
-            self.put_before(range.start, Some(mark), call(Constancy::Asked(range.clone())));
+            self.put_before(range.start, Some(mark), call(self.constancy(range.clone())));
             self.expression(range.clone())?;
             self.put_after(range.end - 1, Some(mark), Code::CloseCall);
         }

@@ -92,6 +92,8 @@ pub struct Walker<'a, 'f> {
     /// The mark after the loop that a `break` would leave. `None` in a switch.
     break_target: Option<Mark>,
     switch: Option<switches::Switch>,
+    /// The tokens between the angles after `template`.
+    template_head: Range<usize>,
     depth: u32,
 }
 
@@ -110,13 +112,14 @@ impl<'a, 'f> Walker<'a, 'f> {
             jumps: Jumps::NONE,
             break_target: None,
             switch: None,
+            template_head: 0..0,
             depth: 0,
         }
     }
 
     pub fn function(
         &mut self,
-        &Definition { open, last, ref initialisers, .. }: &Definition,
+        &Definition { head, open, last, ref initialisers, .. }: &Definition,
     ) -> Result<()> {
         let tokens = self.tokens;
         if tokens.list[open].stretch != tokens.list[last].stretch {
@@ -127,6 +130,9 @@ impl<'a, 'f> Walker<'a, 'f> {
         };
         if tokens.macros.is_some() && (open..last).any(is_fragment) {
             return Err("it uses a macro that is only a part of a statement");
+        }
+        if tokens.at(head) == "template" {
+            self.template_head = head + 1..tokens.after(head + 1);
         }
         let entry = self.mark(false);
         self.whole_part(open..last + 1, PartKind::Statement(entry.into()));
