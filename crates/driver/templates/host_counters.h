@@ -23,12 +23,16 @@ static struct {
 } __lanecount_counters __attribute__((used, retain, aligned(8), section("lanecount_host_counters"))) = {
     __lanecount_manifest, &__lanecount_first, ${sites}, __lanecount_exit};
 
-/* Like the address of errno, its result never changes within a thread. */
 extern struct __lanecount_block *__lanecount_attach(void *unit, void *own) __asm__("__lanecount_attach")
-    __attribute__((weak, visibility("hidden"), const, nothrow));
+    __attribute__((weak, visibility("hidden"), nothrow));
+
+/* Like the address of errno, its result never changes within a thread. So one call serves a whole
+   function, and the compiler keeps the program's values in registers across it. */
+static __attribute__((const, noinline, nothrow, unused)) struct __lanecount_block *__lanecount_own_block(void) {
+  if (__builtin_expect(!!__lanecount_own, 1)) return __lanecount_own;
+  return __lanecount_attach ? __lanecount_attach(&__lanecount_counters, &__lanecount_own) : &__lanecount_first;
+}
 
 static __inline__ __attribute__((always_inline, unused)) void __lanecount_count(int site) {
-  ++(__builtin_expect(!!__lanecount_own, 1) ? __lanecount_own
-     : __lanecount_attach ? __lanecount_attach(&__lanecount_counters, &__lanecount_own)
-     : &__lanecount_first)->counts[site].value;
+  ++__lanecount_own_block()->counts[site].value;
 }

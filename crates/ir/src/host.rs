@@ -14,7 +14,7 @@ use crate::debug_info::DebugInfo;
 use crate::increments::{self, Names};
 use crate::map::Mapper;
 use crate::syntax::{Block, Edits, Module, Statement, escape};
-use crate::{Options, Result};
+use crate::{Options, Result, purity};
 
 /// A block's counts follow its link and its thread.
 const HEAD_WORDS: u32 = 2;
@@ -27,7 +27,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
     let mut mapper =
         Mapper::new(&Options { detail: Detail::Lanes, ..*options }, &no_lines, &coverage.paths);
     let (mut functions, mut records, mut unwanted) = (Vec::new(), Vec::new(), HashSet::new());
-    let (mut sites, mut kept) = (0, String::new());
+    let (mut sites, mut kept, mut counting) = (0, String::new(), Vec::new());
     for function in module.functions_mut() {
         let increments = increments::find(function)?;
         let Some(counters) = increments.first().map(|it| &it.counters) else { continue };
@@ -55,6 +55,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
             );
         }
         edits.apply(function);
+        counting.push(function.name().into());
 
         // LLVM makes a function's record where it first meets an increment, also in dead code.
         let (variable, hash, length) = (&counters.variable, counters.hash, counters.length);
@@ -86,6 +87,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
             None => unwanted.extend([record.variable]),
         }
     }
+    purity::withdraw(&mut module, counting);
     module.remove_variables(&unwanted);
     functions.extend(never_compiled(&options.outline.functions, &functions));
     if functions.is_empty() {

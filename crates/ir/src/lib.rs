@@ -14,6 +14,7 @@ mod host;
 mod increments;
 mod map;
 mod plain;
+mod purity;
 mod sections;
 mod syntax;
 mod target;

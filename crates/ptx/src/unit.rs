@@ -80,7 +80,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
         crash_marks: options.survive_crash.then(MarkMap::default),
     };
     match options.marked {
-        Some(marked) => marks::map(&mut module, marked, options, &mut mapping),
+        Some(marked) => marks::map(&mut module, marked, options, &mut mapping)?,
         None => {
             // A workgroup can cancel another's launch with this instruction.
             let whole_launches = options.sample_bits == 0 && !text.contains("clusterlaunchcontrol");

@@ -65,7 +65,7 @@ impl<'a> Roles<'a> {
     ) -> Result<(), Failure> {
         let text = self.cc1.preprocess(scratch)?;
         Marked::of_preprocessed(&text, options, &mut |name, is_system| {
-            self.scope.file(name, is_system)
+            self.scope.file(name, is_system || Path::new(name).starts_with(scratch))
         })
         .outline(detail, map);
         Ok(())

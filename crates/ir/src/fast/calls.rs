@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::markers;
-use crate::syntax::{Callee, Function, Kind, Module, Statement};
+use crate::syntax::{Callee, Function, Module, Statement};
 
 /// What the driver provides, and each lane calls for itself.
 const SOLITARY: &[&str] = &["@vprintf", "@malloc", "@free", "@__assertfail"];
@@ -41,9 +41,7 @@ impl Calls {
             if proven.is_empty() {
                 return calls;
             }
-            calls
-                .solitary
-                .extend(proven.iter().filter_map(|f| f.header.first(Kind::Global)).map(Into::into));
+            calls.solitary.extend(proven.iter().map(|f| f.name().into()));
         }
     }
 

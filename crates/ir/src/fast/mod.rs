@@ -24,7 +24,7 @@ use lanecount_profile::device::Manifest;
 use crate::syntax::Module;
 use crate::target::Family;
 use crate::unit::{self, Lowered, Options};
-use crate::{Result, descriptor};
+use crate::{Result, descriptor, purity};
 use calls::Calls;
 use function::FunctionLowering;
 
@@ -44,6 +44,8 @@ impl<'a> Marked<'a> {
         let manifest = unit::measure(&mut module, options, |measured| {
             markers::insert(measured, options.detail, &mut declarations)
         })?;
+        let counting = with_markers(&module);
+        purity::withdraw(&mut module, counting);
         module.link(&declarations);
         Ok((Self { options: *options, manifest }, module.to_string()))
     }
@@ -53,10 +55,9 @@ impl<'a> Marked<'a> {
         let mut module = Module::parse(optimised)?;
         let family = Family::of(&module)?;
         let calls = Calls::of(&module, options.relocatable);
-        let mut banks = Banks::new(
-            module.functions().filter(|f| markers::any_in(f)).count(),
-            &manifest.records,
-        );
+        let counting = with_markers(&module);
+        let mut banks = Banks::new(counting.len(), &manifest.records);
+        purity::withdraw(&mut module, counting);
         let mut helpers = String::new();
 
         for (number, function) in module.functions_mut().filter(|f| markers::any_in(f)).enumerate()
@@ -88,6 +89,10 @@ impl<'a> Marked<'a> {
         descriptor::define(&mut module, family, &options, &manifest, &[COUNTERS.into()]);
         Ok(Lowered { text: module.to_string(), manifest })
     }
+}
+
+fn with_markers(module: &Module) -> Vec<String> {
+    module.functions().filter(|it| markers::any_in(it)).map(|it| it.name().into()).collect()
 }
 
 /// The functions that counting and flushing call.

@@ -84,6 +84,11 @@ impl Statement {
 }
 
 impl Function {
+    /// With its `@`.
+    pub fn name(&self) -> &str {
+        self.header.first(Kind::Global).unwrap_or_default()
+    }
+
     pub fn is_kernel(&self) -> bool {
         self.header.has("ptx_kernel") || self.header.has("amdgpu_kernel")
     }

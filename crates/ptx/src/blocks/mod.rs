@@ -31,7 +31,8 @@ pub struct Block {
 impl Block {
     /// Where its conditional branch leads the lanes for which `guard` holds.
     pub fn arm(&self, body: &[Statement], guard: Guard) -> Option<usize> {
-        let is_taken = body[self.end?].guard()? == guard;
+        let tested = body[self.end?].guard().filter(|it| it.predicate == guard.predicate)?;
+        let is_taken = tested == guard;
         self.successors.get(usize::from(is_taken)).copied()
     }
 }

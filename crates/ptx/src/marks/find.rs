@@ -1,31 +1,30 @@
 //! Finds the source's marks in a function, and which instance of a template each is from.
 //!
-//! A mark is a comment. Its instance is the function into which its helper was inlined, which the
-//! `.loc` directives before it tell. They name that function only for the first copy of a mark.
+//! A mark's instance is the function into which its helper was inlined, which the `.loc` directives
+//! before it tell. They name that function only at the first instruction that came of the helper.
 
 use foldhash::{HashMap, HashSet};
-use lanecount_source::{Form, Mark};
+use lanecount_source::Mark;
 
+use super::cells::{Carriers, Cell};
 use crate::syntax::{Function, Kind, Statement};
-
-const COMMENT: &str = "// lanecount ";
 
 #[derive(Clone, Debug)]
 pub struct Found {
-    /// Of the statement after it.
+    /// Of the load.
     pub index: usize,
-    pub mark: Mark,
-    pub form: Form,
-    pub value: Value,
+    pub cell: Cell,
+    pub choice: Choice,
     pub caller: Option<Caller>,
 }
 
-/// Of a mark's condition.
+/// Whether a load may read other cells than this one. A register then holds the number of its cell.
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum Choice {
     None,
-    Known(bool),
-    Register(String),
+    /// The other one is for the opposite value of the same condition.
+    OfValue(String),
+    OfMark(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,81 +36,79 @@ pub enum Caller {
 }
 
 /// `preludes` are the numbers of the files that hold the marks' helpers.
-pub fn find(function: &Function, preludes: &HashSet<&str>) -> Vec<Found> {
+pub fn find(function: &Function, carriers: &Carriers, preludes: &HashSet<&str>) -> Vec<Found> {
     let mut found = Vec::new();
-    let mut callers = HashMap::<Mark, HashSet<Caller>>::default();
-    // The last location of the user's if only locations have followed, and what the helper's said.
-    let (mut outer, mut told, mut is_in_helper) = (None, None, false);
-    let texts = function.body.iter().map(|it| &*it.text).chain([function.footer]);
-    for (index, text) in texts.enumerate() {
-        for (mark, form, register) in text.split(COMMENT).skip(1).filter_map(read_comment) {
-            let seen = callers.entry(mark).or_default();
-            let known = told.take().filter(|_| is_in_helper);
-            seen.extend(known.clone());
-            let only = seen.iter().next().filter(|_| is_in_helper && seen.len() == 1).cloned();
-            let value = match (form, register) {
-                (Form::False | Form::True, _) => Value::Known(form == Form::True),
-                (_, Some(register)) => Value::Register(register.into()),
-                (_, None) => Value::None,
-            };
-            found.push(Found { index, mark, form, value, caller: known.or(only) });
-            outer = None;
-        }
-        let Some(statement) = function.body.get(index) else { break };
-        if statement.kind != Kind::Location {
-            outer = None;
+    let mut callers = Callers::default();
+    for (index, statement) in function.body.iter().enumerate() {
+        if statement.kind == Kind::Location {
+            callers.locate(statement, preludes);
             continue;
         }
-        is_in_helper = statement.operands().next().is_some_and(|file| preludes.contains(file));
-        if !is_in_helper {
-            (outer, told) = (Some(statement), None);
-        } else if let Some(outer) = outer.take() {
-            told =
-                (after(statement, "inlined_at").take(3).eq(outer.operands().take(3))).then(|| {
-                    after(outer, "function_name")
-                        .next()
-                        .map_or(Caller::Itself, |it| Caller::Inlined(it.into()))
-                });
+        callers.outer = None;
+        let Some((address, cells)) = carriers.read_by(statement) else {
+            if callers.told.is_some() && statement.operation() == "selp" {
+                carriers.written_by(statement).iter().for_each(|cell| callers.note(cell.mark));
+            }
+            continue;
+        };
+        let mut add = |cell, choice, caller| found.push(Found { index, cell, choice, caller });
+        match cells[..] {
+            [only] => add(only, Choice::None, callers.of(only.mark)),
+            [no, yes] if (no.mark, no.form) == (yes.mark, yes.form) => {
+                add(yes, Choice::OfValue(address.into()), callers.of(yes.mark));
+            }
+            _ => cells.iter().for_each(|&cell| add(cell, Choice::OfMark(address.into()), None)),
         }
     }
-    resolve_constants(&function.body, &mut found);
     found
+}
+
+#[derive(Default)]
+struct Callers<'a> {
+    /// The last location of the user's, if only locations have followed.
+    outer: Option<&'a Statement<'a>>,
+    is_in_helper: bool,
+    /// Who has called the present helper, and whether its mark has come.
+    told: Option<(Caller, bool)>,
+    seen: HashMap<Mark, HashSet<Caller>>,
+    /// Those that were told for a mark that comes further on.
+    unclaimed: HashSet<Caller>,
+}
+
+impl<'a> Callers<'a> {
+    fn locate(&mut self, location: &'a Statement, preludes: &HashSet<&str>) {
+        self.is_in_helper = location.operands().next().is_some_and(|file| preludes.contains(file));
+        if !self.is_in_helper {
+            self.outer = Some(location);
+            if let Some((caller, false)) = self.told.take() {
+                self.unclaimed.insert(caller);
+            }
+        } else if let Some(outer) = self.outer.take()
+            && after(location, "inlined_at").take(3).eq(outer.operands().take(3))
+        {
+            let name = after(outer, "function_name").next();
+            self.told = Some((name.map_or(Caller::Itself, |it| Caller::Inlined(it.into())), false));
+        }
+    }
+
+    fn note(&mut self, mark: Mark) {
+        if let Some((caller, is_claimed)) = &mut self.told {
+            self.seen.entry(mark).or_default().insert(caller.clone());
+            *is_claimed = true;
+        }
+    }
+
+    fn of(&mut self, mark: Mark) -> Option<Caller> {
+        self.note(mark);
+        if let Some((caller, _)) = self.told.take() {
+            return Some(caller);
+        }
+        let mut possible = self.seen.get(&mark).into_iter().flatten().chain(&self.unclaimed);
+        let first = possible.next().filter(|_| self.is_in_helper)?;
+        possible.all(|other| other == first).then(|| first.clone())
+    }
 }
 
 fn after<'a>(location: &'a Statement, word: &'static str) -> impl Iterator<Item = &'a str> {
     location.operands().skip_while(move |&it| it != word).skip(1)
-}
-
-fn read_comment(rest: &str) -> Option<(Mark, Form, Option<&str>)> {
-    let mut words = rest.lines().next()?.split_whitespace();
-    let mut number = || words.next()?.parse().ok();
-    Some((Mark(number()?), Form::of_number(number()?)?, words.next()))
-}
-
-/// Unrolling makes many conditions constant, and those need no counter of their own.
-fn resolve_constants(body: &[Statement], found: &mut [Found]) {
-    let registers = found.iter().filter_map(|it| match &it.value {
-        Value::Register(name) => Some((name.clone(), Vec::new())),
-        _ => None,
-    });
-    let mut writers: HashMap<String, Vec<&Statement>> = registers.collect();
-    if writers.is_empty() {
-        return;
-    }
-    for statement in body.iter().filter(|it| it.kind == Kind::Instruction) {
-        for name in statement.written() {
-            writers.get_mut(name).into_iter().for_each(|writers| writers.push(statement));
-        }
-    }
-    for it in found {
-        let Value::Register(name) = &it.value else { continue };
-        let constant = match writers[name][..] {
-            [] => Some(&**name),
-            [only] if only.operation() == "mov" && only.guard().is_none() => only.operands().nth(2),
-            _ => None,
-        };
-        if let Some(constant @ ("0" | "1")) = constant {
-            it.value = Value::Known(constant == "1");
-        }
-    }
 }

@@ -3,6 +3,7 @@
 //! Each copy of a mark adds to the site of the original, so it does not matter what the optimiser
 //! inlined, unrolled or duplicated. Code without marks gets no counters.
 
+mod cells;
 mod find;
 mod lines;
 
@@ -12,10 +13,11 @@ use foldhash::HashSet;
 use lanecount_profile::device::RecordLayout;
 use lanecount_source::{Instance, Marked, Outcome};
 
-use crate::Options;
 use crate::syntax::{Edits, Kind, Marker, Module, Statement, Wanted};
 use crate::unit::Mapping;
-use find::{Caller, Found, Value};
+use crate::{Error, Options, Result};
+use cells::Carriers;
+use find::{Caller, Choice, Found};
 
 /// The file that the marks' helpers must claim to be in.
 pub const PRELUDE_FILE: &str = "<lanecount>";
@@ -23,24 +25,35 @@ pub const PRELUDE_FILE: &str = "<lanecount>";
 /// A mark in a function of the module, with the index of the source's function and its symbol.
 type Located = (Found, usize, Option<String>);
 
-pub fn map(module: &mut Module, marked: &Marked, options: &Options, mapping: &mut Mapping) {
+pub fn map(
+    module: &mut Module,
+    marked: &Marked,
+    options: &Options,
+    mapping: &mut Mapping,
+) -> Result<()> {
     let preludes = lines::preludes(module);
     let preludes: HashSet<&str> = preludes.iter().map(String::as_str).collect();
-    let copies = find_copies(module, marked, &preludes);
+    let carriers: Vec<Carriers> = module.functions().map(Carriers::of).collect::<Result<_>>()?;
+    let copies = find_copies(module, &carriers, marked, &preludes)?;
 
     let mut instances = BTreeMap::<(usize, &Option<String>), Instance>::new();
     for (found, function, symbol) in copies.iter().flatten() {
         let new =
             || Instance { function: *function, symbol: symbol.clone(), ..Instance::default() };
         let instance = instances.entry((*function, symbol)).or_insert_with(new);
-        instance.found.get_or_insert_default().insert((found.mark, found.form));
+        instance.found.get_or_insert_default().insert((found.cell.mark, found.cell.form));
     }
     let manifest = &mut mapping.manifest;
     for instance in instances.values_mut() {
         instance.first_site = manifest.sites;
         manifest.sites += marked.functions[instance.function].sites();
     }
-    for (function, copies) in module.functions_mut().zip(&copies) {
+    for ((function, copies), carriers) in module.functions_mut().zip(&copies).zip(&carriers) {
+        for statement in &mut function.body {
+            if let Some(renumbered) = carriers.renumbered(statement) {
+                *statement = renumbered;
+            }
+        }
         let mut edits = Edits::default();
         edits
             .insert(0, Statement::verbatim(format!(".reg .pred %lanecount_is<{}>;", copies.len())));
@@ -57,6 +70,7 @@ pub fn map(module: &mut Module, marked: &Marked, options: &Options, mapping: &mu
             edits.apply(function);
         }
     }
+    cells::remove(module);
     lines::remove(module, &preludes, options.drops_lines);
 
     let instances: Vec<Instance> = instances.into_values().collect();
@@ -73,11 +87,21 @@ pub fn map(module: &mut Module, marked: &Marked, options: &Options, mapping: &mu
         });
         mapping.crash_marks.iter_mut().for_each(|marks| marks.add_sites(function, counters));
     }
+    Ok(())
 }
 
 /// For each of the module's functions.
-fn find_copies(module: &Module, marked: &Marked, preludes: &HashSet<&str>) -> Vec<Vec<Located>> {
-    let found: Vec<Vec<Found>> = module.functions().map(|it| find::find(it, preludes)).collect();
+fn find_copies(
+    module: &Module,
+    carriers: &[Carriers],
+    marked: &Marked,
+    preludes: &HashSet<&str>,
+) -> Result<Vec<Vec<Located>>> {
+    let found: Vec<Vec<Found>> = module
+        .functions()
+        .zip(carriers)
+        .map(|(it, carriers)| find::find(it, carriers, preludes))
+        .collect();
     let labels = found.iter().flatten().filter_map(|it| match &it.caller {
         Some(Caller::Inlined(label)) => Some(label.as_str()),
         _ => None,
@@ -93,11 +117,13 @@ fn find_copies(module: &Module, marked: &Marked, preludes: &HashSet<&str>) -> Ve
                 Some(Caller::Inlined(label)) => names.get(label).cloned(),
                 None => None,
             };
-            let function = marked.owner(found.mark)?;
+            let function = marked
+                .owner(found.cell.mark)
+                .ok_or(Error::Unsupported("the source of its marks"))?;
             symbols.entry(function).or_default().insert(symbol.clone());
-            Some((found, function, symbol))
+            Ok((found, function, symbol))
         };
-        all.push(found.into_iter().filter_map(copy).collect::<Vec<Located>>());
+        all.push(found.into_iter().map(copy).collect::<Result<Vec<Located>>>()?);
     }
     // Counts may be subtracted within an instance. So if one mark's is unknown, all are one.
     for (_, function, symbol) in all.iter_mut().flatten() {
@@ -106,7 +132,7 @@ fn find_copies(module: &Module, marked: &Marked, preludes: &HashSet<&str>) -> Ve
             *symbol = all.last().filter(|_| all.len() == 2).cloned().flatten();
         }
     }
-    all
+    Ok(all)
 }
 
 /// `number` tells the copy from the others in its function.
@@ -118,18 +144,21 @@ fn put_markers(
     options: &Options,
 ) {
     let predicate = format!("%lanecount_is{number}");
-    if let Value::Register(register) = &found.value {
-        let test = format!("setp.ne.u32 {predicate}, {register}, 0;");
+    edits.remove(found.index);
+    if let Choice::OfValue(register) | Choice::OfMark(register) = &found.choice {
+        let test = format!("setp.eq.b64 {predicate}, {register}, {};", found.cell.number());
         edits.insert(found.index, Statement::new(Kind::Instruction, test));
     }
     let function = &marked.functions[instance.function];
-    for (outcome, site, has_waves) in marked.probes(function, found.mark, options.detail) {
-        let guard = match (outcome, &found.value) {
-            (Outcome::Reached, _) => String::new(),
-            (_, &Value::Known(value)) if value == (outcome == Outcome::True) => String::new(),
-            (Outcome::True, Value::Register(_)) => format!("@{predicate}"),
-            (Outcome::False, Value::Register(_)) => format!("@!{predicate}"),
-            (_, Value::Known(_) | Value::None) => continue,
+    for (outcome, site, has_waves) in marked.probes(function, found.cell.mark, options.detail) {
+        let applies =
+            outcome == Outcome::Reached || found.cell.value == Some(outcome == Outcome::True);
+        let guard = match (&found.choice, outcome) {
+            (Choice::OfValue(_), Outcome::Reached) => String::new(),
+            (Choice::OfValue(_), Outcome::False) => format!("@!{predicate}"),
+            _ if !applies => continue,
+            (Choice::None, _) => String::new(),
+            (Choice::OfValue(_) | Choice::OfMark(_), _) => format!("@{predicate}"),
         };
         let waves = has_waves.then_some(Wanted::Waves);
         let reach = options.survive_crash.then_some(Wanted::Reach);

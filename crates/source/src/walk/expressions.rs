@@ -149,7 +149,9 @@ impl Walker<'_, '_> {
             arms[usize::from(value)] = Count::None;
         } else {
             self.put_before(range.start, Some(mark), call(self.constancy(range.clone())));
+            let outer = std::mem::replace(&mut self.current, Site::reached(mark));
             self.expression(range.clone())?;
+            self.current = outer;
             self.put_after(range.end - 1, Some(mark), Code::CloseCall);
         }
         self.branch(keyword, range, arms, Some(mark));
@@ -220,7 +222,14 @@ impl Walker<'_, '_> {
 
     /// `range` is from [`Walker::decision_in`]. Returns the mark of its first operand.
     pub(super) fn decision(&mut self, range: Range<usize>) -> Result<Mark> {
-        let (tokens, first_part) = (self.tokens, self.parts.len());
+        let first_part = self.parts.len();
+        let first = self.operands(range)?;
+        self.unless_constant(first_part, first);
+        Ok(first)
+    }
+
+    fn operands(&mut self, range: Range<usize>) -> Result<Mark> {
+        let tokens = self.tokens;
         let find = |spellings: [&str; 2]| -> Vec<usize> {
             tokens
                 .outermost(range.clone())
@@ -234,7 +243,7 @@ impl Walker<'_, '_> {
         let (mut marks, mut start) = (Vec::new(), range.start);
         for &end in operators.iter().chain([&range.end]) {
             let mark = self.deeper(|walker| match walker.decision_in(start..end) {
-                Some(inner) => walker.decision(inner),
+                Some(inner) => walker.operands(inner),
                 None => walker.leaf(operators[0], start..end, Code::Operand),
             })?;
             self.part(start..end, PartKind::Expression(mark.into()));
@@ -244,7 +253,6 @@ impl Walker<'_, '_> {
             marks.push(mark);
             start = end + 1;
         }
-        self.unless_constant(first_part, marks[0]);
         Ok(marks[0])
     }
 

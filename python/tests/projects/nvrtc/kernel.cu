@@ -1,8 +1,8 @@
 // One launch of 1024 threads. The comments say how many threads start each statement.
 #include "shapes.h"
 
-__device__ int unused(int x) {  // runs 0
-  return x + 1;  // runs 0
+__device__ int unused(int x) {  // not compiled
+  return x + 1;  // not compiled
 }
 
 extern "C" __global__ void transform(int* values) {  // runs 1024
