@@ -1,6 +1,5 @@
 //! Builds the runtime's archive and the emulator's library, optimised whatever the outer build is.
 
-use std::fmt::Write;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,14 +14,9 @@ fn main() {
         return;
     }
     let out = PathBuf::from(variable("OUT_DIR"));
-    for input in [
-        "runtime/src",
-        "runtime/hooks",
-        "emulator/src",
-        "emulator/versions.map",
-        "profile/src",
-        "preload",
-    ] {
+    for input in
+        ["runtime/src", "hooks", "emulator/src", "emulator/versions.map", "profile/src", "preload"]
+    {
         println!("cargo::rerun-if-changed=../{input}");
     }
     // OUT_DIR is PROFILE/build/PACKAGE/out. Beside PROFILE, all profiles share one inner build.
@@ -37,8 +31,8 @@ fn main() {
         .args(["--remove-section=.group", "--wildcard"])
         .args(interface.map(|names| format!("--keep-global-symbol={names}")))
         .args([&object, &sealed]));
-    let wraps = build_archive(&out, &sealed);
-    fs::write(out.join("wraps.txt"), wraps).expect("OUT_DIR is writable");
+    archive().object(&sealed).compile("lanecount_rt");
+    build_wrappers(&out);
 
     // Linked to the sealed runtime, so that a change there optimises nothing a second time.
     run(cc::Build::new()
@@ -55,7 +49,9 @@ fn main() {
 
     let mut hasher = DefaultHasher::new();
     hasher.write(include_bytes!("../runtime/include/lanecount.h"));
-    for name in ["liblanecount_rt.a", "libamdhip64.so", "liblanecount_jit.so"] {
+    for name in
+        ["liblanecount_rt.a", "liblanecount_wrappers.a", "libamdhip64.so", "liblanecount_jit.so"]
+    {
         hasher.write(&fs::read(out.join(name)).expect("it was just written"));
     }
     println!("cargo::rustc-env=EMBEDDED_ID={:016x}", hasher.finish());
@@ -86,36 +82,17 @@ fn run(command: &mut Command) {
     assert!(command.status().is_ok_and(|status| status.success()), "{command:?} failed");
 }
 
-/// Returns the linker's arguments that route calls through the hooks, one a line.
-fn build_archive(out: &Path, runtime: &Path) -> String {
+fn archive() -> cc::Build {
     let mut archive = cc::Build::new();
+    archive.opt_level(2).debug(false).pic(true).cargo_metadata(false).warnings(false);
     archive
-        .include("../runtime/hooks")
-        .opt_level(2)
-        .debug(false)
-        .pic(true)
-        .cargo_metadata(false)
-        .warnings(false);
-    let mut wraps = String::new();
-    let list = fs::read_to_string("../runtime/hooks/list.txt").expect("the list is in the tree");
-    for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let [name, vendor, before, after] = line.split_whitespace().collect::<Vec<_>>()[..] else {
-            panic!("a hook has four columns: {line}");
-        };
-        let mut source = format!("#define WRAP __wrap_{name}\n#define REAL __real_{name}\n");
-        let _ = writeln!(source, "#define IS_HIP {}", u8::from(vendor == "hip"));
-        let _ = writeln!(source, "#define IS_OPTIONAL {}", u8::from(vendor == "llvm"));
-        let _ = writeln!(source, "#define HAS_NO_STATUS {}", u8::from(name.contains("Register")));
-        for (when, handler) in
-            [("BEFORE", before), ("AFTER", after)].into_iter().filter(|(_, h)| *h != "-")
-        {
-            let _ = writeln!(source, "#define {when} __lanecount_{handler}");
-        }
-        let path = out.join(format!("{name}.c"));
-        fs::write(&path, source + "#include \"hook.c\"\n").expect("OUT_DIR is writable");
-        archive.file(path);
-        let _ = writeln!(wraps, "--wrap={name}");
+}
+
+fn build_wrappers(out: &Path) {
+    let mut wrappers = archive();
+    for (name, text) in lanecount_hooks::sources() {
+        fs::write(out.join(&name), text).expect("OUT_DIR is writable");
+        wrappers.file(out.join(name));
     }
-    archive.object(runtime).compile("lanecount_rt");
-    wraps
+    wrappers.compile("lanecount_wrappers");
 }

@@ -1,8 +1,10 @@
 //! What can go wrong.
 
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,4 +37,13 @@ impl Failure {
             other => other.to_string(),
         }
     }
+}
+
+/// A fault of ours costs the counters, and never the user's build.
+pub fn without_panics<T>(step: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |panic| *last() = panic.to_string().replace('\n', " ")));
+    panic::catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(|_| Err(Failure::Ours(format!("internal error: {}", last()))))
 }

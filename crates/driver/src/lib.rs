@@ -19,6 +19,7 @@ mod transcript;
 mod unit;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::{Command, ExitStatus};
 
 pub use error::Error;
@@ -59,12 +60,12 @@ pub fn compile(
     let scratch = tempfile::Builder::new().prefix("lanecount-").tempdir();
     let attempt =
         scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
-            match compiler {
+            error::without_panics(|| match compiler {
                 Compiler::Clang => clang::build(options, &job, scratch.path()),
                 Compiler::Nvcc => nvcc::build(options, &job, scratch.path()),
                 Compiler::Gcc if options.feedback.is_some() => Ok(Outcome::NotOurs),
                 Compiler::Gcc => link::with_gcc(&job, scratch.path()),
-            }
+            })
         });
     let failure = match attempt {
         Ok(Outcome::Built(transcript)) => {
@@ -94,5 +95,5 @@ fn read_text(path: impl AsRef<std::path::Path>) -> std::io::Result<String> {
 }
 
 fn warn(message: &str) {
-    eprintln!("lanecount: warning: {message}");
+    let _ = writeln!(std::io::stderr(), "lanecount: warning: {message}");
 }

@@ -30,7 +30,14 @@ pub fn is_for_windows(job: &Job) -> bool {
 
 /// What to append to the compiler's command whose last job is `link`.
 pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
-    let runtime = lanecount_embedded::unpack_runtime(scratch)?;
+    let is_hidden = link.arguments.iter().any(|argument| argument.starts_with('@'));
+    let is_library = ["-shared", "--shared", "-Bshareable"].iter().any(|flag| link.has(flag));
+    // GNU ld also routes the driver's calls in the shared libraries that it is given. Without the
+    // driver on the command line, their wrappers would then have nothing to call.
+    let names_driver = link.arguments.iter().any(|argument| library_name(argument) == Some("cuda"));
+    let may_call_driver = names_driver || is_library || is_hidden;
+    let kind = lanecount_embedded::Link { may_be_library: is_library, may_call_driver };
+    let runtime = lanecount_embedded::unpack_runtime(scratch, kind)?;
     // Our hooks call these libraries, which the linker may have passed over by then.
     let again = link.arguments.iter().filter(|argument| is_vendor_library(argument)).cloned();
     Ok(runtime
@@ -41,9 +48,12 @@ pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
 }
 
 fn is_vendor_library(argument: &str) -> bool {
+    library_name(argument).is_some_and(|name| VENDOR_LIBRARIES.contains(&name))
+}
+
+fn library_name(argument: &str) -> Option<&str> {
     let file = || argument.rsplit(['/', ':']).next()?.strip_prefix("lib")?.split('.').next();
-    let name = argument.strip_prefix("-l").filter(|name| !name.starts_with(':')).or_else(file);
-    name.is_some_and(|name| VENDOR_LIBRARIES.contains(&name))
+    argument.strip_prefix("-l").filter(|name| !name.starts_with(':')).or_else(file)
 }
 
 pub fn with_gcc(job: &Job, scratch: &Path) -> Result<Outcome, Failure> {

@@ -8,8 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use lanecount_profile::device::Build;
-use lanecount_profile::{PathFilter, real_path};
+use lanecount_profile::{PathFilter, name_hash, real_path};
 use lanecount_source::ProjectFile;
+
+use crate::Options;
+use crate::job::Job;
 
 /// Each folder in one of these is somebody else's. The last holds the programs that CMake tries.
 const PACKAGE_FOLDERS: [&str; 4] = ["_deps", "site-packages", "dist-packages", "CMakeFiles"];
@@ -28,24 +31,34 @@ pub struct Scope<'a> {
     filter: &'a PathFilter,
     pub source: PathBuf,
     output: PathBuf,
+    command: u64,
     roots: Vec<PathBuf>,
     /// By each folder that was asked about.
     owners: Mutex<HashMap<PathBuf, Owner>>,
 }
 
 impl<'a> Scope<'a> {
-    /// Of the unit that is compiled from `source` into `output`.
-    pub fn new(filter: &'a PathFilter, source: &str, output: &str) -> Self {
+    /// Of the unit that `given` compiles from `source` into `output`.
+    pub fn new(options: &'a Options, given: &Job, source: &str, output: &str) -> Self {
+        let Options { mode, detail, sample_bits, survive_crash, device_only, filter, .. } = options;
+        let settings = [
+            *mode as u32,
+            *detail as u32,
+            sample_bits.unwrap_or(0),
+            (*survive_crash).into(),
+            (*device_only).into(),
+        ];
+        let command = name_hash(format!("{settings:?} {}", given.arguments.join("\0")).as_bytes());
         let (source, working) = (real_path(source), real_path("."));
         let folder = source.parent().unwrap_or(&source);
         let is_outermost = |tree: &&Path| working.starts_with(tree) || !is_submodule(tree);
         let roots =
             match folder.ancestors().filter(|it| it.join(".git").exists()).find(is_outermost) {
-                _ if package_of(folder).is_some() => Vec::new(),
+                _ if package_of(folder).is_some() || is_probe(&source) => Vec::new(),
                 Some(work_tree) => vec![work_tree.into()],
                 None => vec![folder.into(), working],
             };
-        Self { filter, source, output: real_path(output), roots, owners: Mutex::default() }
+        Self { filter, source, output: real_path(output), command, roots, owners: Mutex::default() }
     }
 
     /// `is_system` says that the compiler took it for a system header.
@@ -91,6 +104,7 @@ impl<'a> Scope<'a> {
         Build {
             source: self.source.to_string_lossy().into(),
             output: self.output.to_string_lossy().into(),
+            command: self.command,
             is_default_scope: !self.filter.has_includes(),
             left_out: outermost.map(|folder| folder.to_string_lossy().into()).collect(),
             ..Build::default()
@@ -124,6 +138,12 @@ fn package_of(folder: &Path) -> Option<&Path> {
         it.parent().is_some_and(|it| PACKAGE_FOLDERS.iter().any(|name| it.ends_with(name)))
     };
     folder.ancestors().filter(is_package).last()
+}
+
+/// Whether it is a program by which Autoconf or Meson tries the compiler.
+fn is_probe(source: &Path) -> bool {
+    source.file_stem().is_some_and(|stem| stem == "conftest")
+        || source.ancestors().any(|folder| folder.ends_with("meson-private"))
 }
 
 /// Its `.git` is a file that points into another repository's `modules`.

@@ -5,3 +5,11 @@
 mod system;
 
 pub use system::*;
+
+/// What is known of a link that the runtime goes into.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub may_be_library: bool,
+    /// Whether its own objects may call the CUDA driver.
+    pub may_call_driver: bool,
+}

@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use lanecount_hooks::{Hook, LIBC_CALLS, Library, hooks};
 use lanecount_profile::write_atomically;
+
+use crate::Link;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_rt.a"));
 const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
-const WRAPS: &str = include_str!(concat!(env!("OUT_DIR"), "/wraps.txt"));
+const WRAPPERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_wrappers.a"));
 const EMULATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_jit.so"));
 
@@ -17,20 +20,30 @@ const HIP_NAMES: [&str; 4] =
 
 /// Writes the runtime into `folder`, and returns the linker's arguments for it. They go after the
 /// program's own objects and libraries.
-pub fn unpack_runtime(folder: &Path) -> io::Result<Vec<String>> {
+pub fn unpack_runtime(folder: &Path, link: Link) -> io::Result<Vec<String>> {
     unpack(&folder.join("liblanecount_rt.a"), RUNTIME)?;
-    let wraps = WRAPS.lines().map(String::from);
-    // Not by its path, which hipcc would take for a source. The C library held the other two apart
-    // before glibc 2.34.
-    let libraries = ["-llanecount_rt", "-ldl", "-lpthread"].map(String::from);
-    Ok(wraps.chain([format!("-L{}", folder.display())]).chain(libraries).collect())
+    unpack(&folder.join("liblanecount_wrappers.a"), WRAPPERS)?;
+    let is_wanted = |hook: &Hook| {
+        hook.is_wrapped() && (link.may_call_driver || hook.library() != Library::CudaDriver)
+    };
+    let calls = hooks().into_iter().filter(is_wanted).map(|hook| hook.name);
+    let wraps = calls.chain(LIBC_CALLS.map(String::from)).map(|name| format!("--wrap={name}"));
+    // Another program would take a library's wrappers for its own.
+    let hiding = link.may_be_library.then_some("--exclude-libs=liblanecount_wrappers.a");
+    // Not by their paths, which hipcc would take for sources. Each of the two calls the other. The C
+    // library held the last two apart before glibc 2.34.
+    let own = ["-llanecount_wrappers", "-llanecount_rt"];
+    let rest = hiding.into_iter().chain([own, own].concat()).chain(["-ldl", "-lpthread"]);
+    Ok(wraps.chain([format!("-L{}", folder.display())]).chain(rest.map(String::from)).collect())
 }
 
 /// A folder that holds the runtime, its header, and `link.args` with the linker's arguments for it.
 pub fn runtime_dir() -> io::Result<PathBuf> {
     let folder = cache_dir("runtime")?;
     unpack(&folder.join("lanecount.h"), HEADER)?;
-    let quoted = unpack_runtime(&folder)?.into_iter().map(|argument| format!("{argument:?}\n"));
+    let quoted = unpack_runtime(&folder, Link { may_be_library: true, may_call_driver: true })?
+        .into_iter()
+        .map(|argument| format!("{argument:?}\n"));
     unpack(&folder.join("link.args"), quoted.collect::<String>().as_bytes())?;
     Ok(folder)
 }
@@ -41,12 +54,22 @@ pub fn emulator_dir() -> io::Result<PathBuf> {
     let [library, versioned @ ..] = HIP_NAMES;
     unpack(&folder.join(library), EMULATOR)?;
     for name in versioned {
-        match fs_err::os::unix::fs::symlink(library, folder.join(name)) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            _ => {}
-        }
+        link(library.as_ref(), &folder.join(name))?;
     }
     Ok(folder)
+}
+
+/// Another name for `target`, in the cache. `name` must stand for that path alone.
+pub fn link_to(target: &Path, name: &str) -> io::Result<PathBuf> {
+    let path = cache_dir("links")?.join(name);
+    link(target, &path).map(|()| path)
+}
+
+fn link(target: &Path, path: &Path) -> io::Result<()> {
+    match fs_err::os::unix::fs::symlink(target, path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// The library that `run --jit` preloads, in a folder of its own.

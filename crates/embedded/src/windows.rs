@@ -7,7 +7,7 @@ fn absent<T>(what: &str) -> io::Result<T> {
     Err(io::Error::new(io::ErrorKind::Unsupported, format!("there is no {what} for Windows")))
 }
 
-pub fn unpack_runtime(_: &Path) -> io::Result<Vec<String>> {
+pub fn unpack_runtime(_: &Path, _: crate::Link) -> io::Result<Vec<String>> {
     absent("runtime")
 }
 
@@ -21,4 +21,8 @@ pub fn emulator_dir() -> io::Result<PathBuf> {
 
 pub fn preload_library() -> io::Result<PathBuf> {
     absent("`--jit`")
+}
+
+pub fn link_to(_: &Path, _: &str) -> io::Result<PathBuf> {
+    absent("way to name a folder with `%`")
 }

@@ -90,7 +90,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
     purity::withdraw(&mut module, counting);
     module.remove_variables(&unwanted);
     functions.extend(never_compiled(&options.outline.functions, &functions));
-    if functions.is_empty() {
+    if functions.is_empty() && options.outline.not_measured.is_empty() {
         return Ok(module.to_string());
     }
 
@@ -98,6 +98,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
     let map = SourceMap {
         files: mapper.into_files().into_list(),
         functions,
+        not_measured: options.outline.not_measured.clone(),
         build: Some(Build { compile_time, ..(options.build)() }),
         ..SourceMap::empty(SourceMap::HOST, 1, Mode::Coverage)
     };

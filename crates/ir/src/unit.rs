@@ -163,7 +163,7 @@ pub(crate) fn measure(
         sample_bits: options.sample_bits,
         files: files.into_list(),
         functions,
-        not_measured: Vec::new(),
+        not_measured: options.outline.not_measured.clone(),
         build: Some(Build { compile_time, ..(options.build)() }),
     };
     let marks = mark_map.map(|mark_map| mark_map.finish(&map));

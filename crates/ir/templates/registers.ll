@@ -138,3 +138,14 @@ set:
 done:
   ret void
 }
+
+declare i64 @llvm.cttz.i64(i64, i1)
+
+; The value that the first active lane has.
+define internal i32 @lanecount.first_lanes(i32 %value) alwaysinline convergent nounwind {
+  %active = call i64 @lanecount.active()
+  %wide = call i64 @llvm.cttz.i64(i64 %active, i1 true)
+  %lane = trunc i64 %wide to i32
+  %first = call i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane)
+  ret i32 %first
+}

@@ -11,8 +11,6 @@ use crate::outline::Outline;
 use crate::session::Gap;
 use crate::{Result, Session};
 
-const MACHINE_CODE: &str = "it reached the driver as machine code";
-
 impl Session {
     /// Replaces what an earlier call wrote, and returns the folder of the run's profiles.
     pub fn settle(&self) -> Result<&Path> {
@@ -69,7 +67,7 @@ fn not_measured(gaps: &[Gap], others: &[SourceMap]) -> Vec<NotMeasured> {
     let listed = gaps.iter().filter_map(|gap| {
         let reason = match gap.reason {
             "" if known.contains(gap.kernel) => return None,
-            "" => MACHINE_CODE,
+            "" => NotMeasured::MACHINE_CODE,
             reason => reason,
         };
         Some(NotMeasured { what: gap.kernel.into(), reason: reason.into() })

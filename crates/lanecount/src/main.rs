@@ -1,5 +1,13 @@
 //! The command line: one file a subcommand, no logic.
 
+/// A message that cannot be written changes nothing, least of all the exit status.
+macro_rules! say {
+    ($($message:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), "lanecount: {}", format_args!($($message)*));
+    }};
+}
+
 mod commands;
 
 use std::process::ExitCode;
@@ -22,7 +30,7 @@ struct Cli {
 fn main() -> ExitCode {
     let command_line = commands::with_long_flags(std::env::args_os());
     Cli::parse_from(command_line).command.run().unwrap_or_else(|error| {
-        eprintln!("lanecount: error: {error:#}");
+        say!("error: {error:#}");
         ExitCode::FAILURE
     })
 }

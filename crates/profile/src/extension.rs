@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Record;
 use crate::bytes::Put;
-use crate::device::DeviceCounts;
+use crate::device::{DeviceCounts, History};
+use crate::{Origin, Profile, Record};
 
 pub(crate) const MAGIC: [u8; 8] = *b"LANECNT\0";
 pub(crate) const VERSION: u32 = 2;
@@ -16,6 +16,9 @@ const HEADER_BYTES: usize = 24;
 pub(crate) struct Extension<'a> {
     pub device: Cow<'a, DeviceCounts>,
     pub records: Vec<RecordExtension<'a>>,
+    /// Since version 2. It follows the rest, and each unit's history follows it.
+    #[serde(skip)]
+    pub origin: Origin,
 }
 
 /// Replaces these fields of one [`Record`].
@@ -32,7 +35,7 @@ pub(crate) struct RecordExtension<'a> {
 impl<'a> Extension<'a> {
     /// `fits` says whether the file's own fields hold all of a record that has wave data.
     pub fn new(
-        device: &'a DeviceCounts,
+        profile: &'a Profile,
         records: impl IntoIterator<Item = &'a Record>,
         fits: impl Fn(&Record) -> bool,
     ) -> Self {
@@ -48,16 +51,17 @@ impl<'a> Extension<'a> {
                 verdicts: Cow::Borrowed(&record.verdicts),
             })
             .collect();
-        Self { device: Cow::Borrowed(device), records }
+        Self { device: Cow::Borrowed(&profile.device), records, origin: profile.origin.clone() }
     }
 
     /// A multiple of eight bytes, and none at all for a plain host profile.
     pub fn encode(&self) -> Vec<u8> {
-        if self.records.is_empty() && self.device.is_empty() {
+        if self.records.is_empty() && self.device.is_empty() && self.origin.writes.is_empty() {
             return Vec::new();
         }
+        let histories: Vec<History> = self.device.units.iter().map(|unit| unit.history).collect();
         // The header is filled in afterwards, which saves a copy of the payload.
-        let mut block = postcard::to_stdvec(&([0_u8; HEADER_BYTES], self))
+        let mut block = postcard::to_stdvec(&([0_u8; HEADER_BYTES], self, &self.origin, histories))
             .expect("every extension has an encoding");
         let (room, payload) = block.split_at_mut(HEADER_BYTES);
         let mut header = MAGIC.to_vec();
@@ -67,6 +71,20 @@ impl<'a> Extension<'a> {
         room.copy_from_slice(&header);
         block.pad_since(0);
         block
+    }
+}
+
+#[cfg(feature = "read")]
+impl Extension<'static> {
+    pub fn decode(payload: &[u8], version: u32) -> postcard::Result<Self> {
+        let (mut extension, rest) = postcard::take_from_bytes::<Self>(payload)?;
+        if version > 1 {
+            let histories: Vec<History>;
+            (extension.origin, histories) = postcard::from_bytes(rest)?;
+            let units = extension.device.to_mut().units.iter_mut();
+            units.zip(histories).for_each(|(unit, history)| unit.history = history);
+        }
+        Ok(extension)
     }
 }
 

@@ -10,8 +10,11 @@ mod extension;
 mod files;
 mod flags;
 mod model;
+mod origin;
 mod values;
 
+#[cfg(feature = "read")]
+mod folder;
 #[cfg(feature = "read")]
 pub mod indexed;
 #[cfg(feature = "read")]
@@ -21,6 +24,8 @@ mod path_filter;
 #[cfg(feature = "read")]
 mod read;
 #[cfg(feature = "read")]
+mod repeats;
+#[cfg(feature = "read")]
 pub mod show;
 #[cfg(feature = "read")]
 mod summary;
@@ -29,13 +34,18 @@ mod text;
 #[cfg(feature = "read")]
 mod write;
 
-pub use files::{find_profiles, real_path, write_atomically};
+pub use files::{real_path, write_atomically};
 pub use flags::Flags;
+#[cfg(feature = "read")]
+pub use folder::{FolderLock, find_files, find_profiles};
 pub use model::{MAX_COUNT, Profile, PseudoCount, Record};
+pub use origin::{Origin, Writer};
 #[cfg(feature = "read")]
 pub use path_filter::{GlobError, PathFilter};
 #[cfg(feature = "read")]
 pub use read::{Cause, FormatError, ReadError};
+#[cfg(feature = "read")]
+pub use repeats::{Overlap, repeats};
 pub use values::{ValueCount, ValueKind, ValueSite, ValueSites};
 #[cfg(feature = "read")]
 pub use write::Format;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bstr::BString;
 
 use crate::device::DeviceCounts;
-use crate::{Flags, ValueSites};
+use crate::{Flags, Origin, ValueSites};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -17,6 +17,7 @@ pub struct Profile {
     /// The names that [`crate::ValueKind::VTable`] values refer to.
     pub vtable_names: BTreeSet<BString>,
     pub device: DeviceCounts,
+    pub origin: Origin,
 }
 
 /// What was measured in one function.

@@ -78,14 +78,16 @@ fn assemble_file(
         }
     }
     let (device, host) = (device.finish(&compile_time), host.finish(&compile_time));
-    let mut file = File { path, name, digest, source: SourceState::Missing, device, host };
+    let mut file =
+        File { path, name, digest, source: SourceState::Missing, length: u32::MAX, device, host };
     let Some(bytes) = bytes else { return Ok((file, warnings)) };
 
     let text = String::from_utf8_lossy(&bytes);
+    file.length = source::lines(&text).count() as u32;
     let is_edited = match digest {
         Some(_) => digest != on_disk,
-        // A host map has no digest, so only a file that has become too short is noticed.
-        None => file.last_line() as usize > source::lines(&text).count(),
+        // LLVM's and gcc's own maps have no digest, so only a file that has become too short is noticed.
+        None => file.last_line() > file.length,
     };
     file.source = if is_edited { SourceState::Edited } else { SourceState::Current };
     if !is_edited {
@@ -108,9 +110,13 @@ fn source_warnings(files: &[File]) -> impl Iterator<Item = String> {
     problems.into_iter().filter_map(|(state, problem)| {
         let affected = files.iter().filter(|file| file.source == state);
         let names: Vec<&str> = affected.map(|file| file.name.as_str()).collect();
-        let (named, rest) = names.split_at(names.len().min(NAMED_IN_WARNING));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        (!named.is_empty()).then(|| format!("{}{more}: {problem}", named.join(", ")))
+        (!names.is_empty()).then(|| format!("{}: {problem}", some_of(names)))
     })
+}
+
+/// The first few names, and how many more there are.
+pub fn some_of(names: Vec<&str>) -> String {
+    let (named, rest) = names.split_at(names.len().min(NAMED_IN_WARNING));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    named.join(", ") + &more
 }

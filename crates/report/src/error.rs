@@ -34,6 +34,13 @@ pub enum Error {
     SampledGate { rate: u64 },
     #[error("--fail-under has no lines to judge; check --side, --include and --exclude")]
     EmptyGate,
+    #[error(
+        "--fail-under cannot judge what is not measured, unless --allow-missing is given: {first}{}",
+        if *more > 0 { format!(" (and {more} more)") } else { String::new() }
+    )]
+    Incomplete { first: String, more: usize },
+    #[error(transparent)]
+    Overlap(#[from] lanecount_profile::Overlap),
     #[error("line coverage is {actual:.1}%, under the {required}% that --fail-under asks for")]
     UnderThreshold { actual: f64, required: f64 },
 }

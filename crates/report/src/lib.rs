@@ -14,6 +14,7 @@ mod options;
 mod render;
 mod source;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 pub use block_lanes::block_lanes;
@@ -26,8 +27,20 @@ pub use render::Format;
 impl Report {
     pub fn load(options: &Options) -> Result<Self, Error> {
         let selection = options::Selection::new(options)?;
-        let (contributions, notes) = input::read(options)?;
+        let (contributions, notes) = input::read(&selection)?;
         assemble::assemble(contributions, notes, &selection)
+    }
+
+    /// Fails if counts were lost, or code of the project's has no counters.
+    pub fn require_completeness(&self) -> Result<(), Error> {
+        let unmeasured = self.notes.own_gaps.iter().map(model::describe_gap);
+        let mut gaps = self.notes.missing.iter().cloned().chain(unmeasured);
+        match gaps.next() {
+            Some(first) => {
+                Err(Error::Incomplete { first: render::printable(&first), more: gaps.count() })
+            }
+            None => Ok(()),
+        }
     }
 
     /// Fails unless at least `percent` of the lines ran.
@@ -52,6 +65,7 @@ impl Report {
 pub fn print_summary(profiles: &[PathBuf]) -> Result<(), Error> {
     let options = Options { profiles: profiles.to_vec(), ..Options::default() };
     let summary = render::summary(&Report::load(&options)?);
-    anstream::eprint!("{summary}");
+    // Nobody could be told that this has failed.
+    let _ = anstream::stderr().write_all(summary.as_bytes());
     Ok(())
 }

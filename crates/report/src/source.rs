@@ -1,4 +1,4 @@
-//! Source files as they are on disk today, and the `LCOV_EXCL_*` markers in them.
+//! Source files as they are on disk today, and lcov's and gcovr's exclusion markers in them.
 
 use std::ops::RangeInclusive;
 
@@ -6,7 +6,8 @@ use memchr::memmem;
 
 use crate::model::{Coverage, File};
 
-const MARKER: &str = "LCOV_EXCL_";
+const MARKER: &str = "_EXCL_";
+const TOOLS: [&str; 3] = ["LCOV", "GCOVR", "GCOV"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,6 +38,8 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 pub struct Exclusions {
     lines: Vec<RangeInclusive<u32>>,
     branches: Vec<RangeInclusive<u32>>,
+    /// A line of each function that goes as a whole.
+    functions: Vec<u32>,
     /// The line of a `START` that has no `STOP`, and so excludes nothing.
     pub unclosed: Option<u32>,
 }
@@ -49,13 +52,19 @@ impl Exclusions {
         }
         let (mut open_lines, mut open_branches) = (None, None);
         for (number, line) in (1..).zip(lines(text)) {
-            for marker in line.split(MARKER).skip(1) {
+            for (at, _) in line.match_indices(MARKER) {
+                if !TOOLS.iter().any(|tool| line[..at].ends_with(tool)) {
+                    continue;
+                }
+                let marker = &line[at + MARKER.len()..];
                 let (marker, open, ranges) = match marker.strip_prefix("BR_") {
                     Some(rest) => (rest, &mut open_branches, &mut found.branches),
                     None => (marker, &mut open_lines, &mut found.lines),
                 };
                 if marker.starts_with("LINE") {
                     ranges.push(number..=number);
+                } else if marker.starts_with("FUNCTION") {
+                    found.functions.push(number);
                 } else if marker.starts_with("START") {
                     open.get_or_insert(number);
                 } else if marker.starts_with("STOP") {
@@ -70,7 +79,15 @@ impl Exclusions {
     pub fn apply(&self, coverage: &mut Coverage) {
         let is_in =
             |ranges: &[RangeInclusive<u32>], line| ranges.iter().any(|it| it.contains(&line));
-        let keeps = |line| !is_in(&self.lines, line);
+        // The marker may stand in the function's head, which is before its body.
+        let around = |&line: &u32| {
+            let next = || coverage.functions.iter().find(|it| it.start.line > line);
+            let function = coverage.function_at(line).or_else(next)?;
+            Some(function.start.line.min(line)..=function.last_line)
+        };
+        let lines: Vec<_> =
+            self.functions.iter().filter_map(around).chain(self.lines.clone()).collect();
+        let keeps = |line| !is_in(&lines, line);
         let keeps_branch = |line| keeps(line) && !is_in(&self.branches, line);
         coverage.lines.retain(|line| keeps(line.number));
         coverage.arms.retain(|arm| keeps_branch(arm.place.start.line));

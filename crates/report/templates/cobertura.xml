@@ -20,7 +20,7 @@ line-rate="{{ self::rate(totals.lines) }}" branch-rate="{{ self::rate(totals.bra
           <lines>
           {%- for line in class.coverage.lines %}
             {%- let arms = class.conditions(line.number) %}
-            <line number="{{ line.number }}" hits="{{ line.tally.hits() }}"
+            <line number="{{ line.number }}" hits="{{ self::hits(line.tally) }}"
             {%- if arms.total == 0 %} branch="false"
             {%- else %} branch="true" condition-coverage="{{ arms.covered * 100 / arms.total }}% ({{ arms.covered }}/{{ arms.total }})"
             {%- endif %}/>

@@ -43,7 +43,7 @@ impl<'a> BySymbol<'a> {
                 let names = units.module_symbols.get(&handle).into_iter().flatten();
                 names.filter_map(|name| hip.module_symbol(handle, name).ok()).collect()
             }
-            Source::Linked { .. } | Source::Stock { .. } => {
+            Source::Linked { .. } | Source::Stock { .. } | Source::Library { .. } => {
                 let handles = units.image_of(source).ok_or(Error::NoSymbol)?.handles(hip)?;
                 handles.into_iter().map(|handle| hip.symbol(handle)).collect::<Result<_>>()?
             }

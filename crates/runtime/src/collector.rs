@@ -3,12 +3,16 @@
 //! Counters on the device only grow, so a collect replaces the last reading and can be repeated at
 //! any time. When their memory is about to go, the last reading is retired and stays as it is.
 
+use std::borrow::Cow;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use lanecount_profile::device::{Detail, Manifest, Totals};
+
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 use crate::marks::Boards;
-use crate::reading::Reading;
+use crate::reading::{Located, Reading};
 use crate::resident::Resident;
 use crate::units::Units;
 use crate::{messages, tables};
@@ -22,13 +26,26 @@ pub enum Source {
     Module {
         handle: usize,
     },
+    Library {
+        handle: usize,
+    },
     /// What clang lowered itself in a linked image. Last, since clearing it may clear units of ours.
     Stock {
         image: usize,
     },
 }
 
-/// What a launch runs.
+impl Source {
+    /// Of code that the program loaded.
+    pub fn handle(self) -> Option<usize> {
+        match self {
+            Self::Module { handle } | Self::Library { handle } => Some(handle),
+            Self::Linked { .. } | Self::Stock { .. } => None,
+        }
+    }
+}
+
+/// What a launch runs. That matters only for the counters that clang lowered itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
 pub enum Launch {
@@ -36,8 +53,6 @@ pub enum Launch {
     Kernel(usize),
     /// Any linked kernel, as a graph may.
     Anything,
-    /// Only a kernel of a module.
-    FromModule,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +71,8 @@ pub enum Afterwards {
 pub struct Findings {
     /// By manifest, so that a module that is loaded again and again takes its room once.
     retired: BTreeMap<u64, Reading>,
-    /// The linked units that may have run.
-    pub ran: BTreeSet<usize>,
+    /// By manifest, the part of the readings that is discarded, or is in files that are finished.
+    settled: BTreeMap<u64, Totals>,
     /// Why counts are gone for good.
     lost: BTreeSet<String>,
     /// Why the last collect got less than a later one may.
@@ -84,42 +99,26 @@ impl Collector {
         Self { units, findings, boards, residents, open, patience, captures: 0 }
     }
 
-    /// Returns whether the runtime's other copies should hear of this launch too.
-    pub fn launched(&mut self, place: Place, launch: Launch) -> bool {
+    /// For a place that is in use, whether or not we have seen a launch there.
+    pub fn found(&mut self, place: Place) {
+        let resident = self.residents.entry(place).or_default();
+        self.units.sources(place.vendor).for_each(|source| resident.add(source, &self.units));
+    }
+
+    pub fn launched(&mut self, place: Place, launch: Launch) {
         let resident = self.residents.entry(place).or_default();
         resident.launched_since_read = true;
-        let mut is_news = false;
-        if resident.launches.insert(launch) {
-            let shadows;
-            (shadows, is_news) = match launch {
-                Launch::Kernel(kernel) => match self.units.shadows_beside(kernel) {
-                    Some(shadows) => (shadows, false),
-                    // CUDA also launches linked kernels by handles that it made.
-                    None if place.vendor == Vendor::Cuda => (self.units.all_shadows(), true),
-                    None => (BTreeSet::new(), true),
-                },
-                Launch::Anything => (self.units.all_shadows(), true),
-                Launch::FromModule => (BTreeSet::new(), false),
-            };
-            shadows.iter().for_each(|&shadow| resident.add(Source::Linked { shadow }, &self.units));
-            self.findings.ran.extend(shadows);
+        // A constructor may launch before later units are registered.
+        if resident.launches.insert((launch, self.units.registrations())) {
             if place.vendor == Vendor::Hip {
                 self.units.stock_sources(launch).for_each(|stock| resident.add(stock, &self.units));
             }
+            self.found(place);
             if tables::registered().any_lost {
                 self.findings.lose("counts may be missing: memory ran out as code was registered");
             }
         }
-        if !resident.unattached.is_empty() {
-            self.attach(place);
-        }
-        is_news
-    }
-
-    /// For a launch whose place is unknown.
-    pub fn lost_launch(&mut self) {
-        self.findings.ran.extend(self.units.all_shadows());
-        self.findings.lose("a launch's counts may be missing: its device could not be found out");
+        self.attach(place);
     }
 
     pub fn loaded(&mut self, place: Place, handle: usize) {
@@ -130,7 +129,8 @@ impl Collector {
     }
 
     fn attach(&mut self, place: Place) {
-        let Some(resident) = self.residents.get_mut(&place).filter(|_| self.captures == 0) else {
+        let is_due = |it: &&mut Resident| !it.unattached.is_empty() && self.captures == 0;
+        let Some(resident) = self.residents.get_mut(&place).filter(is_due) else {
             return;
         };
         let attach = |session: Box<_>| resident.attach(&*session, &self.units, &mut self.boards);
@@ -156,6 +156,11 @@ impl Collector {
         (self.patience, self.captures) = (patience, 0);
     }
 
+    /// Returns the wait that was set before.
+    pub fn set_patience(&mut self, patience: Duration) -> Duration {
+        std::mem::replace(&mut self.patience, patience)
+    }
+
     pub fn may_have_counts(&self) -> bool {
         self.residents.values().any(|resident| !resident.sources.is_empty())
     }
@@ -168,6 +173,9 @@ impl Collector {
     ) -> bool {
         let mut losses = BTreeSet::new();
         for (&place, resident) in &mut self.residents {
+            if resident.launched_since_read {
+                self.units.sources(place.vendor).for_each(|it| resident.add(it, &self.units));
+            }
             let sources: Vec<Source> =
                 resident.sources.keys().copied().filter(|&s| wanted(place, s)).collect();
             if sources.is_empty() {
@@ -178,7 +186,7 @@ impl Collector {
             let how = (afterwards, self.patience);
             match session.and_then(|session| resident.read(&*session, &sources, &self.units, how)) {
                 Ok(()) => resident.launched_since_read &= sources.len() < resident.sources.len(),
-                Err(Error::Gone | Error::Capturing) if !resident.launched_since_read => {}
+                Err(error) if error.loses_only_new_counts() && !resident.launched_since_read => {}
                 Err(error) => {
                     losses.insert(format!(
                         "counts from device {} are missing: {error}",
@@ -188,6 +196,8 @@ impl Collector {
             }
             if afterwards != Afterwards::Stays {
                 self.findings.retire(resident.release(&sources, afterwards));
+                // The context's last sources have gone, so later ones are not its.
+                resident.launched_since_read &= !resident.sources.is_empty();
             }
         }
         losses.iter().for_each(messages::warn);
@@ -199,24 +209,58 @@ impl Collector {
         is_complete
     }
 
-    /// Zeroes every counter, and forgets what was read.
+    /// Discards the counts of the last collect, which must have been of everything.
     pub fn discard(&mut self) -> bool {
-        if self.is_capturing() || !self.collect(|_, _| true, Afterwards::MayGo) {
+        // What a kernel counts between a read and a clear would be lost. But hits cannot be subtracted.
+        let has_hits = |it: &Reading| {
+            let Manifest { records, marks, .. } = &it.unit.manifest;
+            marks.is_some() || records.iter().any(|record| record.detail == Detail::Hits)
+        };
+        if !self.readings().any(has_hits) {
+            self.settle();
+            return self.findings.unread.is_empty();
+        }
+        if !self.collect(|_, _| true, Afterwards::MayGo) {
             return false;
         }
         self.findings = Findings::default();
         self.boards.clear();
         for resident in self.residents.values_mut() {
-            resident.launches.clear();
-            resident.sources.retain(|source, _| matches!(source, Source::Module { .. }));
             resident.unattached = resident.sources.keys().copied().collect();
         }
         true
     }
 
-    pub fn readings(&self) -> impl Iterator<Item = &Reading> {
+    /// Later sums leave out what has been read so far.
+    pub fn settle(&mut self) {
+        self.findings.settled.clear();
+        let sums = self.sums().into_iter().map(|(id, (_, totals))| (id, totals.into_owned()));
+        self.findings.settled = sums.collect();
+        self.findings.lost.clear();
+    }
+
+    fn readings(&self) -> impl Iterator<Item = &Reading> {
         let live = self.residents.values().flat_map(|resident| resident.sources.values().flatten());
         self.findings.retired.values().chain(live)
+    }
+
+    /// By manifest, over all places.
+    pub fn sums(&self) -> BTreeMap<u64, (&Located, Cow<'_, Totals>)> {
+        let mut sums = BTreeMap::<u64, (&Located, Cow<Totals>)>::new();
+        for Reading { unit, totals } in self.readings() {
+            match sums.entry(unit.manifest_id) {
+                Entry::Occupied(mut sum) => sum.get_mut().1.to_mut().add(totals),
+                Entry::Vacant(empty) => _ = empty.insert((unit, Cow::Borrowed(totals))),
+            }
+        }
+        for (id, settled) in &self.findings.settled {
+            sums.get_mut(id).into_iter().for_each(|(_, sum)| sum.to_mut().subtract(settled));
+        }
+        sums
+    }
+
+    pub fn has_uncounted(&self) -> bool {
+        self.residents.values().any(|resident| resident.has_uncounted)
     }
 
     pub fn forget_runs(&mut self) {
@@ -229,7 +273,7 @@ impl Findings {
         self.lost.union(&self.unread).map(String::as_str)
     }
 
-    fn lose(&mut self, loss: &str) {
+    pub fn lose(&mut self, loss: &str) {
         messages::warn(loss);
         self.lost.insert(loss.into());
     }

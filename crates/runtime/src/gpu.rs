@@ -63,6 +63,25 @@ pub fn if_found<T>(lookup: Result<T>) -> Result<Option<T>> {
     }
 }
 
+impl Error {
+    /// Whether it comes of when we asked, and not of what has happened on the device.
+    pub fn loses_only_new_counts(&self) -> bool {
+        matches!(self, Self::Gone | Self::Capturing)
+            || matches!(self, Self::Call { status, .. } if status == "CUDA_ERROR_DEINITIALIZED")
+    }
+
+    /// Whether the image has no code that this device can run, so that none of it has run.
+    pub fn means_no_code(&self) -> bool {
+        const STATUSES: [&str; 4] = [
+            "hipErrorNoBinaryForGpu",
+            "CUDA_ERROR_NO_BINARY_FOR_GPU",
+            "CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
+            "CUDA_ERROR_JIT_COMPILER_NOT_FOUND",
+        ];
+        matches!(self, Self::Call { status, .. } if STATUSES.contains(&&**status))
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// The calling thread's access to one place. Dropping it restores the thread's device and error.
@@ -72,6 +91,10 @@ pub trait Session {
     /// The device address of a variable that the host registered.
     fn variable(&self, shadow: usize) -> Result<u64>;
     fn module_variable(&self, module: usize, name: &CStr) -> Result<Option<u64>>;
+    /// Only CUDA has libraries.
+    fn library_variable(&self, _library: usize, _name: &CStr) -> Result<Option<u64>> {
+        Ok(None)
+    }
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()>;
     fn write(&self, address: u64, words: &[u64]) -> Result<()>;
     /// Lets kernels write to the host's memory, and returns their address for it.

@@ -2,17 +2,19 @@
 
 use std::ffi::OsString;
 
-use lanecount_profile::device::{Manifest, SiteCounts, Unit};
+use lanecount_profile::device::{History, Manifest, SiteCounts, Unit};
 use lanecount_profile::{Profile, raw};
 
 use crate::ffi::{Host, LlvmCounters, host_units};
-use crate::{messages, output};
+use crate::messages;
+use crate::output::{Output, Stage};
 
 /// Under `run`, LLVM's own file starts with `host`.
 const FILE_PREFIX: &str = "cpu";
 
 pub struct HostCounts {
     host: Host,
+    output: Output,
     /// For each unit, its counts at the last reset. Other threads' counters cannot safely be zeroed.
     discarded: Vec<Vec<u64>>,
     /// The same when LLVM's counters last got them, and at the last write.
@@ -23,7 +25,13 @@ pub struct HostCounts {
 impl HostCounts {
     pub fn new(host: Host) -> Self {
         let nothing = vec![Vec::new(); host_units().len()];
-        Self { host, discarded: nothing.clone(), passed_on: nothing, written: None }
+        Self {
+            host,
+            output: Output::default(),
+            discarded: nothing.clone(),
+            passed_on: nothing,
+            written: None,
+        }
     }
 
     pub fn pass_to_llvm(&mut self) {
@@ -41,44 +49,63 @@ impl HostCounts {
     }
 
     /// Replaces what was written before. Returns whether that worked.
-    pub fn write(&mut self) -> bool {
+    pub fn write(&mut self, stage: Stage) -> bool {
         self.pass_to_llvm();
-        let counts: Vec<Vec<u64>> = host_units().iter().map(|unit| unit.counts()).collect();
+        let counts = all_counts();
+        let is_written = self.write_counts(&counts, stage);
+        self.written = (stage != Stage::Unfinished).then_some(counts);
+        is_written
+    }
+
+    fn write_counts(&mut self, counts: &[Vec<u64>], stage: Stage) -> bool {
         let mut profile = Profile::default();
-        profile.device.programs.insert(self.host.path.clone());
-        for ((unit, counts), discarded) in host_units().iter().zip(&counts).zip(&self.discarded) {
-            let lanes = since(counts, discarded);
+        for ((unit, counts), discarded) in host_units().iter().zip(counts).zip(&self.discarded) {
+            let counts = SiteCounts { lanes: since(counts, discarded), ..SiteCounts::default() };
+            let history = History { has_losses: stage == Stage::Unfinished, last_run: 0 };
             match Manifest::decode_without_arrays(unit.manifest()) {
                 Ok(Manifest { map, .. }) => {
-                    profile
-                        .device
-                        .units
-                        .push(Unit { map, counts: SiteCounts { lanes, ..SiteCounts::default() } });
+                    profile.device.units.push(Unit { map, counts, history })
                 }
                 Err(error) => messages::warn(error),
             }
         }
-        self.written = Some(counts);
-        let path = self.host.file_names().device_file(FILE_PREFIX, 0);
-        path.is_none_or(|path| output::save(&path, &profile, raw::Version::V10))
+        let file = (FILE_PREFIX.into(), profile, raw::Version::V10);
+        self.output.write(vec![file], &[], stage, &self.host)
+    }
+
+    /// Whatever is counted later goes into another file.
+    pub fn finish(&mut self) -> bool {
+        let is_written = self.write(Stage::Finished);
+        self.discarded = self.written.take().unwrap_or_default();
+        self.leave_file();
+        is_written
+    }
+
+    fn leave_file(&mut self) {
+        self.output = Output::default();
+        self.host.take_new_number();
     }
 
     pub fn reset(&mut self) {
         // Under `%m`, as in LLVM, what was written before a reset stays and is added to.
-        if self.written.take().is_some() && self.host.file_names().accumulates {
-            self.host.take_new_number();
+        if let Some(written) = self.written.take().filter(|_| self.host.file_names().accumulates) {
+            self.write_counts(&written, Stage::Finished);
+            self.leave_file();
         }
-        self.discarded = host_units().iter().map(|unit| unit.counts()).collect();
+        self.discarded = all_counts();
         self.passed_on.clone_from(&self.discarded);
     }
 
     pub fn label(&mut self, label: Option<OsString>) -> bool {
-        let is_written = self.write();
-        self.discarded = self.written.take().unwrap_or_default();
-        self.host.take_new_number();
+        let is_written = self.finish();
         self.host.label = label;
+        self.write(Stage::Unfinished);
         is_written
     }
+}
+
+fn all_counts() -> Vec<Vec<u64>> {
+    host_units().iter().map(|unit| unit.counts()).collect()
 }
 
 /// `earlier` may be empty.

@@ -1,8 +1,10 @@
 //! The collector, linked into the user's program.
 //!
 //! The linker routes launches, resets and module loads through [`ffi`], which tells the
-//! [`collector`] where counters may have moved. Nothing else happens until the counts are wanted:
-//! at exit, on demand, or just before their memory goes away. Every executable and shared library
+//! [`collector`] where counters may be. It reads every unit on every device in use when the counts
+//! are wanted: at exit, on demand, or just before their memory goes away.
+//!
+//! Every executable and shared library
 //! has a copy of its own, which answers for the units linked into it.
 
 mod by_symbol;
@@ -16,6 +18,7 @@ mod marks;
 mod messages;
 mod naming;
 mod output;
+mod profiles;
 mod reading;
 mod recorder;
 mod resident;

@@ -1,5 +1,7 @@
 //! Copies one unit's counters from the device.
 
+use std::ffi::CStr;
+
 use lanecount_profile::device::{Bank, Descriptor, Manifest, Totals};
 use lanecount_profile::name_hash;
 
@@ -17,6 +19,8 @@ pub struct Located {
     /// The address and length of each array of counters.
     pub arrays: Vec<(u64, usize)>,
     pub mailbox: Option<u64>,
+    /// 0 unless it is linked into the program.
+    pub shadow: usize,
 }
 
 pub struct Reading {
@@ -43,7 +47,7 @@ impl Located {
         let mailbox = addresses.get(manifest.arrays.len()).copied();
         let lengths = manifest.arrays.iter().map(|banks| Manifest::words(banks));
         let arrays = addresses.into_iter().zip(lengths).collect();
-        Ok(Self { manifest_id: descriptor.manifest_id, manifest, arrays, mailbox })
+        Ok(Self { manifest_id: descriptor.manifest_id, manifest, arrays, mailbox, shadow: 0 })
     }
 
     /// Zeroes the counters, so that what was read cannot be counted again.
@@ -85,11 +89,12 @@ fn pieces(mut banks: &[Bank]) -> impl Iterator<Item = &[Bank]> {
     })
 }
 
-/// The addresses of the descriptors in a module that the program loaded. Most modules have none.
-pub fn descriptors_in(session: &dyn Session, module: usize) -> Result<Vec<u64>> {
-    let Some(list) = session.module_variable(module, c"__lanecount_units")? else {
-        return Ok(Vec::new());
-    };
+/// The variable that lists the descriptors of code that is not linked into the program.
+pub const UNITS: &CStr = c"__lanecount_units";
+
+/// `list` is the address of [`UNITS`], which most modules lack.
+pub fn descriptors_in(session: &dyn Session, list: Option<u64>) -> Result<Vec<u64>> {
+    let Some(list) = list else { return Ok(Vec::new()) };
     let mut bounds = [0; 2];
     session.read(list, &mut bounds)?;
     words(session, bounds[0], bounds[1].wrapping_sub(bounds[0]) / 8)

@@ -6,8 +6,8 @@ use std::time::Duration;
 use crate::collector::{Afterwards, Collector, Launch};
 use crate::ffi::Host;
 use crate::gpu::Place;
-use crate::messages;
 use crate::output::{Output, Stage};
+use crate::{messages, profiles};
 
 pub struct Recorder {
     pub collector: Collector,
@@ -24,49 +24,79 @@ impl Recorder {
         Self { collector, output: Output::default(), host, on_disk: None, has_dumped: false }
     }
 
-    /// Returns whether the runtime's other copies should hear of this launch too.
-    pub fn launched(&mut self, place: Place, launch: Launch) -> bool {
-        let is_news = self.collector.launched(place, launch);
-        // A process that is killed cannot say so afterwards.
+    /// A process that is killed cannot say so afterwards, nor what it was built of.
+    pub fn start(&mut self) {
+        if !self.collector.units.entries.is_empty() {
+            self.write(Stage::Unfinished);
+        }
+    }
+
+    pub fn launched(&mut self, place: Place, launch: Launch) {
+        self.collector.launched(place, launch);
+        self.expect_counts();
+    }
+
+    pub fn loaded(&mut self, place: Place, module: usize) {
+        self.collector.loaded(place, module);
+        self.expect_counts();
+    }
+
+    fn expect_counts(&mut self) {
         if self.on_disk != Some(Stage::Unfinished) && self.collector.may_have_counts() {
             self.write(Stage::Unfinished);
         }
-        is_news
     }
 
     pub fn dump(&mut self) -> bool {
+        self.collect_and_write(Stage::Dumped)
+    }
+
+    pub fn dump_within(&mut self, patience: Duration) {
+        let usual = self.collector.set_patience(patience);
+        self.dump();
+        self.collector.set_patience(usual);
+    }
+
+    fn collect_and_write(&mut self, stage: Stage) -> bool {
         if self.collector.is_capturing() {
             messages::note("no counts can be collected while a stream is being captured");
             return false;
         }
         self.has_dumped = true;
-        self.collector.collect(|_, _| true, Afterwards::Stays) & self.write(Stage::Collected)
+        self.collector.collect(|_, _| true, Afterwards::Stays) & self.write(stage)
     }
 
     pub fn finish(&mut self, patience: Duration) {
         self.collector.ending(patience);
         self.collector.collect(|_, _| true, Afterwards::Stays);
-        if self.write(Stage::Collected) {
+        if self.write(Stage::Finished) {
             self.collector.boards.remove_files();
         }
     }
 
+    /// For a launch after the finish, whose files may have been folded since.
+    pub fn resume(&mut self) {
+        self.collector.settle();
+        self.leave_files();
+    }
+
     pub fn reset(&mut self) -> bool {
+        if self.collector.is_capturing() {
+            return false;
+        }
         // Under `%m`, as in LLVM, what was written before a reset stays and is added to.
         if self.has_dumped && self.host.file_names().accumulates {
-            if self.on_disk == Some(Stage::Unfinished) {
-                self.write(Stage::Collected);
-            }
+            self.write(Stage::Finished);
             self.leave_files();
         }
-        self.collector.discard()
+        self.collector.collect(|_, _| true, Afterwards::Stays) & self.collector.discard()
     }
 
     pub fn label(&mut self, label: Option<OsString>) -> bool {
+        let is_written = self.collect_and_write(Stage::Finished);
         if self.collector.is_capturing() {
-            return self.dump();
+            return false;
         }
-        let is_written = self.on_disk != Some(Stage::Unfinished) || self.dump();
         let is_cleared = self.collector.discard();
         self.leave_files();
         self.host.label = label;
@@ -86,6 +116,7 @@ impl Recorder {
 
     fn write(&mut self, stage: Stage) -> bool {
         self.on_disk = Some(stage);
-        self.output.write(&self.collector, stage, &self.host.file_names(), &self.host.path)
+        let losses: Vec<&str> = self.collector.findings.missing().collect();
+        self.output.write(profiles::of(&self.collector, stage), &losses, stage, &self.host)
     }
 }

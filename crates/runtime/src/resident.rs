@@ -5,35 +5,54 @@ use std::time::Duration;
 
 use crate::by_symbol::reach;
 use crate::collector::{Afterwards, Launch, Source};
-use crate::gpu::{Result, Session};
+use crate::gpu::{Error, Result, Session};
 use crate::marks::Boards;
-use crate::reading::{Located, Reading, descriptors_in};
+use crate::reading::{Located, Reading, UNITS, descriptors_in};
 use crate::stock;
 use crate::units::Units;
 
 #[derive(Default)]
 pub struct Resident {
-    pub launches: BTreeSet<Launch>,
+    /// Each with the number of registrations that came before it.
+    pub launches: BTreeSet<(Launch, usize)>,
     /// With the last reading of each.
     pub sources: BTreeMap<Source, Vec<Reading>>,
     pub launched_since_read: bool,
+    /// Code that the program loaded has turned out to have no counters.
+    pub has_uncounted: bool,
     /// The sources that have yet to be told where to write their marks.
     pub unattached: Vec<Source>,
 }
 
 fn locate_own(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Located>> {
-    let (descriptors, known) = match source {
-        Source::Linked { shadow } => (vec![session.variable(shadow)?], units.manifests(shadow)),
-        Source::Module { handle } => (descriptors_in(session, handle)?, &[][..]),
-        Source::Stock { .. } => return Ok(Vec::new()),
+    let list = match source {
+        Source::Linked { shadow } => return locate_linked(session, shadow, units),
+        Source::Module { handle } => session.module_variable(handle, UNITS),
+        Source::Library { handle } => session.library_variable(handle, UNITS),
+        Source::Stock { .. } => Ok(None),
     };
-    descriptors.into_iter().map(|descriptor| Located::at(session, descriptor, known)).collect()
+    let list = if list.as_ref().is_err_and(Error::means_no_code) { None } else { list? };
+    descriptors_in(session, list)?.into_iter().map(|it| Located::at(session, it, &[])).collect()
+}
+
+/// Nothing if the unit was built for other GPUs.
+fn locate_linked(session: &dyn Session, shadow: usize, units: &Units) -> Result<Vec<Located>> {
+    let architecture = session.as_hip().and_then(|hip| hip.architecture().ok());
+    if architecture.is_some_and(|(name, _)| units.lacks_code(shadow, &name)) {
+        return Ok(Vec::new());
+    }
+    match session.variable(shadow) {
+        Err(error) if error.means_no_code() => Ok(Vec::new()),
+        found => {
+            Ok(vec![Located { shadow, ..Located::at(session, found?, units.manifests(shadow))? }])
+        }
+    }
 }
 
 fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Located>> {
     let mut located = locate_own(session, source, units)?;
     match source {
-        Source::Linked { .. } => {}
+        Source::Linked { .. } | Source::Library { .. } => {}
         Source::Module { handle } => {
             let find = |name| session.as_hip()?.module_variable(handle, name).ok()?;
             if let Some(table) = find(stock::TABLE) {
@@ -91,6 +110,7 @@ impl Resident {
         let mut read = |source: Source| -> Result<()> {
             let (located, careful) = reach(session, source, units, |s| locate(s, source, units))?;
             let session = careful.as_ref().map_or(session, |careful| careful);
+            self.has_uncounted |= located.is_empty() && source.handle().is_some();
             if !located.is_empty() {
                 waited.get_or_insert_with(|| session.wait(patience));
             }

@@ -79,7 +79,7 @@ pub fn locate(
         manifest.sites += record.length;
     }
     let manifest_id = name_hash(&manifest.encode());
-    Ok(Some(Located { manifest_id, manifest, arrays, mailbox: None }))
+    Ok(Some(Located { manifest_id, manifest, arrays, mailbox: None, shadow: 0 }))
 }
 
 fn length_in_words(section: &Range<u64>) -> u64 {

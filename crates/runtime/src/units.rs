@@ -7,6 +7,7 @@ use lanecount_profile::device::Manifest;
 
 use crate::collector::{Launch, Source};
 use crate::ffi::Bundle;
+use crate::gpu::Vendor;
 use crate::images::{Image, Names};
 
 /// One target of one unit, as its host object lists it.
@@ -23,11 +24,13 @@ pub struct Units {
     pub entries: Vec<Entry>,
     manifests_of: BTreeMap<usize, Vec<&'static [u8]>>,
     shadows_in: BTreeMap<usize, Vec<usize>>,
-    /// A template's kernel is in each image that instantiates it.
+    /// For HIP. A template's kernel is in each image that instantiates it.
     images_of: BTreeMap<usize, Vec<usize>>,
     hip_images: BTreeMap<usize, Image>,
     /// Of the modules that were registered with their code, by their handles.
     pub module_symbols: BTreeMap<usize, Names>,
+    /// CUDA's, which every context has.
+    pub libraries: BTreeSet<usize>,
 }
 
 impl Units {
@@ -65,7 +68,7 @@ impl Units {
             Source::Linked { shadow } => {
                 self.manifests(shadow).iter().any(|m| Manifest::has_marks(m))
             }
-            Source::Module { .. } => true,
+            Source::Module { .. } | Source::Library { .. } => true,
             Source::Stock { .. } => false,
         }
     }
@@ -76,7 +79,7 @@ impl Units {
                 self.shadows_in.iter().find(|(_, shadows)| shadows.contains(shadow))?.0
             }
             Source::Stock { image } => image,
-            Source::Module { .. } => return None,
+            Source::Module { .. } | Source::Library { .. } => return None,
         })
     }
 
@@ -89,19 +92,41 @@ impl Units {
         let images: Vec<usize> = match launch {
             Launch::Kernel(kernel) => self.images_of.get(&kernel).cloned().unwrap_or_default(),
             Launch::Anything => self.hip_images.keys().copied().collect(),
-            Launch::FromModule => Vec::new(),
         };
         let sources = images.into_iter().map(|image| Source::Stock { image });
         sources.filter(|&source| self.image_of(source).and_then(Image::table).is_some())
     }
 
-    pub fn all_shadows(&self) -> BTreeSet<usize> {
-        self.shadows_in.values().flatten().copied().collect()
+    /// All that has counters of ours in each of the vendor's places, whatever was launched there.
+    pub fn sources(&self, vendor: Vendor) -> impl Iterator<Item = Source> {
+        let is_vendors = move |(image, _): &(&usize, _)| {
+            self.hip_images.contains_key(image) == (vendor == Vendor::Hip)
+        };
+        let shadows = self.shadows_in.iter().filter(is_vendors).flat_map(|(_, shadows)| shadows);
+        let libraries = self.libraries.iter().filter(move |_| vendor == Vendor::Cuda);
+        let linked = shadows.map(|&shadow| Source::Linked { shadow });
+        linked.chain(libraries.map(|&handle| Source::Library { handle }))
     }
 
-    /// The units that a launch of `kernel` can run, or `None` if it is not this program's.
-    pub fn shadows_beside(&self, kernel: usize) -> Option<BTreeSet<usize>> {
-        let images = self.images_of.get(&kernel)?;
-        Some(images.iter().flat_map(|&image| self.shadows_in(image)).collect())
+    pub fn registrations(&self) -> usize {
+        self.shadows_in.len() + self.hip_images.len() + self.libraries.len()
+    }
+
+    pub fn vendors(&self) -> Vec<Vendor> {
+        [Vendor::Cuda, Vendor::Hip]
+            .into_iter()
+            .filter(|&it| self.sources(it).next().is_some())
+            .collect()
+    }
+
+    /// Whether a unit is known to have no code for an AMD GPU. Some releases of HIP end the program
+    /// when they are asked for such a unit's variables.
+    pub fn lacks_code(&self, shadow: usize, architecture: &str) -> bool {
+        let is_other = |bytes: &&[u8]| {
+            Manifest::decode_without_arrays(bytes).is_ok_and(|Manifest { target, .. }| {
+                target.starts_with("gfx") && !target.contains("generic") && target != architecture
+            })
+        };
+        self.manifests(shadow).iter().all(is_other)
     }
 }

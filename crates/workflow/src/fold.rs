@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use lanecount_profile::merge::{Failure, Input, merge};
-use lanecount_profile::{name_hash, raw, write_atomically};
+use lanecount_profile::merge::{Failure, Input, merge_each_once};
+use lanecount_profile::{Profile, Writer, name_hash, raw, write_atomically};
 
 const FOLDED: &str = ".folded.profraw";
 
@@ -17,7 +17,7 @@ struct Kind {
 }
 
 /// Folds the files whose names `is_final` picks into those that were folded before, and returns how
-/// many there were. Other files may still be rewritten by their processes, and are left alone.
+/// many there were. A file that its process may still replace is left alone.
 pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::Result<usize> {
     // Without the lock, as on some network file systems, each run folds only its own files.
     let lock = std::fs::File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
@@ -34,49 +34,57 @@ pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::
         }
     }
 
+    let written = fresh.len() + in_labels;
+    // What cannot be read stays for `report` to name.
+    fresh.retain(|name| {
+        Profile::read(folder.join(name)).is_ok_and(|it| it.origin.writer != Writer::Running)
+    });
+
     // An earlier fold's file comes first in its group, and so keeps its name.
-    let mut groups = BTreeMap::<Kind, Vec<PathBuf>>::new();
+    let mut groups = BTreeMap::<Kind, Vec<Input>>::new();
     for name in folded.iter().filter(|_| !fresh.is_empty()).chain(&fresh) {
         let path = folder.join(name);
-        // What cannot be read stays for `report` to name.
         if let Ok(outline) = raw::Outline::read(&path) {
             let side = name.split('.').next().unwrap_or_default().into();
-            groups.entry(Kind { side, outline }).or_default().push(path);
+            groups.entry(Kind { side, outline }).or_default().push(Input::new(path));
         }
     }
-    groups.into_iter().try_for_each(|(kind, paths)| fold_group(&kind, paths, token))?;
-    Ok(fresh.len() + in_labels)
+    groups.into_iter().try_for_each(|(kind, inputs)| fold_group(&kind, &inputs, token))?;
+    Ok(written)
 }
 
-fn fold_group(kind: &Kind, mut paths: Vec<PathBuf>, token: &str) -> io::Result<()> {
-    let mut sum = None;
-    if paths.len() > 1 {
-        let merged = merge(&paths.iter().map(Input::new).collect::<Vec<_>>(), None, || ());
-        for failure in &merged.failures {
-            let Failure::Unreadable(error) = failure else { return Ok(()) };
-            paths.retain(|path| *path != error.path);
-        }
-        if !merged.warnings.is_empty() {
-            return Ok(());
-        }
-        sum = Some(merged.profile);
-    }
-    let Some((first, rest)) = paths.split_first() else { return Ok(()) };
-    if let Some(sum) = sum {
-        write_atomically(first, raw::write(&sum, kind.outline.version))?;
-        rest.iter().try_for_each(fs_err::remove_file)?;
-    }
-    let name = first.file_name().unwrap_or_default().as_encoded_bytes();
-    if name.ends_with(FOLDED.as_bytes()) {
+fn is_folded(input: &Input) -> bool {
+    input.path.as_os_str().as_encoded_bytes().ends_with(FOLDED.as_bytes())
+}
+
+/// The sum names its parts, so it does no harm if they are not all removed.
+fn fold_group(kind: &Kind, all: &[Input], token: &str) -> io::Result<()> {
+    if all.iter().all(is_folded) {
         return Ok(());
     }
-    let folded = format!("{}.{}.{token}{FOLDED}", kind.side, name_hash(name));
-    fs_err::rename(first, first.with_file_name(folded))
+    let mut parts = all.to_vec();
+    let Ok(mut sum) = merge_each_once(&mut parts, |it| !is_folded(it), None, || ()) else {
+        return Ok(());
+    };
+    let is_damaged = |failure: &Failure| matches!(failure, Failure::Unreadable(_));
+    if !sum.warnings.is_empty() || !sum.failures.iter().all(is_damaged) {
+        return Ok(());
+    }
+    sum.record_origin(&parts, Writer::Fold);
+    let damaged: Vec<&Path> = sum.failures.iter().filter_map(Failure::left_out).collect();
+    let added: Vec<&Input> = all.iter().filter(|it| !damaged.contains(&&*it.path)).collect();
+    let Some(first) = added.first() else { return Ok(()) };
+
+    let number = name_hash(first.path.as_os_str().as_encoded_bytes());
+    let new = first.path.with_file_name(format!("{}.{number}.{token}{FOLDED}", kind.side));
+    let path = if is_folded(first) { &first.path } else { &new };
+    write_atomically(path, raw::write(&sum.profile, kind.outline.version))?;
+    added.iter().filter(|it| it.path != *path).try_for_each(|it| fs_err::remove_file(&it.path))
 }
 
 #[cfg(test)]
 mod tests {
-    use lanecount_profile::{Profile, Record};
+    use lanecount_profile::Record;
 
     use super::*;
 

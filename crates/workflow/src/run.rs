@@ -8,6 +8,7 @@ use std::{env, io};
 
 use lanecount_jit::{Environment, Settings};
 use lanecount_profile::device::Marks;
+use lanecount_profile::name_hash;
 
 use crate::fold::fold;
 use crate::{marks, system};
@@ -44,7 +45,7 @@ impl Run<'_> {
         let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
         let mut command = Command::new(self.program);
         // Absolute, since the program may change its folder. `%m` parts its shared libraries.
-        let folder = escape_percent(std::path::absolute(self.folder)?);
+        let folder = without_percent(&std::path::absolute(self.folder)?)?;
         command
             .args(self.arguments)
             .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h@%p-%m.profraw")));
@@ -92,9 +93,20 @@ fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
     Some((machine, rest.split('-').next()?.parse().ok()?))
 }
 
-pub fn escape_percent(path: PathBuf) -> PathBuf {
-    let escaped = bstr::ByteSlice::replace(path.as_os_str().as_encoded_bytes(), "%", "%%");
-    bstr::ByteVec::into_path_buf_lossy(escaped)
+/// LLVM's runtime has no way to spell a `%`, so such a folder is named through a link. That stays,
+/// since a process may outlive the run.
+pub fn without_percent(folder: &Path) -> io::Result<PathBuf> {
+    let name = folder.as_os_str().as_encoded_bytes();
+    if !name.contains(&b'%') {
+        return Ok(folder.into());
+    }
+    let link = lanecount_embedded::link_to(folder, &format!("{:016x}", name_hash(name)))?;
+    if link.as_os_str().as_encoded_bytes().contains(&b'%') {
+        return Err(io::Error::other(
+            "the profiles' folder has a `%` in its path, and so has the cache; set XDG_CACHE_HOME to a folder without",
+        ));
+    }
+    Ok(link)
 }
 
 fn prepend(command: &mut Command, variable: &str, first: &OsStr) {

@@ -6,7 +6,11 @@ endif()
 if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
   message(FATAL_ERROR "lanecount needs a Makefile or Ninja generator")
 endif()
-set_property(GLOBAL PROPERTY LANECOUNT_LAUNCHER "${CMAKE_CURRENT_LIST_DIR}/launch")
+
+# CMake writes a launcher as it is, for Make or Ninja and then the shell to read.
+string(REPLACE "'" "'\\''" lanecount_launcher "${CMAKE_CURRENT_LIST_DIR}/launch")
+string(REPLACE "$" "$$" lanecount_launcher "${lanecount_launcher}")
+set_property(GLOBAL PROPERTY LANECOUNT_LAUNCHER "'${lanecount_launcher}'")
 
 # Make does not rebuild for another launcher, but does for another definition.
 add_compile_definitions(LANECOUNT_SETTINGS_@KEY@)
@@ -18,7 +22,7 @@ function(lanecount_launch_in scope)
   foreach(rule RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
     get_property(theirs ${scope} ${ARGN} PROPERTY ${rule})
     if(scope STREQUAL "GLOBAL" OR theirs)
-      set_property(${scope} ${ARGN} PROPERTY ${rule} "\"${launcher}\" ${theirs}")
+      set_property(${scope} ${ARGN} PROPERTY ${rule} "${launcher} ${theirs}")
     endif()
   endforeach()
 endfunction()

@@ -8,7 +8,7 @@ use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, SourceMap};
 use super::cc1::{Cc1, without_instrumentation};
 use super::files::Roles;
 use super::flags::OwnFlags;
-use crate::error::Failure;
+use crate::error::{Failure, without_panics};
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Lowering, Options, read_text, registers};
@@ -27,6 +27,7 @@ pub struct DeviceBuild<'a> {
     pub roles: Roles<'a>,
     pub unit_id: u64,
     pub device_only: bool,
+    pub wants_mcdc: bool,
     pub scratch: &'a Path,
 }
 
@@ -49,7 +50,7 @@ impl DeviceBuild<'_> {
             }
             _ => DeviceFailure::Counters(failure),
         })?;
-        let lowered = self.lower(&text).map_err(DeviceFailure::Counters)?;
+        let lowered = without_panics(|| self.lower(&text)).map_err(DeviceFailure::Counters)?;
         self.back_end(&lowered.text, ptxas, transcript).map_err(DeviceFailure::Counters)?;
         Ok(lowered.manifest)
     }
@@ -126,6 +127,9 @@ impl DeviceBuild<'_> {
     /// Clang maps every unused function but the templates that were never instantiated.
     fn outline(&self) -> Result<SourceMap, Failure> {
         let mut map = SourceMap::empty(self.cc1.target(), self.cc1.wave_size(), Mode::Coverage);
+        let what = self.roles.scope.source.to_string_lossy().into();
+        let reason = NotMeasured::NO_MCDC.into();
+        map.not_measured.extend(self.wants_mcdc.then_some(NotMeasured { what, reason }));
         if self.own.any || !self.cc1.job.has("-fcoverage-mapping") {
             return Ok(map);
         }

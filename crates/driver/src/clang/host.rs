@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lanecount_ir::FileRole;
-use lanecount_profile::device::{Detail, Mode, SourceMap};
+use lanecount_profile::device::{Detail, Mode, NotMeasured, SourceMap};
 use lanecount_source::Language;
 
 use super::cc1::Cc1;
@@ -23,7 +23,12 @@ pub fn is_countable(job: &Job) -> bool {
         && Cc1::of(job).is_some_and(|cc1| !cc1.is_preprocessed())
 }
 
-pub fn compile(cc1: &Cc1, roles: &Roles, scratch: &Path) -> Result<Transcript, Failure> {
+pub fn compile(
+    cc1: &Cc1,
+    roles: &Roles,
+    gaps: Vec<NotMeasured>,
+    scratch: &Path,
+) -> Result<Transcript, Failure> {
     let (mut transcript, path) = (Transcript::default(), scratch.join("host.ll"));
     // The second job embeds the device's code, which must happen once.
     let front = cc1.job.clone().without(|word| word.starts_with("-fembed-offload-object"));
@@ -31,7 +36,8 @@ pub fn compile(cc1: &Cc1, roles: &Roles, scratch: &Path) -> Result<Transcript, F
         &roles.mapping_all(Cc1::with_ir_as_output(front, &path))?.with(["-disable-llvm-passes"]),
     )?;
 
-    let mut outline = SourceMap::empty(SourceMap::HOST, 1, Mode::Coverage);
+    let mut outline =
+        SourceMap { not_measured: gaps, ..SourceMap::empty(SourceMap::HOST, 1, Mode::Coverage) };
     roles.outline(
         lanecount_source::Options::host(Language::Cuda),
         Detail::Lanes,

@@ -5,6 +5,7 @@ mod cc1;
 mod device;
 mod files;
 mod flags;
+mod gaps;
 mod host;
 mod listing;
 mod release;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 use lanecount_profile::device::Manifest;
 
-use crate::error::Failure;
+use crate::error::{Failure, without_panics};
 use crate::job::Job;
 use crate::scope::Scope;
 use crate::transcript::{Transcript, run_quietly};
@@ -95,7 +96,10 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
     }
 
     let needs_replay = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
-        || listing.jobs.iter().any(windows_host::needs_handles)
+        || listing
+            .jobs
+            .iter()
+            .any(|job| windows_host::needs_handles(job) || gaps::reason(job).is_some())
         || (covers_host && listing.jobs.iter().any(host::is_countable));
     if let Some(link) = link {
         let is_absent =
@@ -139,6 +143,7 @@ impl Build<'_> {
         while let Some(job) =
             pending.iter().position(|job| is_device(job)).map(|index| pending.remove(index))
         {
+            let wants_mcdc = job.has("-fcoverage-mcdc") || self.given.has("-fcoverage-mcdc");
             let job = self.own.for_device(job, self.options, self.is_cc1, self.scratch)?;
             let Some(cc1) = Cc1::of(&job).filter(Cc1::is_instrumented) else {
                 transcript.run(&cc1::without_instrumentation(job.clone()))?;
@@ -155,6 +160,7 @@ impl Build<'_> {
                 cc1: &cc1,
                 roles: self.roles(&cc1),
                 unit_id: unit,
+                wants_mcdc,
                 device_only: !pending
                     .iter()
                     .copied()
@@ -210,22 +216,31 @@ impl Build<'_> {
 
     fn roles<'a>(&'a self, cc1: &'a Cc1) -> Roles<'a> {
         let scope =
-            Scope::new(&self.options.filter, cc1.input, self.given.value("-o").unwrap_or("."));
+            Scope::new(self.options, self.given, cc1.input, self.given.value("-o").unwrap_or("."));
         Roles::new(scope, cc1, self.own.any)
     }
 
     /// Runs any job but the device's. Where ours fail, LLVM's own counters still count the host.
     fn run_on_host(&self, job: &Job, transcript: &mut Transcript) -> Result<(), Failure> {
+        if let Some((cc1, reason)) = Cc1::of(job).zip(gaps::reason(job)).filter(|_| !self.own.any) {
+            transcript.warn(&format!("the device code of {} is not measured: {reason}", cc1.input));
+            return transcript.run(&cc1::without_instrumentation(job.clone()));
+        }
         let cc1 = Cc1::of(job).filter(|_| !self.own.any && !self.is_cc1 && host::is_countable(job));
-        let failure =
-            match cc1.as_ref().map(|cc1| host::compile(cc1, &self.roles(cc1), self.scratch)) {
-                Some(Ok(said)) => {
-                    transcript.append(said);
-                    return Ok(());
-                }
-                Some(Err(failure)) => Some(failure),
-                None => None,
-            };
+        let compile = |cc1: &Cc1| {
+            let roles = self.roles(cc1);
+            let gaps =
+                gaps::of_unit(&self.listing.jobs, cc1, &roles.scope.source.to_string_lossy());
+            without_panics(|| host::compile(cc1, &roles, gaps, self.scratch))
+        };
+        let failure = match cc1.as_ref().map(compile) {
+            Some(Ok(said)) => {
+                transcript.append(said);
+                return Ok(());
+            }
+            Some(Err(failure)) => Some(failure),
+            None => None,
+        };
         windows_host::run(job, self.scratch, transcript)?;
         if let Some((cc1, failure)) = cc1.zip(failure) {
             transcript.warn(&format!(

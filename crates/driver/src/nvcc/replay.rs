@@ -10,7 +10,7 @@ use super::device::{Attempt, DeviceBuild};
 use super::host_counters::HostBuild;
 use super::script::{Script, Stage, Step};
 use super::{dependencies, host, precompiled};
-use crate::error::Failure;
+use crate::error::{Failure, without_panics};
 use crate::job::Job;
 use crate::scope::Scope;
 use crate::transcript::Transcript;
@@ -153,12 +153,15 @@ impl<'a, 's> Replay<'a, 's> {
                 scratch: self.scratch,
             });
             let results: Vec<_> = std::thread::scope(|scope| {
-                let threads: Vec<_> =
-                    builds.map(|build| scope.spawn(move || build.run())).collect();
-                threads.into_iter().map(|thread| thread.join()).collect()
+                let threads: Vec<_> = builds
+                    .map(|build| scope.spawn(move || without_panics(|| build.run())))
+                    .collect();
+                threads
+                    .into_iter()
+                    .map(|thread| thread.join().expect("it catches its panics"))
+                    .collect()
             });
             for (cicc, result) in batch.iter().zip(results) {
-                let result = result.unwrap_or(Err(Failure::Ours("lanecount has a bug".into())));
                 let (manifest, said, warning) =
                     result.map_err(|failure| Setback::Unit(cicc.unit(), failure))?;
                 self.manifests.entry(cicc.unit()).or_default().push(manifest);
@@ -170,7 +173,7 @@ impl<'a, 's> Replay<'a, 's> {
     }
 
     fn scope(&self, source: &str) -> Scope<'a> {
-        Scope::new(&self.options.filter, source, self.arguments.output().unwrap_or("."))
+        Scope::new(self.options, self.given, source, self.arguments.output().unwrap_or("."))
     }
 
     fn compile_host(&mut self, step: &'s Step) -> Result<(), Failure> {

@@ -45,6 +45,18 @@ extern "C" fn hipDeviceGet(device: Out<i32>, ordinal: i32) -> Status {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn hipDevicePrimaryCtxGetState(
+    ordinal: i32,
+    flags: Out<u32>,
+    active: Out<i32>,
+) -> Status {
+    call("hipDevicePrimaryCtxGetState", |runtime| {
+        flags.offer(0);
+        active.set(runtime.is_in_use(runtime.device(ordinal)?).into())
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn hipDeviceSynchronize() -> Status {
     call("hipDeviceSynchronize", |runtime| runtime.synchronize_device())
 }

@@ -149,6 +149,10 @@ impl Runtime {
         device
     }
 
+    pub fn is_in_use(&self, device: usize) -> bool {
+        self.devices[device].touched
+    }
+
     pub fn reset_device(&mut self) {
         let device = self.touch(self.current_device());
         trace::record(format_args!("reset device={}", self.device_number(device)));

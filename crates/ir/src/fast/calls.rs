@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::markers;
 use crate::syntax::{Callee, Function, Module, Statement};
 
-/// What the driver provides, and each lane calls for itself.
-const SOLITARY: &[&str] = &["@vprintf", "@malloc", "@free", "@__assertfail"];
+/// What the driver provides and each lane calls for itself, and a helper for the lanes that are there.
+const SOLITARY: &[&str] = &["@vprintf", "@malloc", "@free", "@__assertfail", FIRST_LANES];
+const FIRST_LANES: &str = "@lanecount.first_lanes";
 /// Assembly that waits for other lanes holds one of these.
 const WAITING_WORDS: &[&str] = &["bar", "sync", "vote", "shfl", "aligned", "call", "wait"];
 
@@ -85,7 +86,9 @@ fn is_exit(callee: Callee) -> bool {
 
 fn is_function(callee: Callee) -> bool {
     match callee {
-        Callee::Named(name) => !name.starts_with("@llvm.") && !markers::is_marker(name),
+        Callee::Named(name) => {
+            !name.starts_with("@llvm.") && !markers::is_marker(name) && name != FIRST_LANES
+        }
         Callee::Assembly(_) => false,
         Callee::Indirect => true,
     }

@@ -5,6 +5,7 @@ use lanecount_profile::device::{Detail, Manifest};
 
 use super::calls::Calls;
 use super::emit::Emitter;
+use super::iterations;
 use super::meeting::Meeting;
 use super::rounds::Rounds;
 use super::tallies::Tallies;
@@ -27,6 +28,7 @@ impl FunctionLowering<'_> {
     pub fn lower(&self, function: &mut Function, banks: &mut Banks) -> Result<String> {
         let Self { number, family, .. } = *self;
         let wave_size = self.options.wave_size;
+        iterations::separate(function)?;
         let (segments, meeting) = Meeting::arrange(function, family, self.calls)?;
         // A function that could not be mapped for hits needs lanes wherever it is inlined.
         let details = segments.markers.iter().map(|found| self.detail_of(found.marker.site));

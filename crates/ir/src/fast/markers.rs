@@ -7,9 +7,10 @@ use std::fmt::Write;
 
 use lanecount_profile::device::{Detail, Shape, Site, Term};
 
+use super::iterations;
 use crate::Result;
 use crate::increments::step_condition;
-use crate::syntax::{Callee, Function, Statement, value_of};
+use crate::syntax::{Callee, Function, Place, Statement, value_of};
 use crate::unit::Measured;
 
 const PREFIX: &str = "@lanecount.site.";
@@ -24,6 +25,8 @@ pub struct Marker {
     pub site: u32,
     /// The `i1` that says whether a lane counts.
     pub condition: String,
+    /// The `i32` that tells the iterations of the loops around it in the source apart.
+    pub iteration: String,
     pub kind: Kind,
 }
 
@@ -51,8 +54,13 @@ impl Marker {
         let Callee::Named(name) = call.callee else { return None };
         let (site, kind) = name.strip_prefix(PREFIX)?.split_once('.')?;
         let (kind, _) = KINDS.into_iter().find(|&(_, name)| name == kind)?;
-        let condition = value_of(call.arguments.first()?).into();
-        Some(Self { site: site.parse().ok()?, condition, kind })
+        let [condition, iteration] = call.arguments[..] else { return None };
+        let [condition, iteration] = [condition, iteration].map(|it| value_of(it).into());
+        Some(Self { site: site.parse().ok()?, condition, iteration, kind })
+    }
+
+    pub fn name(&self) -> String {
+        name_of(self.site, self.kind)
     }
 
     /// Whether its waves need more than the mask of the active lanes.
@@ -64,6 +72,10 @@ impl Marker {
     pub fn is_select(&self) -> bool {
         matches!(self.kind, Kind::Select | Kind::Choice) && self.condition != "true"
     }
+}
+
+fn name_of(site: u32, kind: Kind) -> String {
+    format!("{PREFIX}{site}.{}", KINDS[kind as usize].1)
 }
 
 pub fn is_marker(name: &str) -> bool {
@@ -80,9 +92,16 @@ pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> 
     // wave becomes two partial ones.
     let binding = if detail == Detail::Waves { "convergent nomerge" } else { "nosync" };
     let mut names = BTreeSet::new();
-    let mut call = |site: u32, kind: Kind, condition: &str| {
-        let name = format!("{PREFIX}{}.{}", map.first_site + site, KINDS[kind as usize].1);
-        let call = format!("call void {name}(i1 {condition}) {binding}");
+    let iterations = if detail == Detail::Waves {
+        iterations::number(function, &mut edits)?
+    } else {
+        Vec::new()
+    };
+    let mut call = |place: Place, site: u32, kind: Kind, condition: &str| {
+        let name = name_of(map.first_site + site, kind);
+        let iteration = iterations.get(place.block).filter(|_| kind != Kind::Select);
+        let iteration = iteration.map_or("0", String::as_str);
+        let call = format!("call void {name}(i1 {condition}, i32 {iteration}) {binding}");
         names.insert(name);
         call
     };
@@ -100,8 +119,8 @@ pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> 
         .collect();
     for increment in increments {
         let marker = match step_condition(function, increment)? {
-            Some(condition) => call(increment.index, select, condition),
-            None => call(increment.index, Kind::Path, "true"),
+            Some(condition) => call(increment.place, increment.index, select, condition),
+            None => call(increment.place, increment.index, Kind::Path, "true"),
         };
         edits.insert(increment.place, marker);
         edits.remove(increment.place);
@@ -120,12 +139,12 @@ pub fn insert(measured: Measured, detail: Detail, declarations: &mut String) -> 
         };
         let is_derived = map.detail == Detail::Waves && !for_lanes.contains(&Site(site));
         let kind = if is_derived { Kind::Waves } else { Kind::Path };
-        edits.insert(probe.place, call(site, kind, &condition));
+        edits.insert(probe.place, call(probe.place, site, kind, &condition));
     }
     edits.apply(function);
 
     for name in names {
-        let _ = writeln!(declarations, "declare void {name}(i1) {binding} {ATTRIBUTES}");
+        let _ = writeln!(declarations, "declare void {name}(i1, i32) {binding} {ATTRIBUTES}");
     }
     Ok(())
 }

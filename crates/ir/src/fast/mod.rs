@@ -10,6 +10,7 @@ mod exits;
 mod flush;
 mod function;
 mod hits;
+mod iterations;
 mod markers;
 mod meeting;
 mod rounds;

@@ -1,5 +1,6 @@
 //! `lanecount blocks`, for the project's own tests and benchmarks
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -9,6 +10,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    println!("{}", lanecount_report::block_lanes(&args.folder)?);
+    writeln!(std::io::stdout(), "{}", lanecount_report::block_lanes(&args.folder)?)?;
     Ok(ExitCode::SUCCESS)
 }

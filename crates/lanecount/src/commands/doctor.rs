@@ -1,5 +1,6 @@
 //! `lanecount doctor`
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::ensure;
@@ -13,7 +14,8 @@ Example:
 pub struct Args {}
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    let is_usable = lanecount_workflow::doctor(|finding| println!("{finding}"))?;
+    let is_usable =
+        lanecount_workflow::doctor(|finding| drop(writeln!(std::io::stdout(), "{finding}")))?;
     ensure!(is_usable, "no compiler on PATH builds kernels with counters");
     Ok(ExitCode::SUCCESS)
 }

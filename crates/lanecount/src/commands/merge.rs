@@ -1,5 +1,6 @@
 //! `lanecount merge`, with llvm-profdata's flags.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
@@ -11,7 +12,7 @@ use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use lanecount_profile::merge::{self, FailureMode, Input};
-use lanecount_profile::{Format, indexed, raw, write_atomically};
+use lanecount_profile::{FolderLock, Format, Writer, indexed, raw, real_path, write_atomically};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,7 +78,7 @@ enum When {
 }
 
 impl Args {
-    fn files(&self) -> anyhow::Result<Vec<Input>> {
+    fn named(&self) -> anyhow::Result<Vec<Input>> {
         let mut named: Vec<_> = self.inputs.iter().map(Input::new).collect();
         for text in &self.weighted_input {
             named.push(Input::weighted(text)?);
@@ -85,11 +86,7 @@ impl Args {
         if let Some(list) = &self.input_files {
             named.extend(Input::listed_in(list)?);
         }
-        let mut files = Vec::new();
-        for input in named {
-            files.extend(input.files()?);
-        }
-        Ok(files)
+        Ok(named)
     }
 
     fn format(&self) -> Format {
@@ -112,7 +109,9 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let files = args.files()?;
+    let named = args.named()?;
+    let lock = FolderLock::for_reading(named.iter().map(|input| &input.path));
+    let mut files = named.iter().map(Input::files).collect::<Result<Vec<_>, _>>()?.concat();
     ensure!(!files.is_empty(), "no input files: name profiles, or a folder that holds some");
     if args.output == Path::new("-") && !args.text && io::stdout().is_terminal() {
         bail!("a binary profile is not written to a terminal: give -o FILE, or --text");
@@ -120,18 +119,29 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let style = ProgressStyle::with_template("merging {wide_bar} {pos}/{len} files, {eta} left")?;
     let bar = ProgressBar::new(files.len() as u64).with_style(style);
-    let mut merged = merge::merge(&files, NonZeroUsize::new(args.num_threads), || bar.inc(1));
+    // As in llvm-profdata, a file that is named is added as often as it is named.
+    let paths: HashSet<&Path> = named.iter().map(|input| &*input.path).collect();
+    let is_named = |file: &Input| paths.contains(&*file.path);
+    let threads = NonZeroUsize::new(args.num_threads);
+    let mut merged = merge::merge_each_once(&mut files, is_named, threads, || bar.inc(1))?;
     bar.finish_and_clear();
+    // A sum of LLVM's own files stays as llvm-profdata would write it, unless it joins its parts.
+    let output = real_path(&args.output);
+    let holds_output = |path: &&Path| path.is_dir() && output.starts_with(real_path(path));
+    if !merged.profile.device.is_empty() || paths.iter().any(holds_output) {
+        merged.record_origin(&files, Writer::Merge);
+    }
+    drop(lock);
 
-    merged.warnings.iter().for_each(|warning| eprintln!("lanecount: warning: {warning}"));
-    merged.failures.iter().for_each(|failure| eprintln!("lanecount: warning: {failure}"));
+    merged.warnings.iter().for_each(|warning| say!("warning: {warning}"));
+    merged.failures.iter().for_each(|failure| say!("warning: {failure}"));
     let (failures, inputs) = (merged.failures.len(), files.len());
     if args.failure_mode().is_met(failures, inputs) {
         let advice = if failures < inputs { "; --failure-mode=all merges the rest" } else { "" };
         bail!("no profile can be merged: {failures} of {inputs} inputs are invalid{advice}");
     }
     if args.text && !merged.profile.device.units.is_empty() {
-        eprintln!("lanecount: warning: the text format drops what `report` needs of device code");
+        say!("warning: the text format drops what `report` needs of device code");
     }
     if args.sparse == Some(true) {
         merged.profile.drop_unexecuted();

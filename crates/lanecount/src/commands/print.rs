@@ -1,5 +1,6 @@
 //! `lanecount print`
 
+use std::io::Write;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -27,6 +28,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Folder::EmulatorDir => lanecount_embedded::emulator_dir()?,
         Folder::RuntimeDir => lanecount_embedded::runtime_dir()?,
     };
-    println!("{}", folder.display());
+    writeln!(std::io::stdout(), "{}", folder.display())?;
     Ok(ExitCode::SUCCESS)
 }

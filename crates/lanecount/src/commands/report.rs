@@ -28,9 +28,12 @@ pub struct Args {
     /// Print every source line with its counts, in the text format
     #[arg(long)]
     annotate: bool,
-    /// Fail if less than this percentage of the lines ran
+    /// Fail if less than this percentage of the lines ran, or if some counts are missing
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_under: Option<f64>,
+    /// Let --fail-under pass although counts are missing or code is not measured
+    #[arg(long)]
+    allow_missing: bool,
     /// Compare with an earlier profile, or a folder of them
     #[arg(long, value_name = "BASELINE")]
     diff: Option<PathBuf>,
@@ -118,10 +121,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let diff = diff.transpose().context("the baseline of --diff")?;
     report.write(format, diff.as_ref(), args.output.as_deref())?;
     for warning in report.warnings(format) {
-        eprintln!("lanecount: warning: {warning}");
+        say!("warning: {warning}");
     }
     if let Some(percent) = args.fail_under {
         report.require_coverage(percent)?;
+        if !args.allow_missing {
+            report.require_completeness()?;
+        }
     }
     // The process ends next, and freeing a large report takes a while.
     std::mem::forget(report);

@@ -70,7 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Run { folder: &args.output, emulate: args.emulate, jit, program, arguments }.start()?;
     // The status is the program's, whatever becomes of the summary.
     if let Err(error) = summarise(finished.profiles, args.output) {
-        eprintln!("lanecount: warning: {error:#}");
+        say!("warning: {error:#}");
     }
     Ok(super::exit_code(finished.status))
 }

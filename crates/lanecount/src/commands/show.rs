@@ -87,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // Standard output stays as llvm-profdata's, which knows nothing of sampling.
     let bits = profile.device.sample_bits().with_context(|| args.profile.display().to_string())?;
     if bits > 0 {
-        eprintln!("lanecount: note: device counts are sampled, down to 1 workgroup in 2^{bits}");
+        say!("note: device counts are sampled, down to 1 workgroup in 2^{bits}");
     }
     let mut text = Vec::new();
     show(&mut text, &profile, &args.options())?;

@@ -1,5 +1,6 @@
 //! `lanecount tune`
 
+use std::io::Write;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let say = |line: &str| eprintln!("lanecount: {line}");
+    let say = |line: &str| say!("{line}");
     let tune = Tune {
         build: args.build.as_deref(),
         run: args.run.as_deref(),
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
         Progress::NeedsRun => say("the bundle now needs --run, on the machine with the GPU"),
         Progress::Done(table) => {
-            print!("{table}");
+            write!(std::io::stdout(), "{table}")?;
             say(&format!("build with `lanecount cc --use {}`", args.output.display()));
         }
     }

@@ -1,7 +1,9 @@
 //! `lanecount wrap`, and `lanecount shim`, which the scripts that it writes start.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -33,12 +35,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // A mistake in the options shows now, and not in every compile.
     args.options.resolve()?;
     let (shims, names) = Shims::create(&args.folder, args.given.0)?;
-    println!("Shims for: {}", names.join(" ".as_ref()).display());
-    println!(
-        "With CMake: cmake -DCMAKE_PROJECT_INCLUDE=\"{}\" ...",
-        shims.cmake_include().display()
-    );
-    println!("With Make:  PATH=\"{}:$PATH\" make -B", shims.folder().display());
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(Cow::into_owned);
+    let (include, folder) = (quoted(&shims.cmake_include())?, quoted(shims.folder())?);
+    let mut out = io::stdout();
+    writeln!(out, "Shims for: {}", names.join(" ".as_ref()).display())?;
+    writeln!(out, "With CMake: cmake -DCMAKE_PROJECT_INCLUDE={include} ...")?;
+    writeln!(out, "With Make:  PATH={folder}:\"$PATH\" make -B")?;
     Ok(ExitCode::SUCCESS)
 }
 

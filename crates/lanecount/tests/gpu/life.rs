@@ -95,7 +95,10 @@ fn endings(life: &Life) -> Outcome {
     for story in ["sigkill", "trap"] {
         let report = Report::of(&life.story(story)?.finish().profiles);
         assert!(report.missing().iter().any(|it| it.contains("program (process ")), "{}", report.0);
-        assert!(report.line("work").is_null() && report.line("before_trap").is_null());
+        // Its lines stay in the total, with no count.
+        for line in ["work", "before_trap"].map(|tag| report.line(tag)) {
+            assert!(line["covered"] == false && line["lanes"].is_null(), "{line}");
+        }
     }
     Ok(())
 }
@@ -228,7 +231,8 @@ pub fn assert_survives(launch: Launch, failing_call: &str) {
     assert_eq!(warnings(&run).len(), 1, "{failing_call}: {:?}", run.output);
     let report = Report::of(&run.profiles);
     assert_eq!(report.missing().len(), 1, "{failing_call}");
-    assert_ne!(report.line("work")["covered"], false, "{failing_call}");
+    let work = report.line("work");
+    assert!(work["line"].is_u64() && work["lanes"] != 0, "{failing_call}: {work}");
 }
 
 fn crashes(scene: &Scene) -> Outcome {

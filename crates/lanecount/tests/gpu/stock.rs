@@ -63,7 +63,8 @@ fn by_symbol(scene: &Scene) -> Outcome {
     let [usual, strict] = [usual, strict].map(|launch| {
         let folder = launch.profiles.clone();
         scene.verify(launch);
-        device_profile(&folder)
+        let Profile { records, device, .. } = device_profile(&folder);
+        (records, device.units.into_iter().map(|unit| (unit.map, unit.counts)).collect::<Vec<_>>())
     });
     assert_eq!(usual, strict);
     Ok(())

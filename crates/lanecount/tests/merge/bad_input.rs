@@ -31,7 +31,11 @@ fn failure_modes_are_llvms() {
             assert_eq!(ours, theirs, "{words} on {extra:?}");
             ours == Some(0)
         };
-        assert_eq!(succeeds("merge runs -j 1 -o sum"), is_valid);
+        assert_eq!(succeeds("merge runs/0.profraw runs/5.extra -j 1 -o sum"), is_valid);
+        // Unlike llvm-profdata, we pass over a file in a folder that is plainly no profile.
+        let is_foreign = extra.starts_with(b"notes") || extra.starts_with(b"\x7fELF");
+        let in_folder = scratch.lanecount("merge runs -j 1 -o sum").output().unwrap().status;
+        assert_eq!(in_folder.success(), is_valid || is_foreign, "{extra:?}");
         assert!(succeeds("merge runs/5.extra --failure-mode=warn -o sum"));
         succeeds("merge runs/5.extra --failure-mode=all -o sum");
         let files = (0..9).map(|number| format!("runs/{number}.profraw ")).collect::<String>();

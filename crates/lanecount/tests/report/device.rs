@@ -150,10 +150,10 @@ fn an_unreadable_file_stops_the_report_unless_it_is_told_to_go_on() {
     Sample::new(&project).save(&project, "out/good.profraw");
     let whole = std::fs::read(project.path("out/good.profraw")).unwrap();
     for bytes in [&whole[..whole.len() / 2], b"", b"notes\n"] {
-        project.write("out/bad", bytes);
-        assert_holds(&project.refusal("out"), "out/bad: ");
+        project.write("out/bad.profraw", bytes);
+        assert_holds(&project.refusal("out"), "out/bad.profraw: ");
         let report = project.json("--skip-unreadable out");
         assert_eq!(figures(&report, 3)[1], 16);
-        assert_holds(&report["missing"].to_string(), "out/bad: ");
+        assert_holds(&report["missing"].to_string(), "out/bad.profraw: ");
     }
 }

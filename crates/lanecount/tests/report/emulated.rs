@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lanecount_profile::find_profiles;
+use lanecount_profile::find_files;
 use lanecount_testkit::{hip_clang, llvm_tool, succeed, workspace};
 use serde_json::Value;
 
@@ -20,12 +20,13 @@ fn build_and_run(project: &Project, arguments: &[&str]) {
 fn compare(project: &Project) -> Value {
     let report = project.json("--include * out");
     let named = |folder: &str, part: &str| -> PathBuf {
-        let has_part = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().contains(part);
-        find_profiles(project.path(folder)).unwrap().into_iter().find(has_part).expect(part)
+        let has_part =
+            |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with(part);
+        find_files(project.path(folder), |_| true).unwrap().into_iter().find(has_part).expect(part)
     };
     succeed(project.command(llvm_tool("llvm-objdump")).args(["--offloading", "program"]));
     assert_equal(project, &report, "host", Path::new("program"), &[&named("out", "host.")]);
-    assert_equal(project, &report, "device", &named("", "amdgcn"), &[&named("out", "gfx")]);
+    assert_equal(project, &report, "device", &named("", "program.0.hip"), &[&named("out", "gfx")]);
     assert!(report["totals"]["device"]["lines"]["covered"].as_u64() > Some(0));
     report
 }

@@ -31,9 +31,13 @@ pub fn assert_equal(
 
     for ours in items(&report["files"]) {
         let path = ours["path"].as_str().unwrap();
-        let lines =
-            on_side(&ours["lines"], side).map(|it| (number(&it["line"]), number(&it["lanes"])));
         let their_lines = theirs.remove(path).unwrap_or_default();
+        // llvm-cov knows nothing of a template that was never instantiated.
+        let is_mapped = |line: &&Value| {
+            line["compiled"] == true || their_lines.contains(&(number(&line["line"]), 0))
+        };
+        let lines = on_side(&ours["lines"], side).filter(is_mapped);
+        let lines = lines.map(|it| (number(&it["line"]), number(&it["lanes"])));
         let lines: BTreeSet<_> = lines.collect();
         let differences: Vec<_> = lines.symmetric_difference(&their_lines).collect();
         assert!(differences.is_empty(), "{side} lines of {path}: {differences:?}");
@@ -44,7 +48,10 @@ pub fn assert_equal(
         for kind in ["regions", "branches"] {
             let ours_of = |key| number(&ours["totals"][side][kind][key]);
             let theirs_of = |key| summary.map_or(0, |it| number(&it["summary"][kind][key]));
-            let found = (ours_of("covered"), ours_of("total"));
+            let unmapped = on_side(&ours["functions"], side).filter(|it| {
+                kind == "regions" && !their_lines.iter().any(|line| line.0 == number(&it["line"]))
+            });
+            let found = (ours_of("covered"), ours_of("total") - unmapped.count() as u64);
             let expected = (theirs_of("covered"), theirs_of("count"));
             if on_side(&ours["functions"], side).all(has_one_instance) {
                 assert_eq!(found, expected, "{side} {kind} of {path}");

@@ -64,7 +64,7 @@ impl Sample {
         let counts = SiteCounts { lanes, waves, full_waves };
         let device = DeviceCounts {
             missing: self.missing.iter().cloned().collect(),
-            units: vec![Unit { map: PackedMap::pack(&self.map), counts }],
+            units: vec![Unit::new(PackedMap::pack(&self.map), counts)],
             ..DeviceCounts::default()
         };
         raw::write(&Profile { device, ..Profile::default() }, version)

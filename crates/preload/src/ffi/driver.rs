@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::image::Image;
-use super::{Real, SUCCESS, Words, guarded, loader, modules, runtime, text};
+use super::{Real, SUCCESS, Words, guarded, loader, modules, text};
 use crate::{session, twins};
 
 /// Loads a version with counters in the image's place, and returns whether that worked.
@@ -40,7 +40,7 @@ pub unsafe fn load_module(real: Real, words: &Words) -> i32 {
     unsafe {
         let is_counted = guarded(|| load_counted(real, *words));
         let status = if is_counted { SUCCESS } else { real.call(words) };
-        after(status, || modules::add_module(*(words[0] as *const usize)))
+        after(status, || modules::add_module(words[0]))
     }
 }
 
@@ -57,7 +57,7 @@ pub unsafe fn load_module_file(real: Real, words: &Words) -> i32 {
                 .then_some(SUCCESS)
         };
         let status = guarded(from_memory).unwrap_or_else(|| real.call(words));
-        after(status, || modules::add_module(*(words[0] as *const usize)))
+        after(status, || modules::add_module(words[0]))
     }
 }
 
@@ -69,10 +69,20 @@ pub unsafe fn load_library(real: Real, words: &Words) -> i32 {
         after(status, || {
             // Not fat binaries: one that `lanecount cc` built has its own runtime to read it.
             if is_counted || Image::at(words[1]).is_some_and(Image::has_counters) {
-                modules::add_library(*(words[0] as *const usize));
+                modules::add_library(words[0]);
             }
         })
     }
+}
+
+pub unsafe fn load_fat_binary(real: Real, words: &Words) -> i32 {
+    // SAFETY: after success, the first word points to the module.
+    unsafe { after(real.call(words), || modules::add_module(words[0])) }
+}
+
+pub unsafe fn load_library_file(real: Real, words: &Words) -> i32 {
+    // SAFETY: after success, the first word points to the library.
+    unsafe { after(real.call(words), || modules::add_library(words[0])) }
 }
 
 /// `KERNEL` is the position of the kernel among the arguments.
@@ -86,9 +96,12 @@ pub unsafe fn launch_graph(real: Real, words: &Words) -> i32 {
     unsafe { after(real.call(words), || modules::launched(None)) }
 }
 
-pub unsafe fn begin_capture(real: Real, words: &Words) -> i32 {
-    // SAFETY: the call is the program's.
-    unsafe { after(real.call(words), || runtime::began_capture(words)) }
+pub unsafe fn unload(real: Real, words: &Words) -> i32 {
+    // SAFETY: the call is the program's, and its first word is what it unloads.
+    unsafe {
+        guarded(|| modules::remove(words[0]));
+        real.call(words)
+    }
 }
 
 fn after(status: i32, action: impl FnOnce()) -> i32 {
@@ -96,26 +109,4 @@ fn after(status: i32, action: impl FnOnce()) -> i32 {
         guarded(action);
     }
     status
-}
-
-/// Hooks that act before their call, after which it would be too late.
-macro_rules! before {
-    ($($hook:ident: $action:path;)*) => {$(
-        pub unsafe fn $hook(real: Real, words: &Words) -> i32 {
-            // SAFETY: the action is for this call, which is the program's.
-            unsafe {
-                guarded(|| $action(words));
-                real.call(words)
-            }
-        }
-    )*};
-}
-
-before! {
-    unload_module: modules::remove_module;
-    unload_library: modules::remove_library;
-    end_capture: runtime::ending_capture;
-    reset_device: runtime::resetting_device;
-    release_device: runtime::releasing_device;
-    destroy_context: runtime::destroying_context;
 }

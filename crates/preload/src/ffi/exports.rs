@@ -71,17 +71,7 @@ macro_rules! export {
     )*};
 }
 
-export! {
-    cuGetProcAddress cuGetProcAddress_v2
-    cuModuleLoad cuModuleLoadData cuModuleLoadDataEx cuModuleUnload
-    cuLibraryLoadData cuLibraryUnload
-    cuLaunchKernel cuLaunchKernel_ptsz cuLaunchKernelEx cuLaunchKernelEx_ptsz
-    cuLaunchCooperativeKernel cuLaunchCooperativeKernel_ptsz cuGraphLaunch cuGraphLaunch_ptsz
-    cuStreamBeginCapture_v2 cuStreamBeginCapture_v2_ptsz cuStreamEndCapture cuStreamEndCapture_ptsz
-    cuStreamBeginCaptureToGraph cuStreamBeginCaptureToGraph_ptsz
-    cuDevicePrimaryCtxReset_v2 cuDevicePrimaryCtxRelease_v2 cuCtxDestroy_v2
-    nvrtcCreateProgram nvrtcAddNameExpression nvrtcCompileProgram nvrtcDestroyProgram
-}
+include!(concat!(env!("OUT_DIR"), "/exports.rs"));
 
 /// # Safety
 /// `words` are arguments for the function `name`.
@@ -105,7 +95,7 @@ extern "C" fn _exit(status: c_int) -> ! {
             fn _Exit(status: c_int) -> !;
         }
         if modules::any_measured() {
-            runtime::dying(&[]);
+            runtime::dying(&Default::default());
         }
         _Exit(status)
     }

@@ -1,14 +1,14 @@
 //! Which modules have counters, and which kernels ran without any.
-//!
-//! A library becomes a module in each context that uses it, and the runtime knows only modules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use lanecount_hooks::Call;
+
 use super::loader::{self, Cached};
-use super::{SUCCESS, Words, runtime, text};
+use super::{runtime, text};
 use crate::session;
 
 pub const UNITS: &CStr = c"__lanecount_units";
@@ -21,24 +21,10 @@ macro_rules! ask {
     }};
 }
 
-/// A library, and the context that it was loaded into.
-type Origin = (usize, usize);
-
-struct Known {
-    modules: BTreeMap<usize, Option<Origin>>,
-    libraries: BTreeSet<usize>,
-    /// Each with the context that it ran in.
-    kernels: BTreeSet<(usize, usize)>,
-}
-
-/// Never held across a call to the driver or the runtime, which may take the loader's lock.
-fn known() -> MutexGuard<'static, Known> {
-    static KNOWN: Mutex<Known> = Mutex::new(Known {
-        modules: BTreeMap::new(),
-        libraries: BTreeSet::new(),
-        kernels: BTreeSet::new(),
-    });
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+/// The kernels that have run. Never held across a call that may take the loader's lock.
+fn kernels() -> MutexGuard<'static, BTreeSet<usize>> {
+    static KERNELS: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    KERNELS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The process that has loaded counters, or 0. Its forks have none.
@@ -48,22 +34,13 @@ pub fn any_measured() -> bool {
     MEASURED.load(Relaxed) == std::process::id()
 }
 
-/// Unlike a context's handle, this changes with a reset.
-fn context() -> Option<usize> {
-    static GET_ID: Cached = Cached::new();
-    let (get_id, mut id) = (GET_ID.get(|| loader::anywhere(c"cuCtxGetId"))?, 0_usize);
-    // SAFETY: null stands for the current context, and the driver writes only `id`.
-    (unsafe { get_id.call(&[0, &raw mut id as usize]) } == SUCCESS).then_some(id)
-}
-
 /// # Safety
-/// `module` is loaded, in the current context.
-unsafe fn watch(module: usize, origin: Option<Origin>) {
+/// `out` is where a call that `handler` is for has just stored a handle.
+unsafe fn watch(handler: unsafe extern "C" fn(&Call), out: usize) {
     static HAS_FILE: AtomicBool = AtomicBool::new(false);
-    known().modules.insert(module, origin);
     MEASURED.store(std::process::id(), Relaxed);
-    // SAFETY: it takes the address of the handle, as `cuModuleLoad` does.
-    unsafe { runtime::loaded_module(&[&raw const module as usize]) };
+    // SAFETY: as the caller promised.
+    unsafe { handler(&Call { out, ..Call::default() }) };
     // Should the counts be lost, there has to be a profile to say so in.
     if !HAS_FILE.load(Relaxed) {
         HAS_FILE.store(runtime::lanecount_dump() == 0, Relaxed);
@@ -72,78 +49,50 @@ unsafe fn watch(module: usize, origin: Option<Origin>) {
 
 /// # Safety
 /// `module` is loaded, in the current context.
-pub unsafe fn add_module(module: usize) {
+unsafe fn has_counters(module: usize) -> bool {
     // SAFETY: as the caller promised. The variable's size is not asked for.
+    unsafe { ask!(c"cuModuleGetGlobal_v2", 0, module, UNITS.as_ptr() as usize).is_some() }
+}
+
+/// # Safety
+/// `out` points to a module that is loaded, in the current context.
+pub unsafe fn add_module(out: usize) {
+    // SAFETY: as the caller promised.
     unsafe {
-        match ask!(c"cuModuleGetGlobal_v2", 0, module, UNITS.as_ptr() as usize) {
-            Some(_) => watch(module, None),
-            None => drop(known().modules.remove(&module)),
+        if has_counters(*(out as *const usize)) {
+            watch(runtime::loaded_module, out);
         }
     }
 }
 
 /// # Safety
-/// `library` is loaded.
-pub unsafe fn add_library(library: usize) {
-    known().libraries.insert(library);
-    context().inspect(|&context| watch_libraries(context));
-}
-
-fn watch_libraries(context: usize) {
-    let missing: Vec<usize> = {
-        let known = known();
-        let watched: BTreeSet<&Origin> = known.modules.values().flatten().collect();
-        known.libraries.iter().copied().filter(|&it| !watched.contains(&(it, context))).collect()
-    };
-    for library in missing {
-        // SAFETY: a library is forgotten before it is unloaded.
-        unsafe {
-            ask!(c"cuLibraryGetModule", library).map(|it| watch(it, Some((library, context))))
-        };
-    }
+/// `out` points to a library that is loaded.
+pub unsafe fn add_library(out: usize) {
+    // SAFETY: as the caller promised.
+    unsafe { watch(runtime::loaded_library, out) }
 }
 
 /// # Safety
-/// The first word is a module that is about to be unloaded.
-pub unsafe fn remove_module(words: &[usize]) {
-    let mut known = known();
+/// `handle` is a module or a library that is about to be unloaded.
+pub unsafe fn remove(handle: usize) {
     // The driver uses its handles again.
-    known.kernels.clear();
-    let was_watched = known.modules.remove(&words[0]).is_some();
-    drop(known);
-    if was_watched {
+    kernels().clear();
+    if any_measured() {
         // SAFETY: as the caller promised.
-        unsafe { runtime::unloading_module(words) };
+        unsafe { runtime::unloading(&Call { handle, ..Call::default() }) };
     }
-}
-
-/// # Safety
-/// The first word is a library that is about to be unloaded.
-pub unsafe fn remove_library(&[library, ..]: &Words) {
-    let modules: Vec<usize> = {
-        let mut known = known();
-        known.kernels.clear();
-        known.libraries.remove(&library);
-        let is_its = |origin: &Option<Origin>| origin.is_some_and(|(from, _)| from == library);
-        known.modules.iter().filter(|(_, origin)| is_its(origin)).map(|(&it, _)| it).collect()
-    };
-    // SAFETY: they go with their library.
-    modules.into_iter().for_each(|module| unsafe { remove_module(&[module]) });
 }
 
 /// # Safety
 /// `kernel` has just been launched. A graph's are not known.
 pub unsafe fn launched(kernel: Option<usize>) {
-    // SAFETY: as the caller promised. The handler reads no argument.
+    // SAFETY: as the caller promised.
     unsafe {
-        if let Some((kernel, context)) = kernel.zip(context())
-            && known().kernels.insert((kernel, context))
-        {
-            watch_libraries(context);
+        if let Some(kernel) = kernel.filter(|&kernel| kernels().insert(kernel)) {
             note_unless_counted(kernel);
         }
         if any_measured() {
-            runtime::launched_from_module(&[]);
+            runtime::launched(&Call::default());
         }
     }
 }
@@ -157,7 +106,6 @@ unsafe fn note_unless_counted(kernel: usize) -> Option<()> {
         let function = if is_function { kernel } else { ask!(c"cuKernelGetFunction", kernel)? };
         let (module, name) =
             (ask!(c"cuFuncGetModule", function)?, ask!(c"cuFuncGetName", function)?);
-        let is_counted = known().modules.contains_key(&module);
-        (!is_counted).then(|| session::note(&text(name).to_string_lossy(), ""))
+        (!has_counters(module)).then(|| session::note(&text(name).to_string_lossy(), ""))
     }
 }

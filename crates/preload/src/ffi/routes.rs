@@ -3,35 +3,33 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use super::{Real, SUCCESS, Words, driver, nvrtc, text};
+use lanecount_hooks::Call;
+
+use super::{Real, SUCCESS, Words, driver, nvrtc, runtime, text};
 
 /// Makes the call, and does what goes with it. `Words` must be that call's arguments.
 pub type Hook = unsafe fn(Real, &Words) -> i32;
 
+/// A hook that runs the runtime's handlers, given the position of each parameter that they take.
+macro_rules! plain {
+    ($before:ident, $after:ident, $($field:ident: $position:literal,)*) => {
+        // SAFETY: the list names these handlers for this call, which is the program's.
+        |real, words| unsafe {
+            let mut call = Call { $($field: words[$position],)* ..Call::default() };
+            runtime::$before(&call);
+            let status = real.call(words);
+            call.result = status as usize;
+            runtime::$after(&call);
+            status
+        }
+    };
+}
+
 /// A function's versions, and its variant for per-thread streams, share one hook.
 pub fn hook_for(symbol: &CStr) -> Option<Hook> {
-    let symbol = symbol.to_str().ok()?;
-    Some(match symbol.trim_end_matches("_ptsz").trim_end_matches("_v2") {
-        "cuGetProcAddress" => get_proc_address,
-        "cuModuleLoad" => driver::load_module_file,
-        "cuModuleLoadData" | "cuModuleLoadDataEx" => driver::load_module,
-        "cuModuleUnload" => driver::unload_module,
-        "cuLibraryLoadData" => driver::load_library,
-        "cuLibraryUnload" => driver::unload_library,
-        "cuLaunchKernel" | "cuLaunchCooperativeKernel" => driver::launch::<0>,
-        "cuLaunchKernelEx" => driver::launch::<1>,
-        "cuGraphLaunch" => driver::launch_graph,
-        "cuStreamBeginCapture" | "cuStreamBeginCaptureToGraph" => driver::begin_capture,
-        "cuStreamEndCapture" => driver::end_capture,
-        "cuDevicePrimaryCtxReset" => driver::reset_device,
-        "cuDevicePrimaryCtxRelease" => driver::release_device,
-        "cuCtxDestroy" => driver::destroy_context,
-        "nvrtcCreateProgram" => nvrtc::create,
-        "nvrtcAddNameExpression" => nvrtc::add_name,
-        "nvrtcCompileProgram" => nvrtc::compile,
-        "nvrtcDestroyProgram" => nvrtc::destroy,
-        _ => return None,
-    })
+    const HOOKS: &[(&str, Hook)] = include!(concat!(env!("OUT_DIR"), "/routes.rs"));
+    let base_name = symbol.to_str().ok()?.trim_end_matches("_ptsz").trim_end_matches("_v2");
+    HOOKS.iter().find(|(name, _)| *name == base_name).map(|&(_, hook)| hook)
 }
 
 /// The driver hands out its functions too, by their names.

@@ -92,6 +92,12 @@ impl Totals {
         Self(vec![[0; 3]; sites as usize])
     }
 
+    pub fn subtract(&mut self, other: &Self) {
+        for (total, count) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+            *total = total.saturating_sub(*count);
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         for (total, count) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
             *total = total.saturating_add(*count);

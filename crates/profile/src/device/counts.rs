@@ -48,10 +48,12 @@ impl DeviceCounts {
     fn add_unit(&mut self, unit: &Unit, weight: u64) {
         let position = self.units.partition_point(|earlier| earlier.map < unit.map);
         if self.units.get(position).is_none_or(|found| found.map != unit.map) {
-            let empty = Unit { map: unit.map.clone(), counts: SiteCounts::default() };
-            self.units.insert(position, empty);
+            self.units.insert(position, Unit::new(unit.map.clone(), SiteCounts::default()));
         }
-        self.units[position].counts.add(&unit.counts, weight);
+        let Unit { counts, history, .. } = &mut self.units[position];
+        counts.add(&unit.counts, weight);
+        history.last_run = history.last_run.max(unit.history.last_run);
+        history.has_losses |= unit.history.has_losses;
     }
 }
 
@@ -60,6 +62,24 @@ pub struct Unit {
     /// Also the unit's identity: counts add up exactly when their maps are equal.
     pub map: PackedMap,
     pub counts: SiteCounts,
+    /// Stored after the block's other fields.
+    #[serde(skip)]
+    pub history: History,
+}
+
+impl Unit {
+    pub fn new(map: PackedMap, counts: SiteCounts) -> Self {
+        Self { map, counts, history: History::default() }
+    }
+}
+
+/// What is known of the processes that held a unit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct History {
+    /// When the last of them started, in microseconds since 1970. 0 if that is not known.
+    pub last_run: u64,
+    /// Some of its counts are missing, so a count of 0 says nothing.
+    pub has_losses: bool,
 }
 
 /// One entry a site. Past its end a vector reads as 0, so a unit that never ran takes no room.

@@ -151,6 +151,6 @@ impl Manifest {
         full_waves.iter_mut().for_each(|lanes| *lanes >>= self.wave_size.trailing_zeros());
         let counts =
             SiteCounts { lanes: column(Measure::Lanes), waves: column(Measure::Waves), full_waves };
-        Unit { map: self.map.clone(), counts }
+        Unit::new(self.map.clone(), counts)
     }
 }

@@ -30,7 +30,7 @@ impl Marks {
         let start = file.len().checked_sub(marks.count as usize).ok_or(ManifestError)?;
         let lanes = file[start..].iter().map(|&mark| u64::from(mark != 0)).collect();
         let counts = SiteCounts { lanes, ..SiteCounts::default() };
-        let unit = Unit { map: marks.map.clone(), counts };
+        let unit = Unit::new(marks.map.clone(), counts);
         Ok((manifest, unit))
     }
 }

@@ -11,7 +11,7 @@ mod source_map;
 mod terms;
 
 pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
-pub use counts::{DeviceCounts, MapError, PackedMap, SiteCounts, Unit};
+pub use counts::{DeviceCounts, History, MapError, PackedMap, SiteCounts, Unit};
 pub use manifest::{Descriptor, Manifest, ManifestError, RecordLayout};
 pub use marks::Marks;
 pub use source_map::{

@@ -38,6 +38,8 @@ pub struct Build {
     pub source: String,
     /// What the compiler made of it: an object or a program. A later build of the unit replaces that.
     pub output: String,
+    /// A hash of the compiler's command and of lanecount's options.
+    pub command: u64,
     /// Whether its regions are lanecount's own, from marks in the source, and not clang's.
     pub is_marked: bool,
     /// Whether the default scope chose the files, and no `--include`.
@@ -81,6 +83,18 @@ pub struct NotMeasured {
     /// A source file's path or a function's name.
     pub what: String,
     pub reason: String,
+}
+
+impl NotMeasured {
+    pub const MACHINE_CODE: &str = "it reached the driver as machine code";
+    pub const NO_COUNTERS: &str = "it was compiled without `lanecount cc`, or at run time";
+    pub const NO_MCDC: &str = "MC/DC is not measured on the device; its lines and branches are";
+
+    /// Whether lines of the project's are left out. Code that nobody has tried to count is mostly
+    /// a library's.
+    pub fn hides_own_lines(&self) -> bool {
+        ![Self::MACHINE_CODE, Self::NO_COUNTERS, Self::NO_MCDC].contains(&&*self.reason)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ use self::table::Table;
 use self::vectors::{OpenSums, VectorSum};
 use crate::read::FileBytes;
 use crate::read::raw::{self, Module, Run};
-use crate::{Cause, Flags, Profile, ReadError};
+use crate::{Cause, Flags, Origin, Overlap, Profile, ReadError, repeats};
 
 /// LLVM takes a larger count in a raw profile for a sign of damage.
 const MAX_PLAUSIBLE_COUNT: u64 = 1 << 56;
@@ -41,6 +41,7 @@ pub fn merge(
         open_sums: OpenSums::default(),
         groups: Mutex::default(),
         failures: Mutex::default(),
+        origins: Mutex::new(vec![Origin::default(); inputs.len()]),
     };
     let queue = Mutex::new(0..inputs.len());
     let next_input = || lock(&queue).next();
@@ -60,6 +61,38 @@ pub fn merge(
         work();
     });
     merger.finish()
+}
+
+/// As [`merge`], but first takes out of `inputs` those whose counts the others hold too. The ones
+/// that `is_kept` picks stay in any case.
+pub fn merge_each_once(
+    inputs: &mut Vec<Input>,
+    is_kept: impl Fn(&Input) -> bool,
+    threads: Option<NonZeroUsize>,
+    on_input_done: impl Fn() + Sync,
+) -> Result<Merged, Overlap> {
+    // Repeats are rare, and only reading the files shows them.
+    let merged = merge(inputs, threads, &on_input_done);
+    if inputs.iter().all(&is_kept) {
+        return Ok(merged);
+    }
+    let files: Vec<_> = inputs.iter().map(|it| it.path.as_path()).zip(&merged.origins).collect();
+    let (repeats, mut position) = (repeats(&files)?, 0..);
+    inputs
+        .retain(|input| !position.next().is_some_and(|it| repeats.contains(&it)) || is_kept(input));
+    Ok(if inputs.len() == merged.origins.len() { merged } else { merge(inputs, threads, || ()) })
+}
+
+impl Merged {
+    /// Lets the sum say which writes it holds. `inputs` are the ones that it was made of.
+    pub fn record_origin(&mut self, inputs: &[Input], writer: crate::Writer) {
+        let left_out: Vec<&std::path::Path> =
+            self.failures.iter().filter_map(Failure::left_out).collect();
+        let added =
+            inputs.iter().zip(&self.origins).filter(|(it, _)| !left_out.contains(&&*it.path));
+        let writes = added.flat_map(|(input, origin)| origin.writes_of(&input.path)).collect();
+        self.profile.origin = Origin { writes, writer };
+    }
 }
 
 impl Profile {
@@ -87,6 +120,7 @@ struct Merger<'a> {
     /// Whether two sets of flags go together is decided at the end, in the order of the inputs.
     groups: Mutex<BTreeMap<Flags, Group>>,
     failures: Mutex<BTreeMap<usize, Failure>>,
+    origins: Mutex<Vec<Origin>>,
 }
 
 /// One profile among the inputs, in the order that one thread would read them.
@@ -111,6 +145,7 @@ impl Merger<'_> {
             self.add_raw(input, file)?;
         } else if !file.is_empty() {
             let profile = Profile::parse(file)?;
+            lock(&self.origins)[input].add(&profile.origin);
             self.join_group(profile.flags, input);
             self.add_profile(profile, self.inputs[input].weight.get(), Source { input, module: 0 });
         }
@@ -131,6 +166,7 @@ impl Merger<'_> {
         let weight = self.inputs[input].weight.get();
         for (module, (run, sum)) in runs.into_iter().enumerate() {
             let source = Source { input, module };
+            lock(&self.origins)[input].add(&run.extension.origin);
             self.join_group(run.module.flags, input);
             let ceiling = run.module.ceiling();
             if ceiling > MAX_PLAUSIBLE_COUNT {
@@ -199,7 +235,8 @@ impl Merger<'_> {
         }
         let profile = whole.table.finish(self.inputs, &mut warnings);
         let failures = std::mem::take(&mut *lock(&self.failures)).into_values().collect();
-        Merged { profile, failures, warnings }
+        let origins = std::mem::take(&mut *lock(&self.origins));
+        Merged { profile, failures, warnings, origins }
     }
 }
 

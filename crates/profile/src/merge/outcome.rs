@@ -1,10 +1,10 @@
 //! What a merge gives back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use crate::{Profile, ReadError};
+use crate::{Origin, Profile, ReadError};
 
 #[derive(Debug)]
 pub struct Merged {
@@ -13,6 +13,8 @@ pub struct Merged {
     /// At most one for each input, in their order.
     pub failures: Vec<Failure>,
     pub warnings: Vec<Warning>,
+    /// One for each input.
+    pub origins: Vec<Origin>,
 }
 
 /// When failed inputs make the whole merge fail.
@@ -45,6 +47,18 @@ pub enum Failure {
     /// It is in the sum all the same, as in LLVM.
     #[error("{}: the count {count} at offset {offset} is too large to be real", path.display())]
     Implausible { path: PathBuf, offset: usize, count: u64 },
+}
+
+impl Failure {
+    /// The input, unless it is in the sum.
+    pub fn left_out(&self) -> Option<&Path> {
+        match self {
+            Self::Unreadable(ReadError { path, .. }) | Self::Incompatible { path, .. } => {
+                Some(path)
+            }
+            Self::Implausible { .. } => None,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

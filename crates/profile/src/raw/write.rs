@@ -18,7 +18,7 @@ pub fn write(profile: &Profile, version: Version) -> Vec<u8> {
             && record.unmeasured.is_empty()
             && record.verdicts.is_empty()
     };
-    let extension = Extension::new(&profile.device, records.iter().copied(), fits).encode();
+    let extension = Extension::new(profile, records.iter().copied(), fits).encode();
     let binary_ids = binary_id_section(&profile.binary_ids);
     let names = name_section(records.iter().map(|record| &record.name));
     let vtable_names = name_section(&profile.vtable_names);

@@ -20,7 +20,8 @@ pub(super) fn read(
     if padding.array(WHAT)? != MAGIC {
         return Err(block.damaged("these bytes are neither padding nor an extension block"));
     }
-    FormatError::check_version("extension block", padding.u32(WHAT)?, 1..=VERSION)?;
+    let version = padding.u32(WHAT)?;
+    FormatError::check_version("extension block", version, 1..=VERSION)?;
     let expected = padding.u32(WHAT)?;
     let length = padding.u64(WHAT)?;
     let payload = padding.take_padded(length, WHAT)?;
@@ -31,7 +32,7 @@ pub(super) fn read(
     if !padding.is_empty() {
         return Err(padding.damaged("unknown data follows the extension block"));
     }
-    let extension: Extension = postcard::from_bytes(payload.bytes)
+    let extension = Extension::decode(payload.bytes, version)
         .map_err(|error| payload.damaged(format!("{WHAT} cannot be decoded: {error}")))?;
     for record in &extension.records {
         let lengths = [record.uniform.len(), record.unmeasured.len(), record.verdicts.len()];
@@ -45,7 +46,7 @@ pub(super) fn read(
 
 /// `extension` must have been read for the records of `profile`.
 pub(super) fn apply(extension: Extension, profile: &mut Profile) {
-    profile.device = extension.device.into_owned();
+    (profile.device, profile.origin) = (extension.device.into_owned(), extension.origin);
     for extra in extension.records {
         let record = &mut profile.records[extra.index];
         record.wave_size = extra.wave_size;

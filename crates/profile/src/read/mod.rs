@@ -13,6 +13,7 @@ use std::path::Path;
 
 pub use error::{Cause, FormatError, ReadError};
 pub(crate) use file::FileBytes;
+pub(crate) use text::starts_as_text;
 
 use crate::{Flags, Profile};
 

@@ -12,6 +12,15 @@ pub(super) fn is_text(bytes: &[u8]) -> bool {
     bytes.iter().take(8).all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
 }
 
+/// Whether these first bytes of a file have a header, or a function's name and its first numbers.
+pub(crate) fn starts_as_text(file: &[u8]) -> bool {
+    let mut lines = Lines { file, last: 0, next: 0 };
+    let has_record = |lines: &mut Lines| {
+        lines.next_if(Some).is_some() && (0..3).all(|_| lines.next_if(decimal).is_some())
+    };
+    read_header(&mut lines).is_ok_and(|flags| flags != Flags::default() || has_record(&mut lines))
+}
+
 pub(super) fn read(file: &[u8]) -> Result<Profile, FormatError> {
     let mut lines = Lines { file, last: 0, next: 0 };
     let mut profile = Profile { flags: read_header(&mut lines)?, ..Profile::default() };

@@ -41,7 +41,7 @@ pub(super) fn write(profile: &Profile, version: Version) -> Vec<u8> {
     let fits = |record: &Record| {
         version == Version::V14 && record.uniform.is_empty() && record.wave_size == 0
     };
-    out.extend(Extension::new(&profile.device, written, fits).encode());
+    out.extend(Extension::new(profile, written, fits).encode());
     out
 }
 

@@ -139,7 +139,7 @@ impl Generator {
         };
         let mut counts = || (0..self.rng.u8(..5)).map(|_| self.count()).collect();
         let counts = SiteCounts { lanes: counts(), waves: counts(), full_waves: counts() };
-        Unit { map: PackedMap::pack(&map), counts }
+        Unit::new(PackedMap::pack(&map), counts)
     }
 
     /// Runs of a few programs, in no order.

@@ -4,16 +4,19 @@
 //! after a closed block, or in a region that clang has written twice.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanecount_profile::device::Position;
 
 use super::line_rules::{Kind, Span};
+use crate::model::Tally;
 
 /// `spans` are those of one function in its own text. `labels` are the starts of its cases.
 pub fn mend(spans: &mut Vec<Span>, labels: &BTreeSet<Position>) {
     // A system header's macro leaves empty regions, which would give their line the count around it.
-    spans.retain(|span| span.start < span.end);
+    let mut empty: Vec<Span> =
+        spans.extract_if(.., |it| it.start == it.end && it.kind != Kind::Skipped).collect();
+    empty.sort_by_key(|span| span.tally.hits());
     // The operands of a fold, and a macro that is both a condition and its first operand.
     spans
         .sort_by_key(|span| (span.start, Reverse(span.end), span.kind, Reverse(span.tally.hits())));
@@ -33,6 +36,20 @@ pub fn mend(spans: &mut Vec<Span>, labels: &BTreeSet<Position>) {
     let mut added: Vec<Span> = labels.iter().filter_map(lead_in).collect();
     added.extend(after_discarded_jumps(spans));
     spans.extend(added);
+    mend_idle_gaps(spans, empty.into_iter().map(|span| (span.start, span.tally)).collect());
+}
+
+/// After a block that holds a jump and goes on, clang writes a gap that never runs. It then gives
+/// the next line its count, unless a region starts there.
+fn mend_idle_gaps(spans: &mut Vec<Span>, mut starts: BTreeMap<Position, Tally>) {
+    let code = spans.iter().filter(|span| span.kind < Kind::Skipped);
+    code.for_each(|span| _ = starts.entry(span.start).or_insert(span.tally));
+    spans.retain_mut(|span| {
+        if span.kind != Kind::Gap || span.tally.ran() {
+            return true;
+        }
+        starts.get(&span.end).map(|&tally| span.tally = tally).is_some()
+    });
 }
 
 fn end_of_line_before(position: Position) -> Position {

@@ -14,6 +14,8 @@ pub struct Counters<'a> {
     pub waves: &'a [u64],
     pub full_waves: &'a [u64],
     pub wave_size: u32,
+    /// Some counts are missing, so 0 says nothing.
+    pub has_losses: bool,
 }
 
 pub(super) struct Evaluator<'a> {
@@ -41,6 +43,7 @@ impl<'a> Evaluator<'a> {
     pub fn tally(&self, count: Count) -> Result<Tally, Dangling> {
         let lanes = self.terms.lanes(count.lanes)?;
         let tally = match (self.function.detail, count.waves) {
+            _ if lanes == 0 && self.counters.has_losses && self.compiled => Tally::UNKNOWN,
             (Detail::Hits, _) => Tally::of_hit(lanes > 0),
             (Detail::Waves, _) if lanes == 0 => Tally::of_waves(0, Waves::default()),
             (Detail::Waves, Some(site)) => {

@@ -51,8 +51,10 @@ struct GcovArm {
 /// Reads a `.gcda` file, or every unit under a folder.
 pub fn read(path: &Path) -> Result<Vec<Contribution>, Error> {
     // A unit that never ran has notes but no data, and still counts against the total.
-    let mut files = super::files_under(path)?;
-    files.retain(|file| file.extension().is_some_and(|it| it == "gcda" || it == "gcno"));
+    let is_gcovs = |file: &Path| file.extension().is_some_and(|it| it == "gcda" || it == "gcno");
+    let mut files =
+        lanecount_profile::find_files(path, is_gcovs).map_err(|it| Error::file(path, it))?;
+    files.retain(|file| is_gcovs(file));
     let data: BTreeSet<_> = files.iter().map(|file| file.with_extension("gcda")).collect();
     let units: Vec<Unit> = data.par_iter().map(|it| run_gcov(it)).collect::<Result<_, _>>()?;
     let mut contributions = Vec::new();

@@ -1,14 +1,16 @@
 //! The counts of units, on the device and on the host, which bring their own source maps.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use lanecount_profile::device::{DeviceCounts, MapError, Mode, Shape, SourceMap, Unit};
 use lanecount_profile::name_hash;
 use rayon::prelude::*;
 
+use super::builds;
 use crate::Options;
 use crate::count::{BadMap, Contribution, Counters, UnitCounter};
 use crate::model::{Notes, Side};
+use crate::options::Selection;
 
 #[derive(Debug, thiserror::Error)]
 pub enum UnitError {
@@ -21,20 +23,32 @@ pub enum UnitError {
 /// `host_functions` gets the hash of the name of each host function that has a map here.
 pub fn count(
     device: &DeviceCounts,
-    options: &Options,
+    selection: &Selection,
     notes: &mut Notes,
     host_functions: &mut HashSet<u64>,
 ) -> Result<Vec<Contribution>, UnitError> {
+    let options = selection.options;
     notes.missing.extend(device.missing.iter().cloned());
     let units: Vec<_> =
         device.units.par_iter().map(|unit| count_unit(unit, options)).collect::<Result<_, _>>()?;
-    let mut all = Vec::new();
-    for (map, contributions) in units {
-        all.extend(contributions);
+    let last_runs = device.units.iter().map(|unit| unit.history.last_run);
+    let maps: Vec<_> = units.iter().map(|(map, _)| map).zip(last_runs).collect();
+    let outdated = builds::outdated(&maps, selection);
+
+    let (mut all, mut rebuilt) = (Vec::new(), BTreeSet::new());
+    for ((map, contributions), is_outdated) in units.into_iter().zip(outdated) {
         let names = map.functions.iter().map(|function| name_hash(function.name.as_bytes()));
         host_functions.extend(names.filter(|_| side_of(&map) == Side::Host));
-        if !options.wants(side_of(&map)) {
+        let source = map.build.as_ref().map(|build| &build.source).filter(|it| !it.is_empty());
+        let source = source.map(|source| selection.locate(source));
+        if is_outdated || !options.wants(side_of(&map)) {
+            rebuilt.extend(source.filter(|_| is_outdated).map(|path| selection.name(&path)));
             continue;
+        }
+        all.extend(contributions);
+        if source.is_none_or(|path| selection.shows(&path, true, false)) {
+            let own = map.not_measured.iter().filter(|gap| gap.hides_own_lines());
+            notes.own_gaps.extend(own.cloned());
         }
         notes.targets.extend((side_of(&map) == Side::Device).then_some(map.target));
         notes.sample_bits = notes.sample_bits.max(map.sample_bits);
@@ -44,6 +58,10 @@ pub fn count(
         if let Some(build) = map.build.filter(|build| build.is_default_scope) {
             notes.left_out.get_or_insert_default().extend(build.left_out);
         }
+    }
+    if !rebuilt.is_empty() {
+        let names = crate::assemble::some_of(rebuilt.iter().map(String::as_str).collect());
+        notes.warnings.push(format!("{names}: counts from an earlier build were left out"));
     }
     Ok(all)
 }
@@ -60,6 +78,7 @@ fn count_unit(unit: &Unit, options: &Options) -> Result<(SourceMap, Vec<Contribu
         waves: &unit.counts.waves,
         full_waves: &unit.counts.full_waves,
         wave_size: map.wave_size,
+        has_losses: unit.history.has_losses,
     };
     let mut counter = UnitCounter::of_map(&map, &map.target, options.flat);
     let side = side_of(&map);

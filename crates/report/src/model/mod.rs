@@ -54,6 +54,8 @@ pub struct File {
     /// Of the text that was compiled, where the profile recorded it.
     pub digest: Option<u64>,
     pub source: SourceState,
+    /// How many lines it has on disk.
+    pub length: u32,
     pub device: Coverage,
     pub host: Coverage,
 }
@@ -67,6 +69,8 @@ pub struct Notes {
     /// Whether any unit was counted after optimisation.
     pub optimised: bool,
     pub not_measured: BTreeSet<NotMeasured>,
+    /// Those of them that are the project's own, and that the report's options select.
+    pub own_gaps: BTreeSet<NotMeasured>,
     pub missing: BTreeSet<String>,
     /// The libraries that the default scope left out, if any unit was built with it.
     pub left_out: Option<BTreeSet<String>>,
@@ -93,6 +97,18 @@ impl File {
     pub fn sides(&self) -> impl Iterator<Item = (Side, &Coverage)> {
         let both = Side::BOTH.into_iter().map(|side| (side, self.side(side)));
         both.filter(|(_, coverage)| !coverage.is_empty())
+    }
+
+    /// As [`File::combined`], less what lies past the file's end, which other tools refuse.
+    pub fn exported(&self) -> Cow<'_, Coverage> {
+        let mut coverage = self.combined();
+        if self.last_line() > self.length {
+            let Coverage { lines, arms, functions, .. } = coverage.to_mut();
+            lines.retain(|line| line.number <= self.length);
+            arms.retain(|arm| arm.place.start.line <= self.length);
+            functions.retain(|function| function.start.line <= self.length);
+        }
+        coverage
     }
 
     /// Both sides as one, for formats that know no sides.
@@ -177,22 +193,23 @@ impl Notes {
     /// One sentence for each piece of code without counters. The rarest reasons come first, since a
     /// library's kernels come by the hundred.
     pub fn unmeasured(&self) -> Vec<String> {
-        let describe = |gap: &NotMeasured| {
-            let is_local_symbol = symbol_of(&gap.what).starts_with("_Z");
-            let what = if is_local_symbol { symbol_of(&gap.what) } else { &gap.what };
-            let mut name = demangle(what, Default::default());
-            if is_local_symbol && name.len() > LONGEST_NAME {
-                let bare = demangle(what, cpp_demangle::DemangleOptions::new().no_params());
-                name = function::without_template_arguments(&bare);
-            }
-            format!("{name}: {}", gap.reason)
-        };
         let mut by_reason = BTreeMap::<&str, BTreeSet<String>>::new();
         for gap in &self.not_measured {
-            by_reason.entry(&gap.reason).or_default().insert(describe(gap));
+            by_reason.entry(&gap.reason).or_default().insert(describe_gap(gap));
         }
         let mut groups: Vec<_> = by_reason.into_values().collect();
         groups.sort_by_key(BTreeSet::len);
         groups.into_iter().flatten().collect()
     }
+}
+
+pub fn describe_gap(gap: &NotMeasured) -> String {
+    let is_local_symbol = symbol_of(&gap.what).starts_with("_Z");
+    let what = if is_local_symbol { symbol_of(&gap.what) } else { &gap.what };
+    let mut name = demangle(what, Default::default());
+    if is_local_symbol && name.len() > LONGEST_NAME {
+        let bare = demangle(what, cpp_demangle::DemangleOptions::new().no_params());
+        name = function::without_template_arguments(&bare);
+    }
+    format!("{name}: {}", gap.reason)
 }

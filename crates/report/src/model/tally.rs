@@ -12,6 +12,8 @@ pub struct Tally {
     count: u64,
     detail: Detail,
     compiled: bool,
+    /// It is not known to have run, but counts are missing.
+    is_unknown: bool,
     /// All zero below [`Detail::Waves`].
     waves: Waves,
 }
@@ -34,11 +36,14 @@ impl Tally {
         count: 0,
         detail: Detail::Waves,
         compiled: false,
+        is_unknown: false,
         waves: Waves { visits: 0, full: 0, slots: 0, lost_to_launch: 0, lost_to_caller: 0 },
     };
 
+    pub const UNKNOWN: Self = Self { compiled: true, is_unknown: true, ..Self::NEVER_COMPILED };
+
     pub fn of_lanes(count: u64) -> Self {
-        Self { count, detail: Detail::Lanes, compiled: true, waves: Waves::default() }
+        Self { count, detail: Detail::Lanes, compiled: true, ..Self::NEVER_COMPILED }
     }
 
     pub fn of_hit(ran: bool) -> Self {
@@ -46,7 +51,7 @@ impl Tally {
     }
 
     pub fn of_waves(count: u64, waves: Waves) -> Self {
-        Self { count, detail: Detail::Waves, compiled: true, waves }
+        Self { detail: Detail::Waves, waves, ..Self::of_lanes(count) }
     }
 
     pub fn never_compiled(self) -> Self {
@@ -61,17 +66,21 @@ impl Tally {
         self.compiled
     }
 
+    pub fn is_unknown(&self) -> bool {
+        self.is_unknown
+    }
+
     /// The count for formats that need a number: 1 where only "ran" is known.
     pub fn hits(&self) -> u64 {
         self.count
     }
 
     pub fn lanes(&self) -> Option<u64> {
-        (self.detail > Detail::Hits || !self.ran()).then_some(self.count)
+        ((self.detail > Detail::Hits || !self.ran()) && !self.is_unknown).then_some(self.count)
     }
 
     pub fn waves(&self) -> Option<&Waves> {
-        (self.detail == Detail::Waves).then_some(&self.waves)
+        (self.detail == Detail::Waves && !self.is_unknown).then_some(&self.waves)
     }
 
     pub fn waves_mut(&mut self) -> Option<&mut Waves> {
@@ -109,6 +118,7 @@ impl AddAssign for Tally {
         };
         self.compiled = self.compiled || other.compiled;
         self.count = self.count.saturating_add(other.count);
+        self.is_unknown = (self.is_unknown || other.is_unknown) && !self.ran();
         let (ours, theirs) = (self.waves, other.waves);
         self.waves = Waves::default();
         match self.detail {

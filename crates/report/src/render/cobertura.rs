@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use askama::Template;
 
 use super::words::printable;
-use crate::model::{Coverage, Ratio, Report, Totals, arm_ratio};
+use crate::model::{Coverage, Ratio, Report, Tally, Totals, arm_ratio};
 
 #[derive(Template)]
 #[template(path = "cobertura.xml")]
@@ -28,7 +28,7 @@ struct Class<'a> {
 pub fn render(report: &Report) -> String {
     let mut packages: BTreeMap<String, Vec<Class>> = BTreeMap::new();
     for file in &report.files {
-        let (path, coverage) = (printable(&file.name), file.combined());
+        let (path, coverage) = (printable(&file.name), file.exported());
         let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned();
         let class = Class { path, totals: coverage.totals(), coverage };
         packages.entry(folder).or_default().push(class);
@@ -56,4 +56,9 @@ fn package_totals<'a>(classes: impl IntoIterator<Item = &'a Class<'a>>) -> Total
 /// Cobertura takes nothing to cover for fully covered.
 fn rate(ratio: &Ratio) -> f64 {
     (ratio.covered * 10_000).checked_div(ratio.total).map_or(1.0, |rate| rate as f64 / 10_000.0)
+}
+
+/// Jenkins and Sonar read this into 32 bits.
+fn hits(tally: &Tally) -> u64 {
+    tally.hits().min(i32::MAX as u64)
 }

@@ -14,6 +14,7 @@ use std::path::Path;
 
 use lanecount_profile::write_atomically;
 pub use text::summary;
+pub use words::printable;
 
 use crate::{Diff, Error, Report};
 

@@ -28,7 +28,7 @@ pub fn counted(number: u64, noun: &str) -> String {
 }
 
 pub fn count(tally: &Tally) -> String {
-    tally.lanes().map_or_else(|| "ran".to_owned(), grouped)
+    tally.lanes().map_or_else(|| if tally.ran() { "ran" } else { "?" }.to_owned(), grouped)
 }
 
 pub fn percent(ratio: &Ratio) -> String {
@@ -104,11 +104,14 @@ pub fn function_at(coverage: &Coverage, line: u32) -> String {
 
 /// The stretches that never ran. One ends where another function starts.
 fn never_run(coverage: &Coverage) -> Vec<Stretch> {
-    let state = |line: &Line| (line.tally.ran(), line.tally.is_compiled());
+    let state = |line: &Line| (line.tally.ran(), line.tally.is_compiled(), line.tally.is_unknown());
     let belong_together = |above: &Line, line: &Line| {
         state(above) == state(line) && coverage.functions_from(line.number).is_empty()
     };
-    let runs = coverage.lines.chunk_by(belong_together).filter(|run| !run[0].tally.ran());
+    let runs = coverage
+        .lines
+        .chunk_by(belong_together)
+        .filter(|run| !run[0].tally.ran() && !run[0].tally.is_unknown());
     runs.map(|run| Stretch {
         first: run[0].number,
         last: run[run.len() - 1].number,

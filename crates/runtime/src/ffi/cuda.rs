@@ -1,12 +1,11 @@
 //! The CUDA side. Only registered variables need the CUDA runtime; the rest is the driver's.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
-use std::mem::transmute;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use super::system::{cuda_driver, weak};
-use super::{Mapping, call};
+use super::system::{loaded_library, weak};
+use super::{Mapping, call, library};
 use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
 
 const NOT_READY: i32 = 600;
@@ -22,58 +21,33 @@ weak! {
     cudaGetLastError: unsafe extern "C" fn() -> i32;
 }
 
-/// As `weak!`, for the driver, which the CUDA runtime loads privately.
-macro_rules! driver {
-    ($($symbol:ident($($parameter:ty),*);)*) => {
-        #[allow(non_snake_case)]
-        struct Driver {
-            $($symbol: Option<unsafe extern "C" fn($($parameter),*) -> i32>,)*
-        }
-
-        /// The driver, once the program has loaded it. We never load it ourselves. All functions
-        /// are looked up at the first launch, since the loader's lock must not be taken under ours.
-        fn driver() -> Option<&'static Driver> {
-            static DRIVER: OnceLock<Driver> = OnceLock::new();
-            // SAFETY: the signatures are those that cuda.h declares.
-            DRIVER.get().or_else(|| unsafe {
-                let address_of = cuda_driver()?;
-                let find = |name: &str| CStr::from_bytes_with_nul(name.as_bytes()).map_or(0, &address_of);
-                let driver = Driver {$(
-                    $symbol: transmute::<usize, Option<_>>(find(concat!(stringify!($symbol), "\0"))),
-                )*};
-                Some(DRIVER.get_or_init(|| driver))
-            })
-        }
-
-        $(
-            #[allow(non_snake_case)]
-            fn $symbol() -> Option<unsafe extern "C" fn($($parameter),*) -> i32> {
-                driver()?.$symbol
-            }
-        )*
-    };
-}
-
-driver! {
-    cuGetErrorName(i32, *mut *const c_char);
-    cuCtxGetCurrent(*mut usize);
-    cuCtxGetDevice(*mut i32);
-    cuCtxGetId(usize, *mut u64);
-    cuCtxPushCurrent_v2(usize);
-    cuCtxPopCurrent_v2(*mut usize);
-    cuCtxRecordEvent(usize, usize);
-    cuEventCreate(*mut usize, u32);
-    cuEventRecord(usize, usize);
-    cuEventQuery(usize);
-    cuEventDestroy_v2(usize);
-    cuStreamCreate(*mut usize, u32);
-    cuStreamSynchronize(usize);
-    cuStreamDestroy_v2(usize);
-    cuModuleGetGlobal_v2(*mut u64, *mut usize, usize, *const c_char);
-    cuMemcpyDtoHAsync_v2(*mut u64, u64, usize, usize);
-    cuMemcpyHtoDAsync_v2(u64, *const u64, usize, usize);
-    cuMemHostRegister_v2(usize, usize, u32);
-    cuMemHostGetDevicePointer_v2(*mut u64, usize, u32);
+library! {
+    loaded_library(c"", &[c"libcuda.so.1"]);
+    cuGetErrorName(i32, *mut *const c_char) -> i32;
+    cuDeviceGetCount(*mut i32) -> i32;
+    cuDevicePrimaryCtxGetState(i32, *mut u32, *mut i32) -> i32;
+    cuDevicePrimaryCtxRetain(*mut usize, i32) -> i32;
+    cuDevicePrimaryCtxRelease_v2(i32) -> i32;
+    cuStreamGetGreenCtx(usize, *mut usize) -> i32;
+    cuLibraryGetGlobal(*mut u64, *mut usize, usize, *const c_char) -> i32;
+    cuCtxGetCurrent(*mut usize) -> i32;
+    cuCtxGetDevice(*mut i32) -> i32;
+    cuCtxGetId(usize, *mut u64) -> i32;
+    cuCtxPushCurrent_v2(usize) -> i32;
+    cuCtxPopCurrent_v2(*mut usize) -> i32;
+    cuCtxRecordEvent(usize, usize) -> i32;
+    cuEventCreate(*mut usize, u32) -> i32;
+    cuEventRecord(usize, usize) -> i32;
+    cuEventQuery(usize) -> i32;
+    cuEventDestroy_v2(usize) -> i32;
+    cuStreamCreate(*mut usize, u32) -> i32;
+    cuStreamSynchronize(usize) -> i32;
+    cuStreamDestroy_v2(usize) -> i32;
+    cuModuleGetGlobal_v2(*mut u64, *mut usize, usize, *const c_char) -> i32;
+    cuMemcpyDtoHAsync_v2(*mut u64, u64, usize, usize) -> i32;
+    cuMemcpyHtoDAsync_v2(u64, *const u64, usize, usize) -> i32;
+    cuMemHostRegister_v2(usize, usize, u32) -> i32;
+    cuMemHostGetDevicePointer_v2(*mut u64, usize, u32) -> i32;
 }
 
 /// The runtime's and the driver's statuses agree in those that matter here.
@@ -98,11 +72,54 @@ fn context_id(context: usize) -> u64 {
     unsafe { call!(cuCtxGetId(context, &mut id)) }.map_or(0, |()| id)
 }
 
+thread_local! {
+    /// The id of the thread's last context, and the place that it stands for.
+    static LAST_PLACE: Cell<Option<(u64, Place)>> = const { Cell::new(None) };
+    static IS_RELEASING: Cell<bool> = const { Cell::new(false) };
+}
+
 pub fn current_place() -> Option<Place> {
-    let (mut context, mut device) = (0, 0);
+    let (mut context, mut device, mut green) = (0, 0, 0);
     // SAFETY: each call writes only its argument.
     unsafe { call!(cuCtxGetCurrent(&mut context)).and(call!(cuCtxGetDevice(&mut device))) }.ok()?;
+    let own = Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) };
+    if let Some((_, place)) = LAST_PLACE.get().filter(|&(id, _)| id == own.context_id && id != 0) {
+        return Some(place);
+    }
+    // A green context has the memory and the modules of the primary one, whose wait covers it.
+    // SAFETY: it writes only `green`.
+    let _ = unsafe { call!(cuStreamGetGreenCtx(0, &mut green)) };
+    let place = if green == 0 { own } else { primary_place(device).unwrap_or(own) };
+    LAST_PLACE.set(Some((own.context_id, place)));
+    Some(place)
+}
+
+/// The device's primary context, if it is in use.
+fn primary_place(device: i32) -> Option<Place> {
+    let (mut is_active, mut context) = (0, 0);
+    // SAFETY: each call writes only its arguments. The context had a holder, and so outlives ours.
+    unsafe {
+        call!(cuDevicePrimaryCtxGetState(device, &mut 0, &mut is_active))
+            .ok()
+            .filter(|()| is_active != 0)?;
+        call!(cuDevicePrimaryCtxRetain(&mut context, device)).ok()?;
+        IS_RELEASING.set(true);
+        let _ = call!(cuDevicePrimaryCtxRelease_v2(device));
+        IS_RELEASING.set(false);
+    }
     Some(Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) })
+}
+
+/// The library that `run --jit` preloads catches our own calls too.
+pub fn is_own_release() -> bool {
+    IS_RELEASING.get()
+}
+
+pub fn places_in_use() -> Vec<Place> {
+    let mut count = 0;
+    // SAFETY: it writes only `count`, and fails unless the program has started the driver.
+    let _ = unsafe { call!(cuDeviceGetCount(&mut count)) };
+    (0..count).filter_map(primary_place).collect()
 }
 
 /// Does now what the thread's first launch would.
@@ -113,7 +130,7 @@ pub fn make_context() {
 
 /// The device that `cudaDeviceReset` would act on.
 pub fn current_device() -> Option<i32> {
-    driver()?;
+    library()?;
     let mut device = 0;
     // SAFETY: it writes only its argument.
     unsafe { call!(cudaGetDevice(&mut device)) }.ok().map(|()| device)
@@ -183,6 +200,14 @@ impl Session for CudaSession {
         // SAFETY: the collector forgets a module before it is unloaded.
         let found =
             unsafe { call!(cuModuleGetGlobal_v2(&mut address, &mut size, module, name.as_ptr())) };
+        if_found(found.map(|()| address))
+    }
+
+    fn library_variable(&self, library: usize, name: &CStr) -> Result<Option<u64>> {
+        let (mut address, mut size) = (0, 0);
+        // SAFETY: the collector forgets a library before it is unloaded.
+        let found =
+            unsafe { call!(cuLibraryGetGlobal(&mut address, &mut size, library, name.as_ptr())) };
         if_found(found.map(|()| address))
     }
 

@@ -1,15 +1,23 @@
 //! The HIP side.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ops::Range;
 use std::time::Duration;
 
-use super::system::weak;
-use super::{Mapping, call};
+use super::system::{loaded_library, may_use_amd_gpu, weak};
+use super::{Mapping, call, library};
 use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
 
 const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
+const DEVICE_TO_DEVICE: i32 = 3;
+const FILES: [&CStr; 4] =
+    [c"libamdhip64.so", c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5"];
+/// Later releases take an address in loaded code for the host's, unless the copy's other end is on
+/// the device too. The CPU then faults on it.
+const FIRST_TO_NEED_STAGING: i32 = 60_200_000;
+const STAGE_WORDS: usize = (512 << 10) / 8;
 const PORTABLE_AND_MAPPED: u32 = 3;
 /// Handles up to this one name the current device's default streams.
 const STREAM_PER_THREAD: usize = 2;
@@ -18,22 +26,31 @@ const ARCHITECTURE_IN_HIP_5: usize = 396;
 const ARCHITECTURE_SINCE_HIP_6: usize = 1160;
 
 weak! {
-    hipGetDevice: unsafe extern "C" fn(*mut i32) -> i32;
-    hipSetDevice: unsafe extern "C" fn(i32) -> i32;
-    hipGetStreamDeviceId: unsafe extern "C" fn(usize) -> i32;
-    hipDeviceSynchronize: unsafe extern "C" fn() -> i32;
-    hipGetSymbolAddress: unsafe extern "C" fn(*mut u64, usize) -> i32;
-    hipGetSymbolSize: unsafe extern "C" fn(*mut usize, usize) -> i32;
-    hipGetDeviceProperties: unsafe extern "C" fn(*mut u64, i32) -> i32;
-    hipGetDevicePropertiesR0600: unsafe extern "C" fn(*mut u64, i32) -> i32;
     __real___hipRegisterVar: unsafe extern "C" fn(usize, usize, usize, usize, i32, usize, i32, i32);
-    hipModuleGetGlobal: unsafe extern "C" fn(*mut u64, *mut usize, usize, *const c_char) -> i32;
-    hipMemcpy: unsafe extern "C" fn(u64, u64, usize, i32) -> i32;
-    hipHostRegister: unsafe extern "C" fn(usize, usize, u32) -> i32;
-    hipHostGetDevicePointer: unsafe extern "C" fn(*mut u64, usize, u32) -> i32;
-    hipPeekAtLastError: unsafe extern "C" fn() -> i32;
-    hipGetLastError: unsafe extern "C" fn() -> i32;
-    hipGetErrorName: unsafe extern "C" fn(i32) -> *const c_char;
+}
+
+library! {
+    loaded_library(c"hipGetDevice", &FILES);
+    hipGetDevice(*mut i32) -> i32;
+    hipSetDevice(i32) -> i32;
+    hipGetStreamDeviceId(usize) -> i32;
+    hipDeviceSynchronize() -> i32;
+    hipGetSymbolAddress(*mut u64, usize) -> i32;
+    hipGetSymbolSize(*mut usize, usize) -> i32;
+    hipGetDeviceProperties(*mut u64, i32) -> i32;
+    hipGetDevicePropertiesR0600(*mut u64, i32) -> i32;
+    hipModuleGetGlobal(*mut u64, *mut usize, usize, *const c_char) -> i32;
+    hipMemcpy(u64, u64, usize, i32) -> i32;
+    hipHostRegister(usize, usize, u32) -> i32;
+    hipHostGetDevicePointer(*mut u64, usize, u32) -> i32;
+    hipPeekAtLastError() -> i32;
+    hipGetLastError() -> i32;
+    hipGetErrorName(i32) -> *const c_char;
+    hipGetDeviceCount(*mut i32) -> i32;
+    hipDevicePrimaryCtxGetState(i32, *mut u32, *mut i32) -> i32;
+    hipRuntimeGetVersion(*mut i32) -> i32;
+    hipMalloc(*mut u64, usize) -> i32;
+    hipFree(u64) -> i32;
 }
 
 fn check(call: &'static str, status: i32) -> Result<()> {
@@ -78,7 +95,28 @@ pub fn place_of(stream: usize) -> Result<Place> {
     // SAFETY: the program has just used this stream with success.
     let device = of_stream.map(|get| unsafe { get(stream) }).filter(|&device| device >= 0);
     let device = device.map_or_else(current_device, Ok)?;
-    Ok(Place { vendor: Vendor::Hip, device, context: 0, context_id: 0 })
+    Ok(place(device))
+}
+
+fn place(device: i32) -> Place {
+    Place { vendor: Vendor::Hip, device, context: 0, context_id: 0 }
+}
+
+pub fn places_in_use() -> Vec<Place> {
+    if !may_use_amd_gpu() {
+        return Vec::new();
+    }
+    let (_kept, mut count) = (KeptError::new(), 0);
+    // SAFETY: each call writes only its arguments.
+    unsafe {
+        let _ = call!(hipGetDeviceCount(&mut count));
+        let is_in_use = |&device: &i32| {
+            let mut is_active = 0;
+            call!(hipDevicePrimaryCtxGetState(device, &mut 0, &mut is_active)).is_ok()
+                && is_active != 0
+        };
+        (0..count).filter(is_in_use).map(place).collect()
+    }
 }
 
 /// A type for which any bytes are a value.
@@ -89,12 +127,14 @@ impl Plain for u64 {}
 pub struct HipSession {
     /// The thread's device, if we changed it.
     previous: Option<i32>,
+    /// Device memory that copies pass through. 0 until one has needed it.
+    stage: Cell<u64>,
     _kept: KeptError,
 }
 
 impl HipSession {
     pub fn open(place: Place) -> Result<Self> {
-        let mut session = Self { previous: None, _kept: KeptError::new() };
+        let mut session = Self { previous: None, stage: Cell::new(0), _kept: KeptError::new() };
         session.previous = Some(current_device()?).filter(|&device| device != place.device);
         if session.previous.is_some() {
             // SAFETY: it takes only a number. Dropping the session undoes it.
@@ -144,6 +184,26 @@ impl HipSession {
         Ok((name, wave_size))
     }
 
+    fn stage(&self) -> Result<Option<u64>> {
+        let (mut version, mut stage) = (0, self.stage.get());
+        // SAFETY: each call writes only its first argument.
+        unsafe {
+            if stage == 0
+                && call!(hipRuntimeGetVersion(&mut version)).map(|()| version)?
+                    >= FIRST_TO_NEED_STAGING
+            {
+                call!(hipMalloc(&mut stage, 8 * STAGE_WORDS))?;
+            }
+        }
+        self.stage.set(stage);
+        Ok((stage != 0).then_some(stage))
+    }
+
+    fn copy_within(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: both ends are on the device. The next copy waits for this one.
+        unsafe { call!(hipMemcpy(to, from, bytes, DEVICE_TO_DEVICE)) }
+    }
+
     pub fn copy_out<T: Plain>(&self, address: u64, items: &mut [T]) -> Result<()> {
         // SAFETY: the copy fits `items`, and is over on return.
         unsafe {
@@ -177,11 +237,24 @@ impl Session for HipSession {
     }
 
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {
-        self.copy_out(address, words)
+        let Some(stage) = self.stage()? else { return self.copy_out(address, words) };
+        for (piece, address) in
+            words.chunks_mut(STAGE_WORDS).zip((address..).step_by(8 * STAGE_WORDS))
+        {
+            self.copy_within(stage, address, size_of_val(piece))?;
+            self.copy_out(stage, piece)?;
+        }
+        Ok(())
     }
 
     fn write(&self, address: u64, words: &[u64]) -> Result<()> {
-        self.copy_in(address, words)
+        let Some(stage) = self.stage()? else { return self.copy_in(address, words) };
+        for (piece, address) in words.chunks(STAGE_WORDS).zip((address..).step_by(8 * STAGE_WORDS))
+        {
+            self.copy_in(stage, piece)?;
+            self.copy_within(address, stage, size_of_val(piece))?;
+        }
+        Ok(())
     }
 
     fn share(&self, memory: &Mapping) -> Result<u64> {
@@ -202,6 +275,10 @@ impl Session for HipSession {
 
 impl Drop for HipSession {
     fn drop(&mut self) {
+        if self.stage.get() != 0 {
+            // SAFETY: it is ours. This also waits for the last copy.
+            let _ = unsafe { call!(hipFree(self.stage.get())) };
+        }
         if let Some(device) = self.previous {
             // SAFETY: it takes only a number.
             let _ = unsafe { call!(hipSetDevice(device)) };

@@ -1,171 +1,162 @@
-//! The handlers that `hooks/list.txt` names. Each gets the words of the call that it is for.
+//! The handlers that the list of `lanecount-hooks` names.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
+use lanecount_hooks::Call;
 use lanecount_profile::device::Manifest;
 
-use super::process::{Event, tell_all, with_state};
+use super::process::{Event, tell_all};
+use super::state::{self, with_state};
 use super::system::{hide, peers};
 use super::{Bundle, cuda, hip, host};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
-/// The last word is the result, once there is one.
-type Arguments = [usize; 13];
-
-/// Where a launch has its stream: after the kernel, two words each for the grid and the block, the
-/// parameters and the shared memory.
-const LAUNCH_STREAM: usize = 7;
-
 /// Hidden, so that each object calls its own copy.
 macro_rules! handlers {
-    ($(fn $name:ident($vendor:pat, $arguments:pat) $body:block)*) => {$(
+    ($(fn $name:ident($call:pat) $body:block)*) => {$(
         #[unsafe(export_name = concat!("__lanecount_", stringify!($name)))]
-        extern "C" fn $name(is_hip: c_int, $arguments: &Arguments) {
-            let $vendor = if is_hip == 0 { Vendor::Cuda } else { Vendor::Hip };
-            $body
-        }
+        extern "C" fn $name($call: &Call) $body
 
         hide!(concat!("__lanecount_", stringify!($name)));
     )*};
 }
 
 handlers! {
-    fn registered_image(_, &[wrapper, .., image]) {
+    fn registered_image(&Call { handle: wrapper, result: image, .. }) {
         // SAFETY: the wrapper is a magic and a version in one word, then the address of a constant.
         let bundle = unsafe { Bundle::at(*(wrapper as *const usize).add(1)) };
         with_state(|state| state.recorder.collector.units.add_image(image, bundle));
     }
 
-    fn registered_kernel(_, &[image, kernel, ..]) {
+    fn registered_kernel(&Call { image, kernel, .. }) {
         with_state(|state| state.recorder.collector.units.add_kernel(image, kernel));
     }
 
-    fn registered_variable(_, &[image, shadow, _, name, ..]) {
+    fn registered_variable(&Call { image, shadow, name, .. }) {
         // SAFETY: the compiler passes a constant string.
         let name = unsafe { CStr::from_ptr(name as *const c_char) };
         with_state(|state| state.recorder.collector.units.add_variable(image, shadow, name));
     }
 
-    fn launching(vendor, arguments) {
-        prepare(vendor, arguments[LAUNCH_STREAM], Launch::Kernel(arguments[0]));
-    }
-
-    fn launching_with_config(vendor, &[_, kernel, ..]) {
-        prepare(vendor, 0, Launch::Kernel(kernel));
-    }
-
-    fn launching_anything(vendor, _) {
-        prepare(vendor, 0, Launch::Anything);
-    }
-
-    fn launched(vendor, arguments) {
-        note_launch(vendor, arguments[LAUNCH_STREAM], Launch::Kernel(arguments[0]));
-    }
-
-    fn launched_with_config(vendor, &[_, kernel, ..]) {
-        note_launch(vendor, 0, Launch::Kernel(kernel));
-    }
-
-    fn launched_anything(vendor, &[_, stream, ..]) {
-        note_launch(vendor, stream, Launch::Anything);
-    }
-
-    fn launched_from_module(vendor, _) {
-        note_launch(vendor, 0, Launch::FromModule);
-    }
-
-    // Whoever gets the handle may launch it where we cannot see.
-    fn handed_out_kernel(vendor, &[_, kernel, ..]) {
-        note_launch(vendor, 0, Launch::Kernel(kernel));
-    }
-
-    fn loaded_module(vendor, &[module, ..]) {
-        // SAFETY: the call has succeeded, and so has stored the handle there.
-        let handle = unsafe { *(module as *const usize) };
-        // Under `run --jit`, the preloaded copy has seen this call too. Only one may count.
-        peers::tell_others(&Event::Unloading { module: handle });
-        if let Some(place) = place_of(vendor, 0) {
-            with_state(|state| state.arm().collector.loaded(place, handle));
+    // Units with marks have to know where to write them before their first kernel starts.
+    fn launching(call) {
+        static ANY_MARKS: LazyLock<bool> =
+            LazyLock::new(|| host::entries().iter().any(|it| Manifest::has_marks(it.manifest)));
+        let made = || (call.is_hip == 0).then(cuda::make_context).and_then(|()| place_of(call));
+        if let Some(place) = ANY_MARKS.then(|| place_of(call).or_else(made)).flatten() {
+            with_state(|state| state.arm().launched(place, launch_of(call)));
         }
     }
 
-    fn unloading_module(_, &[module, ..]) {
-        tell_all(&Event::Unloading { module });
+    // A launch that fails may be telling of a kernel that ran and trapped.
+    fn launched(call) {
+        match place_of(call) {
+            Some(place) => state::note_launch(place, launch_of(call)),
+            None if call.result == 0 => lose("a launch's"),
+            None => {}
+        }
     }
 
-    fn resetting_current(vendor, _) {
-        let device = match vendor {
+    fn loaded_module(call) {
+        let Some(handle) = take_over(call) else { return };
+        match place_of(call) {
+            Some(place) => with_state(|state| state.arm().loaded(place, handle)),
+            None => lose("a module's"),
+        }
+    }
+
+    fn loaded_library(call) {
+        if let Some(handle) = take_over(call) {
+            with_state(|state| state.arm().collector.units.libraries.insert(handle));
+        }
+    }
+
+    fn unloading(call) {
+        tell_all(&Event::Unloading { handle: call.handle });
+    }
+
+    fn resetting_current(call) {
+        let device = match vendor_of(call) {
             Vendor::Cuda => cuda::current_device(),
             Vendor::Hip => hip::current_device().ok(),
         };
         if let Some(device) = device {
-            tell_all(&Event::Resetting(vendor, device, Afterwards::Goes));
+            tell_all(&Event::Resetting(vendor_of(call), device, Afterwards::Goes));
         }
     }
 
-    fn resetting_device(vendor, &[device, ..]) {
-        tell_all(&Event::Resetting(vendor, device as i32, Afterwards::Goes));
+    fn resetting_device(call) {
+        tell_all(&Event::Resetting(vendor_of(call), call.device as i32, Afterwards::Goes));
     }
 
-    fn releasing_device(vendor, &[device, ..]) {
-        tell_all(&Event::Resetting(vendor, device as i32, Afterwards::MayGo));
+    fn releasing_device(call) {
+        if !cuda::is_own_release() {
+            tell_all(&Event::Resetting(vendor_of(call), call.device as i32, Afterwards::MayGo));
+        }
     }
 
-    fn destroying_context(_, &[context, ..]) {
-        tell_all(&Event::DestroyingContext(context));
+    fn destroying_context(call) {
+        tell_all(&Event::DestroyingContext(call.handle));
     }
 
-    fn began_capture(_, _) {
-        tell_all(&Event::Capturing(true));
+    fn began_capture(call) {
+        if call.result == 0 {
+            tell_all(&Event::Capturing(true));
+        }
     }
 
-    fn ending_capture(_, _) {
+    fn ending_capture(_) {
         tell_all(&Event::Capturing(false));
     }
 
-    fn dying(_, _) {
+    fn dying(_) {
         tell_all(&Event::Dying);
     }
 
-    fn writing_profile(_, _) {
+    fn replacing(_) {
+        tell_all(&Event::Replacing);
+    }
+
+    fn writing_profile(_) {
         tell_all(&Event::Dump);
     }
 
-    fn resetting_counters(_, _) {
+    fn resetting_counters(_) {
         tell_all(&Event::Reset);
     }
 }
 
-fn place_of(vendor: Vendor, stream: usize) -> Option<Place> {
-    match vendor {
+fn vendor_of(call: &Call) -> Vendor {
+    if call.is_hip == 0 { Vendor::Cuda } else { Vendor::Hip }
+}
+
+fn launch_of(call: &Call) -> Launch {
+    if call.kernel == 0 || call.is_hip == 0 {
+        Launch::Anything
+    } else {
+        Launch::Kernel(call.kernel)
+    }
+}
+
+fn place_of(call: &Call) -> Option<Place> {
+    match vendor_of(call) {
         Vendor::Cuda => cuda::current_place(),
-        Vendor::Hip => hip::place_of(stream).ok(),
+        Vendor::Hip => hip::place_of(if call.result == 0 { call.stream } else { 0 }).ok(),
     }
 }
 
-/// Units with marks have to know where to write them before their first kernel starts.
-fn prepare(vendor: Vendor, stream: usize, launch: Launch) {
-    static ANY_MARKS: LazyLock<bool> =
-        LazyLock::new(|| host::entries().iter().any(|entry| Manifest::has_marks(entry.manifest)));
-    if *ANY_MARKS {
-        let place = place_of(vendor, stream).or_else(|| {
-            (vendor == Vendor::Cuda).then(cuda::make_context).and_then(|()| cuda::current_place())
-        });
-        place.inspect(|&place| note_at(place, launch));
-    }
+fn lose(whose: &str) {
+    let loss = format!("{whose} counts may be missing: its device could not be found out");
+    with_state(|state| state.arm().collector.findings.lose(&loss));
 }
 
-fn note_at(place: Place, launch: Launch) {
-    if with_state(|state| state.arm().launched(place, launch)) {
-        peers::tell_others(&Event::Launched(place, launch));
-    }
-}
-
-fn note_launch(vendor: Vendor, stream: usize, launch: Launch) {
-    match place_of(vendor, stream) {
-        Some(place) => note_at(place, launch),
-        None => with_state(|state| state.arm().collector.lost_launch()),
-    }
+/// The handle of what has just been loaded. Under `run --jit`, the preloaded copy has seen this call
+/// too, and only one may count.
+fn take_over(call: &Call) -> Option<usize> {
+    // SAFETY: a call that has succeeded has stored the handle there.
+    let handle = (call.result == 0).then(|| unsafe { *(call.out as *const usize) })?;
+    peers::tell_others(&Event::Unloading { handle });
+    Some(handle)
 }

@@ -4,6 +4,8 @@ use std::ffi::{CStr, OsString, c_char};
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::ptr::NonNull;
+use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use lanecount_profile::name_hash;
@@ -30,6 +32,10 @@ weak! {
 // A library without units must not bind to the bounds of another's.
 hide!("__start_lanecount_host_units", "__stop_lanecount_host_units");
 
+pub fn has_entries() -> bool {
+    __start_lanecount_host_units().is_some()
+}
+
 pub fn entries() -> Vec<Entry> {
     let Some((start, stop)) = __start_lanecount_host_units().zip(__stop_lanecount_host_units())
     else {
@@ -46,7 +52,7 @@ pub fn entries() -> Vec<Entry> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Object {
     /// Empty for the executable.
     pub path: PathBuf,
@@ -58,15 +64,24 @@ pub struct Host {
     pub path: String,
     /// The same on each run, so that a run replaces the files of the last. 0 for the executable.
     steady_number: u64,
-    unique_number: u64,
+    /// Also what its files are known by in sums.
+    pub unique_number: u64,
     /// The steady name is taken: by the parent of a fork, or by earlier counts.
     needs_unique_name: bool,
     pub label: Option<OsString>,
+    /// In microseconds since 1970.
+    pub started: u64,
 }
 
 impl Host {
+    /// The first call takes the loader's lock, and so is made at the start.
+    pub fn object() -> &'static Object {
+        static OBJECT: LazyLock<Object> = LazyLock::new(peers::own_object);
+        &OBJECT
+    }
+
     pub fn find() -> Self {
-        let object = peers::own_object();
+        let object = Self::object().clone();
         let (path, steady_number) = if object.path.as_os_str().is_empty() {
             (std::env::current_exe().unwrap_or_default(), 0)
         } else {
@@ -84,11 +99,16 @@ impl Host {
             unique_number: unique_number(),
             needs_unique_name: false,
             label: None,
+            started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
         }
     }
 
     pub fn take_new_number(&mut self) {
-        (self.unique_number, self.needs_unique_name) = (unique_number(), true);
+        self.take_number(unique_number());
+    }
+
+    pub fn take_number(&mut self, number: u64) {
+        (self.unique_number, self.needs_unique_name) = (number, true);
     }
 
     pub fn file_names(&self) -> FileNames {
@@ -101,7 +121,7 @@ impl Host {
             from_environment.or_else(from_build).unwrap_or_else(|| "default.profraw".into());
         let (host_name, temporary_dir) = (host_name(), std::env::temp_dir());
         let specifiers = Specifiers {
-            process: std::process::id(),
+            process: super::process_id(),
             host_name: &host_name,
             temporary_dir: temporary_dir.as_os_str(),
         };
@@ -140,8 +160,8 @@ pub unsafe fn text(string: *const c_char) -> Option<OsString> {
 }
 
 /// Processes on many machines write into one folder, and take no lock.
-fn unique_number() -> u64 {
-    as_number(RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())))
+pub fn unique_number() -> u64 {
+    as_number(RandomState::new().hash_one((std::process::id(), SystemTime::now())))
 }
 
 /// Never 0, and with room above for a writer's further files.

@@ -2,74 +2,65 @@
 
 use std::panic::catch_unwind;
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::host::{self, Host};
-use super::process::Event;
-use super::{host_units, llvm_host, system};
+use super::process::{Event, is_fork};
+use super::{host_units, llvm_host};
 use crate::host_counts::HostCounts;
+use crate::output::Stage;
 
 /// A fork drops it, since another thread may have held its lock.
 static COUNTS: AtomicPtr<Mutex<HostCounts>> = AtomicPtr::new(null_mut());
-static IS_FORK: AtomicBool = AtomicBool::new(false);
 
-#[used]
-#[cfg_attr(unix, unsafe(link_section = ".init_array.00101"))]
-static START: extern "C" fn() = start;
-/// Runs after the program's exit handlers and destructors, which are counted too.
-#[used]
-#[cfg_attr(unix, unsafe(link_section = ".fini_array.00101"))]
-static END: extern "C" fn() = end;
+/// Chosen at once, since several snapshots of a fork may write its file.
+static FORK_NUMBER: AtomicU64 = AtomicU64::new(0);
 
-extern "C" fn start() {
-    extern "C" fn in_child() {
-        COUNTS.store(null_mut(), Release);
-        IS_FORK.store(true, Relaxed);
-        host_units().iter().for_each(|unit| unit.clear());
+pub fn start() {
+    extern "C" fn pass_on() {
+        let _ = catch_unwind(|| counts().pass_to_llvm());
     }
+    llvm_host::name_its_file();
     if !host_units().is_empty() {
-        system::watch_process(in_child);
         llvm_host::before_its_exit(pass_on);
+        counts().write(Stage::Unfinished);
     }
 }
 
-extern "C" fn pass_on() {
-    let _ = catch_unwind(|| counts().lock().unwrap_or_else(PoisonError::into_inner).pass_to_llvm());
+pub fn forked() {
+    FORK_NUMBER.store(host::unique_number(), Release);
+    COUNTS.store(null_mut(), Release);
+    host_units().iter().for_each(|unit| unit.clear());
 }
 
-extern "C" fn end() {
-    act(Event::Dump);
-}
-
-fn counts() -> &'static Mutex<HostCounts> {
+fn counts() -> MutexGuard<'static, HostCounts> {
     if COUNTS.load(Acquire).is_null() {
         let mut host = Host::find();
-        if IS_FORK.load(Relaxed) {
-            host.take_new_number();
+        if is_fork() {
+            host.take_number(FORK_NUMBER.load(Acquire));
         }
         let new = Box::into_raw(Box::new(Mutex::new(HostCounts::new(host))));
         let _ = COUNTS.compare_exchange(null_mut(), new, AcqRel, Acquire);
     }
     // SAFETY: it is never freed, and only the child of a fork, with its one thread, makes it null.
-    unsafe { &*COUNTS.load(Acquire) }
+    unsafe { &*COUNTS.load(Acquire) }.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Returns whether all went well.
 pub fn act(event: Event) -> bool {
-    if host_units().is_empty() || !matches!(event, Event::Dump | Event::Reset | Event::Label(_)) {
-        return true;
-    }
-    let act = || {
-        let mut counts = counts().lock().unwrap_or_else(PoisonError::into_inner);
-        match event {
-            Event::Reset => counts.reset(),
-            // SAFETY: the program's caller has promised a string.
-            Event::Label(label) => return counts.label(unsafe { host::text(label) }),
-            _ => return counts.write(),
+    let act = || match event {
+        _ if host_units().is_empty() => true,
+        Event::Dump => counts().write(Stage::Dumped),
+        Event::Dying => counts().finish(),
+        // SAFETY: the program's caller has promised a string.
+        Event::Label(label) => counts().label(unsafe { host::text(label) }),
+        Event::Reset => {
+            counts().reset();
+            true
         }
-        true
+        _ => true,
     };
     catch_unwind(act).unwrap_or(false)
 }

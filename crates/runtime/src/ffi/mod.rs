@@ -11,6 +11,7 @@ mod host_life;
 mod llvm_host;
 mod process;
 mod registration;
+mod state;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -20,6 +21,7 @@ pub use hip::HipSession;
 pub use host::Host;
 pub use host_counters::host_units;
 pub use llvm_host::LlvmCounters;
+pub use process::process_id;
 pub use system::{Mapping, shareable_file};
 
 use crate::gpu::{Place, Result, Session, Vendor};
@@ -35,7 +37,39 @@ macro_rules! call {
     };
 }
 
-use call;
+/// As `weak!`, for a library that may have been opened privately, and whose releases differ in
+/// their symbols. `library()` is the library once the program has loaded it. All functions are looked
+/// up at its first call, since the loader's lock must not be taken under ours.
+macro_rules! library {
+    ($find:expr; $($symbol:ident($($parameter:ty),*) -> $result:ty;)*) => {
+        #[allow(non_snake_case)]
+        struct Library {
+            $($symbol: Option<unsafe extern "C" fn($($parameter),*) -> $result>,)*
+        }
+
+        fn library() -> Option<&'static Library> {
+            static LIBRARY: std::sync::OnceLock<Library> = std::sync::OnceLock::new();
+            LIBRARY.get().or_else(|| {
+                let address_of = $find?;
+                let find = |name: &str| CStr::from_bytes_with_nul(name.as_bytes()).map_or(0, &address_of);
+                // SAFETY: the signatures are those that the vendor's header declares.
+                let library = unsafe { Library {$(
+                    $symbol: std::mem::transmute::<usize, Option<_>>(find(concat!(stringify!($symbol), "\0"))),
+                )*} };
+                Some(LIBRARY.get_or_init(|| library))
+            })
+        }
+
+        $(
+            #[allow(non_snake_case)]
+            fn $symbol() -> Option<unsafe extern "C" fn($($parameter),*) -> $result> {
+                library()?.$symbol
+            }
+        )*
+    };
+}
+
+use {call, library};
 
 fn open(place: Place) -> Result<Box<dyn Session>> {
     Ok(match place.vendor {

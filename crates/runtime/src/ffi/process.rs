@@ -1,29 +1,26 @@
-//! This copy's one state, and its life in the process: forks, exit, and what its peers tell it.
+//! This copy's life in the process: its start, forks, the exit, and what its peers tell it.
 
 use std::ffi::c_char;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::panic::catch_unwind;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::host::{self, Host};
+use super::state::{self, INHERITED, LONGEST_WAIT, State, with_state};
 use super::system::{self, peers, rescue};
-use crate::collector::{Afterwards, Collector, Launch, Source};
+use super::{cuda, hip, host_life, llvm_host};
+use crate::collector::{Afterwards, Launch, Source};
 use crate::gpu::{Place, Vendor};
 use crate::messages;
-use crate::recorder::Recorder;
-use crate::units::Units;
-
-/// A program may exit while a kernel that never ends is running.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// What every copy of the runtime has to act on.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub enum Event {
     Launched(Place, Launch),
+    /// A module or a library.
     Unloading {
-        module: usize,
+        handle: usize,
     },
     Resetting(Vendor, i32, Afterwards),
     DestroyingContext(usize),
@@ -32,114 +29,190 @@ pub enum Event {
     Reset,
     /// Null, or a string that ends with a NUL.
     Label(*const c_char),
-    /// May come from a signal handler.
+    /// `exit` has begun, and no exit handler has run.
+    Exiting,
+    /// This and the next may come from a signal handler, or from the child of a `vfork`.
     Dying,
+    /// An `exec`, which may fail.
+    Replacing,
 }
 
-pub struct State {
-    pub recorder: Recorder,
-    /// An exit handler is registered that runs before the vendor's own.
-    is_armed: bool,
-    /// The counts have been written for the last time, and the GPU's library may be shut down.
-    is_finished: bool,
+/// Unlike the system's answer, this stays the parent's after a `vfork` or in a snapshot.
+static PROCESS: AtomicU32 = AtomicU32::new(0);
+static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+pub fn process_id() -> u32 {
+    PROCESS.load(Relaxed)
 }
 
-/// This process is a fork that has not used the GPU itself.
-static INHERITED: AtomicBool = AtomicBool::new(false);
+pub fn is_fork() -> bool {
+    process_id() != FIRST_PROCESS.load(Relaxed)
+}
 
-static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
+#[used]
+#[cfg_attr(unix, unsafe(link_section = ".init_array.00101"))]
+static START: extern "C" fn() = start;
+/// Runs after the program's exit handlers and destructors, which are counted too.
+#[used]
+#[cfg_attr(unix, unsafe(link_section = ".fini_array.00101"))]
+static END: extern "C" fn() = end;
+
+/// Its drop is the only thing that runs before all exit handlers.
+struct Exiting;
+
+impl Drop for Exiting {
+    fn drop(&mut self) {
+        tell_all(&Event::Exiting);
+    }
+}
+
+extern "C" fn start() {
     extern "C" fn in_child() {
+        PROCESS.store(std::process::id(), Relaxed);
         INHERITED.store(true, Relaxed);
+        host_life::forked();
     }
+    thread_local!(static EXITING: Exiting = const { Exiting });
+
     std::panic::set_hook(Box::new(|panic| messages::warn(format_args!("internal error: {panic}"))));
+    [&PROCESS, &FIRST_PROCESS].iter().for_each(|id| id.store(std::process::id(), Relaxed));
     system::watch_process(in_child);
-    // SAFETY: the C library runs the handler before this object is unloaded.
-    unsafe { libc::atexit(at_exit) };
-    let collector = Collector::new(Units::new(host::entries()), super::open, LONGEST_WAIT);
-    let recorder = Recorder::new(collector, Host::find());
-    Mutex::new(State { recorder, is_armed: false, is_finished: false })
-});
-
-/// Runs `action` on the state. A panic stops here, with the default result.
-pub fn with_state<T: Default>(action: impl FnOnce(&mut State) -> T) -> T {
-    let locked = || action(&mut STATE.lock().unwrap_or_else(PoisonError::into_inner));
-    catch_unwind(AssertUnwindSafe(locked)).unwrap_or_default()
+    peers::join();
+    let _ = catch_unwind(|| {
+        // It would keep a library from being unloaded.
+        if Host::object().path.as_os_str().is_empty() {
+            EXITING.with(|_| {});
+        }
+        host_life::start();
+        finish_at_exit();
+        with_state(|state| state.recorder.start());
+    });
 }
 
-impl State {
-    /// Call this after any use of the GPU that can change counters.
-    ///
-    /// Exit handlers run in reverse, and the vendor registers its own on first use, so ours must
-    /// come after that. A launch from a destructor that runs later still registers it again.
-    pub fn arm(&mut self) -> &mut Recorder {
+extern "C" fn end() {
+    host_life::act(Event::Dying);
+    peers::leave();
+}
+
+pub fn finish_at_exit() {
+    extern "C" fn at_exit() {
+        rescue::yield_to_signal();
         if INHERITED.load(Relaxed) {
-            INHERITED.store(false, Relaxed);
-            self.recorder.forked();
-            self.is_armed = false;
+            return;
         }
-        self.is_finished = false;
-        if !std::mem::replace(&mut self.is_armed, true) {
-            // SAFETY: the C library runs the handler before this object is unloaded.
-            unsafe { libc::atexit(at_exit) };
-            rescue::start();
+        if with_state(|state| state.is_armed) {
+            discover();
         }
-        &mut self.recorder
-    }
-
-    pub fn finish(&mut self, patience: Duration) {
-        if !std::mem::replace(&mut self.is_finished, true) {
-            self.recorder.finish(patience);
-        }
-    }
-
-    fn act(&mut self, event: Event) -> bool {
-        let Self { recorder, is_finished, .. } = self;
-        let collector = &mut recorder.collector;
-        match event {
-            Event::Launched(place, launch) => drop(self.arm().launched(place, launch)),
-            Event::Capturing(begins) => collector.capturing(begins),
-            _ if *is_finished => {}
-            Event::Dump => return recorder.dump(),
-            Event::Reset => return recorder.reset(),
-            // SAFETY: the program's caller has promised a string.
-            Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
-            Event::Unloading { module: handle } => {
-                collector
-                    .collect(|_, source| source == Source::Module { handle }, Afterwards::Goes);
-            }
-            Event::Resetting(vendor, device, afterwards) => {
-                collector.collect(|at, _| (at.vendor, at.device) == (vendor, device), afterwards);
-            }
-            Event::DestroyingContext(context) => {
-                collector.collect(|place, _| place.context == context, Afterwards::Goes);
-            }
-            Event::Dying => {}
-        }
-        true
-    }
-}
-
-pub extern "C" fn listen(event: &Event) -> bool {
-    match event {
-        Event::Dying => rescue::request(),
-        Event::Launched(..) => return with_state(|state| state.act(*event)),
-        // A fork can neither use its parent's GPU nor trust that the lock is free.
-        _ if INHERITED.load(Relaxed) => {}
-        _ => return with_state(|state| state.act(*event)) & super::host_life::act(*event),
-    }
-    super::host_life::act(*event)
-}
-
-pub fn tell_all(event: &Event) -> bool {
-    listen(event) & peers::tell_others(event)
-}
-
-extern "C" fn at_exit() {
-    if !INHERITED.load(Relaxed) {
         with_state(|state| {
             state.finish(LONGEST_WAIT);
             state.is_armed = false;
         });
         rescue::stop();
     }
+    // SAFETY: the C library runs the handler before this object is unloaded.
+    unsafe { libc::atexit(at_exit) };
+}
+
+/// Finds the devices in use, since any code in the process may have launched our kernels there.
+fn discover() {
+    let vendors = with_state(|state| {
+        let collector = &state.recorder.collector;
+        if state.is_finished || collector.is_capturing() {
+            Vec::new()
+        } else {
+            collector.units.vendors()
+        }
+    });
+    let in_use = |vendor| match vendor {
+        Vendor::Cuda => cuda::places_in_use(),
+        Vendor::Hip => hip::places_in_use(),
+    };
+    for place in catch_unwind(|| vendors.into_iter().flat_map(in_use).collect())
+        .unwrap_or_else(|_| Vec::new())
+    {
+        with_state(|state| state.arm().collector.found(place));
+    }
+}
+
+impl State {
+    fn act(&mut self, event: Event) -> bool {
+        let Self { recorder, is_finished, .. } = self;
+        let collector = &mut recorder.collector;
+        match event {
+            Event::Capturing(begins) => collector.capturing(begins),
+            _ if *is_finished => {}
+            Event::Dump => return recorder.dump(),
+            Event::Reset => return recorder.reset(),
+            // SAFETY: the program's caller has promised a string.
+            Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
+            Event::Unloading { handle } => {
+                collector.collect(|_, source| source.handle() == Some(handle), Afterwards::Goes);
+                collector.units.libraries.remove(&handle);
+            }
+            Event::Resetting(vendor, device, afterwards) => {
+                let is_there = |place: Place| (place.vendor, place.device) == (vendor, device);
+                // HIP keeps its modules.
+                let stays = |it| vendor == Vendor::Hip && matches!(it, Source::Module { .. });
+                collector.collect(|place, it| is_there(place) && stays(it), Afterwards::MayGo);
+                collector.collect(|place, it| is_there(place) && !stays(it), afterwards);
+            }
+            Event::DestroyingContext(context) => {
+                collector.collect(|place, _| place.context == context, Afterwards::Goes);
+            }
+            Event::Launched(..) | Event::Exiting | Event::Dying | Event::Replacing => {}
+        }
+        true
+    }
+}
+
+pub extern "C" fn listen(event: &Event) -> bool {
+    match *event {
+        Event::Dying | Event::Replacing if process_id() != std::process::id() => {}
+        Event::Dying | Event::Replacing => rescue::request(matches!(event, Event::Dying)),
+        Event::Launched(place, launch) => drop(state::hear_of_launch(place, launch)),
+        // A fork can neither use its parent's GPU nor trust that the lock is free.
+        _ if INHERITED.load(Relaxed) => return host_life::act(*event),
+        Event::Exiting => discover(),
+        Event::Capturing(_) | Event::DestroyingContext(_) => drop(with_state(|it| it.act(*event))),
+        Event::Unloading { handle } => {
+            if with_state(|state| state.recorder.collector.units.libraries.contains(&handle)) {
+                discover();
+            }
+            with_state(|state| state.act(*event));
+        }
+        Event::Resetting(..) | Event::Dump | Event::Reset | Event::Label(_) => {
+            discover();
+            return with_state(|state| state.act(*event)) & host_life::act(*event);
+        }
+    }
+    true
+}
+
+pub fn tell_all(event: &Event) -> bool {
+    listen(event) & peers::tell_others(event)
+}
+
+/// Writes all counts for a process that skips its exit handlers. Without `uses_gpu` it makes no call
+/// to the vendor's library.
+pub fn save(is_last: bool, uses_gpu: bool, patience: Duration) {
+    if uses_gpu {
+        discover();
+    }
+    if !INHERITED.load(Relaxed) {
+        with_state(|state| match is_last {
+            true => state.finish(patience),
+            false if state.is_finished => {}
+            false => state.recorder.dump_within(patience),
+        });
+    }
+    host_life::act(if is_last { Event::Dying } else { Event::Dump });
+    // A fork's counters of LLVM's still hold its parent's counts.
+    if !is_fork() {
+        llvm_host::write();
+    }
+}
+
+/// Whether [`save`] has anything to write for a process that has not used the GPU.
+pub fn has_units() -> bool {
+    !super::host_units().is_empty() || (host::has_entries() && !INHERITED.load(Relaxed))
 }

@@ -2,7 +2,8 @@
 
 use std::ffi::c_int;
 
-use super::process::{Event, tell_all, with_state};
+use super::process::{Event, tell_all};
+use super::state::with_state;
 use super::system::hide;
 use super::{Bundle, hip};
 use crate::tables;
@@ -35,17 +36,17 @@ unsafe extern "C" fn __llvm_profile_offload_register_dynamic_module(
     let Some(&handle) = module.filter(|_| status == 0) else { return };
     let Ok(place) = hip::place_of(0) else { return };
     with_state(|state| {
-        let collector = &mut state.arm().collector;
+        let recorder = state.arm();
         // SAFETY: as the caller promised. The image may be freed after this call.
         let symbols = unsafe { Bundle::at(image) }.symbols();
-        collector.units.module_symbols.insert(handle, symbols.unwrap_or_default());
-        collector.loaded(place, handle);
+        recorder.collector.units.module_symbols.insert(handle, symbols.unwrap_or_default());
+        recorder.loaded(place, handle);
     });
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __llvm_profile_offload_unregister_dynamic_module(module: usize) {
-    tell_all(&Event::Unloading { module });
+    tell_all(&Event::Unloading { handle: module });
 }
 
 // A library's units must reach the copy of the runtime that saw their images being registered.

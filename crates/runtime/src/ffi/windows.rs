@@ -40,8 +40,12 @@ pub fn host_name() -> OsString {
     std::env::var_os("COMPUTERNAME").unwrap_or_default()
 }
 
-pub fn cuda_driver() -> Option<fn(&CStr) -> usize> {
+pub fn loaded_library(_: &CStr, _: &[&CStr]) -> Option<fn(&CStr) -> usize> {
     None
+}
+
+pub fn may_use_amd_gpu() -> bool {
+    false
 }
 
 pub struct Mapping(Infallible);
@@ -68,6 +72,10 @@ pub mod peers {
     use crate::ffi::host::Object;
     use crate::ffi::process::Event;
 
+    pub fn join() {}
+
+    pub fn leave() {}
+
     pub fn own_object() -> Object {
         Object::default()
     }
@@ -82,5 +90,7 @@ pub mod rescue {
 
     pub fn stop() {}
 
-    pub fn request() {}
+    pub fn yield_to_signal() {}
+
+    pub fn request(_: bool) {}
 }

@@ -11,7 +11,7 @@ use super::bundle::{Bundle, COUNTED, PLAIN, State, Step, TUNED};
 use super::shell::Shell;
 use super::times::{Run, Times};
 use super::{Result, Tune, TuneError, candidates, unless_dropped};
-use crate::run::escape_percent;
+use crate::run::without_percent;
 
 /// A smaller gain is not worth keeping, however steady the times are.
 const LEAST_GAIN: f64 = 0.02;
@@ -36,7 +36,7 @@ impl Runner<'_> {
         }
         fs_err::create_dir(&folder)?;
         let (mut command, launches) = self.injected("LANECOUNT_LAUNCHES")?;
-        command.env("LLVM_PROFILE_FILE", escape_percent(folder).join("host.%p-%m.profraw"));
+        command.env("LLVM_PROFILE_FILE", without_percent(&folder)?.join("host.%p-%m.profraw"));
         self.run(COUNTED, command)?;
         if candidates::kernels(&self.bundle.counts()?).is_empty() {
             return Err(TuneError::NoCounts);

@@ -44,9 +44,13 @@ impl Shims {
     /// cache must stay outermost, so the compiler behind it is exchanged for a shim.
     fn with_shim_inside(&self, program: &OsStr, arguments: &[OsString]) -> io::Result<Command> {
         let mut arguments = arguments.to_vec();
-        let compiler = arguments.iter_mut().find(|word| is_installed_compiler(word));
-        if let Some(compiler) = compiler.filter(|word| !is_shim(word) && !is_shim(program)) {
-            *compiler = self.shim_for(compiler.as_ref())?.into();
+        // A launcher may take several, and compare them, as Kokkos's does.
+        let first = arguments.iter().position(|word| is_installed_compiler(word));
+        let compilers = arguments.iter_mut().skip(first.unwrap_or(usize::MAX));
+        for compiler in compilers.take_while(|word| is_installed_compiler(word)) {
+            if !is_shim(compiler) && !is_shim(program) {
+                *compiler = self.shim_for(compiler.as_ref())?.into();
+            }
         }
         let mut command = self.command(program)?;
         command.args(arguments);

@@ -38,6 +38,7 @@ pub(super) fn read(file: &[u8]) -> Result<Profile, FormatError> {
         whole.binary_ids.append(&mut part.binary_ids);
         whole.vtable_names.append(&mut part.vtable_names);
         whole.device.add(&part.device, 1);
+        whole.origin.add(&part.origin);
     }
     Ok(whole)
 }

@@ -4,7 +4,8 @@ mod highlight;
 mod overview;
 mod source_page;
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use lanecount_profile::name_hash;
 use rayon::prelude::*;
@@ -25,7 +26,23 @@ pub fn write(report: &Report, diff: Option<&Diff>, folder: &Path) -> Result<(), 
     }
     let write_page = |file| save(&folder.join(page_of(file)), &source_page::render(report, file));
     report.files.par_iter().try_for_each(write_page)?;
-    save(&folder.join("index.html"), &overview::render(report, diff))
+    save(&folder.join("index.html"), &overview::render(report, diff))?;
+
+    // The pages of an earlier report would pass for this one's.
+    let pages: HashSet<PathBuf> = report.files.iter().map(|it| folder.join(page_of(it))).collect();
+    for entry in fs_err::read_dir(folder.join("files"))? {
+        let path = entry?.path();
+        if is_page(&path) && !pages.contains(&path) {
+            fs_err::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_page(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_hash = |it: &str| it.len() == 12 && it.bytes().all(|byte| byte.is_ascii_hexdigit());
+    matches!(name.split('.').collect::<Vec<_>>()[..], [_, hash, "html"] if is_hash(hash))
 }
 
 /// The same in every report, so that links last, and safe in a URL as it is.

@@ -72,7 +72,7 @@ fn write_rows(out: &mut String, rows: &[Row], source: &[&str]) {
 
 fn count(tally: Option<&Tally>) -> Cell {
     match tally {
-        Some(tally) if tally.ran() => Cell::plain(words::count(tally)),
+        Some(tally) if tally.ran() || tally.is_unknown() => Cell::plain(words::count(tally)),
         Some(_) => Cell::styled("0", BAD),
         None => Cell::default(),
     }

@@ -3,9 +3,10 @@
 mod mapping;
 pub mod peers;
 pub mod rescue;
+mod signals;
 mod weak;
 
-use std::ffi::{CStr, OsString};
+use std::ffi::{CStr, OsString, c_char, c_void};
 use std::ptr::NonNull;
 
 pub use mapping::Mapping;
@@ -31,13 +32,37 @@ pub fn host_name() -> OsString {
     }
 }
 
-/// Finds the addresses of the CUDA driver's functions, if the program has loaded it.
-pub fn cuda_driver() -> Option<impl Fn(&CStr) -> usize> {
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
-    // SAFETY: RTLD_NOLOAD runs no code.
-    let library = NonNull::new(unsafe { libc::dlopen(c"libcuda.so.1".as_ptr(), flags) })?;
-    // SAFETY: the library is never closed.
-    Some(move |name: &CStr| unsafe { libc::dlsym(library.as_ptr(), name.as_ptr()) as usize })
+weak! {
+    __real_dlsym: unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
+}
+
+/// Finds the addresses of a vendor's functions, if the program has loaded the library. `symbol` is
+/// one of them, and `files` are the library's names.
+pub fn loaded_library(symbol: &CStr, files: &[&CStr]) -> Option<impl Fn(&CStr) -> usize + use<>> {
+    // SAFETY: RTLD_NOLOAD runs no code, and the library is never closed. The program must not get
+    // our errors.
+    let find = |library, name: &CStr| unsafe {
+        let address = __real_dlsym().unwrap_or(libc::dlsym)(library, name.as_ptr()) as usize;
+        if address == 0 {
+            libc::dlerror();
+        }
+        address
+    };
+    // SAFETY: as above.
+    let open = |file: &&CStr| unsafe {
+        NonNull::new(libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD))
+    };
+    let is_linked = !symbol.is_empty() && find(libc::RTLD_DEFAULT, symbol) != 0;
+    let library =
+        if is_linked { libc::RTLD_DEFAULT } else { files.iter().find_map(open)?.as_ptr() };
+    Some(move |name: &CStr| find(library, name))
+}
+
+/// Asking HIP anything would start it, which a program that has not used it must be spared.
+pub fn may_use_amd_gpu() -> bool {
+    let driver = std::path::Path::new("/dev/kfd");
+    let mut open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    !driver.exists() || open.any(|file| file.path().read_link().is_ok_and(|it| it == driver))
 }
 
 /// Memory that is never freed, taken with no lock.

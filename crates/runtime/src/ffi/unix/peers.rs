@@ -1,18 +1,29 @@
 //! The other copies of the runtime in this process.
 //!
 //! A reset in the executable wipes a library's counters too. Copies export no symbol to find each
-//! other by, which a version script could hide; each has an ELF note that points to its listener.
+//! other by, which a version script could hide; each has an ELF note that leads to a board that
+//! they share.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
 
 use crate::ffi::host::Object;
 use crate::ffi::process::{Event, listen};
 
-/// Raised whenever [`Event`] changes, so that copies of other releases are passed over.
-const PROTOCOL: u32 = 1;
+/// Raised whenever [`Event`] or [`Board`] changes, so that copies of other releases are passed over.
+const PROTOCOL: u32 = 2;
 
 type Listener = extern "C" fn(&Event) -> bool;
+
+/// The address of each copy's listener. The first copy makes it, and it is never freed.
+type Board = [AtomicUsize; 4096];
+
+const UNUSED: usize = 0;
+const LEFT: usize = 1;
+
+static BOARD: AtomicPtr<Board> = AtomicPtr::new(null_mut());
 
 std::arch::global_asm!(
     ".pushsection .note.lanecount, \"a\", %note",
@@ -20,20 +31,41 @@ std::arch::global_asm!(
     ".long 10, 4, {protocol}",
     ".asciz \"lanecount\"",
     ".balign 4",
-    ".long {listener} - .",
+    ".long {board} - .",
     ".popsection",
     protocol = const PROTOCOL,
-    listener = sym listen,
+    board = sym BOARD,
 );
 
-fn is_own(listener: Listener) -> bool {
-    std::ptr::fn_addr_eq(listener, listen as Listener)
+fn own_listener() -> usize {
+    listen as Listener as usize
+}
+
+fn board() -> &'static [AtomicUsize] {
+    // SAFETY: it is never freed.
+    unsafe { BOARD.load(SeqCst).as_ref() }.map_or(&[], |board| board)
+}
+
+/// Only a constructor may call this, since those run one at a time.
+pub fn join() {
+    let mut found = None;
+    each_copy(&mut |_, board| found = found.or(NonNull::new(board.load(SeqCst))));
+    let board_of_all = found.or_else(|| super::zeroed_pages(size_of::<Board>()).map(NonNull::cast));
+    BOARD.store(board_of_all.map_or(null_mut(), NonNull::as_ptr), SeqCst);
+    if let Some(free) = board().iter().find(|it| matches!(it.load(SeqCst), UNUSED | LEFT)) {
+        free.store(own_listener(), SeqCst);
+    }
+}
+
+pub fn leave() {
+    let _ =
+        board().iter().find(|it| it.compare_exchange(own_listener(), LEFT, SeqCst, SeqCst).is_ok());
 }
 
 pub fn own_object() -> Object {
     let mut own = Object::default();
-    each_copy(&mut |info, listener| {
-        if is_own(listener) {
+    each_copy(&mut |info, board| {
+        if std::ptr::eq(board, &BOARD) {
             // SAFETY: the loader names every object.
             let path = unsafe { CStr::from_ptr(info.dlpi_name) }.to_bytes();
             own = Object { path: OsStr::from_bytes(path).into(), loads: info.dlpi_adds };
@@ -42,26 +74,15 @@ pub fn own_object() -> Object {
     own
 }
 
-/// Returns whether all of them succeeded. It allocates nothing, since a signal handler calls it,
-/// and no listener runs under the loader's lock.
+/// Returns whether all of them succeeded. It takes no lock, since a signal handler calls it.
 pub fn tell_others(event: &Event) -> bool {
-    let mut succeeded = true;
-    let mut last_told = 0;
-    loop {
-        let mut next: Option<Listener> = None;
-        each_copy(&mut |_, listener| {
-            let is_sooner = next.is_none_or(|next| (listener as usize) < next as usize);
-            if listener as usize > last_told && is_sooner && !is_own(listener) {
-                next = Some(listener);
-            }
-        });
-        let Some(listener) = next else { return succeeded };
-        succeeded &= listener(event);
-        last_told = listener as usize;
-    }
+    let listeners = board().iter().map(|it| it.load(SeqCst)).take_while(|&it| it != UNUSED);
+    let others = listeners.filter(|&it| it != LEFT && it != own_listener());
+    // SAFETY: a copy takes its listener off the board before it is unloaded.
+    others.fold(true, |all, it| all & unsafe { std::mem::transmute::<usize, Listener>(it) }(event))
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info, Listener);
+type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info, &AtomicPtr<Board>);
 
 fn each_copy(mut visitor: Visitor) {
     unsafe extern "C" fn visit(
@@ -79,8 +100,7 @@ fn each_copy(mut visitor: Visitor) {
                 if let Some(offset) = find_note(notes) {
                     let address =
                         std::ptr::from_ref(offset).byte_offset(offset.cast_signed() as isize);
-                    let listener = std::mem::transmute::<*const u32, Listener>(address);
-                    (*visitor.cast::<Visitor>())(info, listener);
+                    (*visitor.cast::<Visitor>())(info, &*address.cast());
                 }
             }
         }

@@ -1,64 +1,78 @@
-//! Saves the counts when the process ends by `_exit` or SIGTERM.
+//! Saves the counts when the process ends or replaces itself without its exit handlers.
 //!
-//! There the dying thread may hold any lock, so it only wakes a thread of ours and waits a while
-//! for it. At worst the counts are lost, as they would have been.
+//! The thread that asks may be in a signal handler and hold any lock. So it only wakes a thread of
+//! ours, or makes a snapshot of the process, and waits a while. At worst the counts are lost, as
+//! they would have been.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_void};
 use std::mem::{MaybeUninit, zeroed};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use super::weak;
-use crate::ffi::process::{Event, tell_all, with_state};
+use super::signals;
+use crate::ffi::process::{has_units, save};
 
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(1);
+/// How often the thread looks whether the program's own have all ended.
+const WATCH: Duration = Duration::from_millis(250);
+const NAME: &CStr = c"lanecount";
 
 /// The process in which the thread runs, or 0. A fork has none.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 static THREAD: AtomicUsize = AtomicUsize::new(0);
 static PENDING: AtomicBool = AtomicBool::new(false);
+static IS_LAST: AtomicBool = AtomicBool::new(false);
 static mut WAKE: MaybeUninit<libc::sem_t> = MaybeUninit::uninit();
-
-weak! {
-    __real___llvm_profile_write_file: unsafe extern "C" fn() -> c_int;
-}
 
 fn wake() -> *mut libc::sem_t {
     (&raw mut WAKE).cast()
 }
 
-fn is_running() -> bool {
+pub fn is_running() -> bool {
     OWNER.load(SeqCst) == std::process::id()
 }
 
-/// Takes SIGTERM only from a program that has left it alone.
+/// What `action` starts inherits this mask, and so takes no signal that is meant for the program.
+fn without_signals<T>(action: impl FnOnce() -> T) -> T {
+    // SAFETY: all pointers are to locals.
+    unsafe {
+        let (mut all, mut before) = (zeroed(), zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let result = action();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
+        result
+    }
+}
+
 pub fn start() {
     if is_running() {
         return;
     }
-    // SAFETY: no thread of this process uses the semaphore yet, and all pointers are to locals.
-    unsafe {
-        libc::sem_init(wake(), 0, 0);
-        // The thread inherits this mask, and so takes no signal that is meant for the program.
-        let (mut all, mut before, mut thread) = (zeroed(), zeroed(), 0);
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let status = libc::pthread_create(&mut thread, null_mut(), serve, null_mut());
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
-        if status == 0 {
-            THREAD.store(thread as usize, SeqCst);
-            OWNER.store(std::process::id(), SeqCst);
-            replace_handler(libc::SIG_DFL, own_handler());
-        }
+    let mut thread = 0;
+    // SAFETY: no thread of this process uses the semaphore yet.
+    unsafe { libc::sem_init(wake(), 0, 0) };
+    OWNER.store(std::process::id(), SeqCst);
+    // SAFETY: it only fills `thread`.
+    if without_signals(|| unsafe {
+        libc::pthread_create(&mut thread, null_mut(), serve, null_mut())
+    }) == 0
+    {
+        THREAD.store(thread as usize, SeqCst);
+        signals::catch();
+    } else {
+        OWNER.store(0, SeqCst);
     }
 }
 
 /// This code may be unloaded next. The state must not be locked, since the thread may want it.
 pub fn stop() {
     if OWNER.swap(0, SeqCst) == std::process::id() {
-        replace_handler(own_handler(), libc::SIG_DFL);
-        // SAFETY: `start` has made both, and the swap lets only one caller join.
+        signals::release();
+        // SAFETY: `start` has made both, and the swap lets only one caller join. The thread itself
+        // runs the exit handlers if it was the last, and is then refused.
         unsafe {
             libc::sem_post(wake());
             libc::pthread_join(THREAD.load(SeqCst) as libc::pthread_t, null_mut());
@@ -66,61 +80,81 @@ pub fn stop() {
     }
 }
 
-/// Safe in a signal handler.
-pub fn request() {
+/// The process must not end in another way while a fatal signal waits for the counts.
+pub fn yield_to_signal() {
+    wait_while(signals::is_being_handled);
+}
+
+fn wait_while(mut is_busy: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while is_busy() {
+        if start.elapsed() > LONGEST_DELAY {
+            return false;
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    true
+}
+
+/// Safe in a signal handler. `is_last` says that the process will not go on.
+pub fn request(is_last: bool) {
     if is_running() {
-        let start = Instant::now();
+        IS_LAST.fetch_or(is_last, SeqCst);
         PENDING.store(true, SeqCst);
         // SAFETY: `start` has made it.
         unsafe { libc::sem_post(wake()) };
-        while PENDING.load(SeqCst) && start.elapsed() < LONGEST_DELAY {
-            std::thread::sleep(Duration::from_micros(200));
+        wait_while(|| PENDING.load(SeqCst));
+    } else if has_units() {
+        without_signals(|| save_in_snapshot(is_last));
+    }
+}
+
+/// A program that has not used the GPU gets no thread, which would keep it from `unshare`.
+fn save_in_snapshot(is_last: bool) {
+    // SAFETY: this is a fork that runs no handlers and sends no signal at its end. The child only
+    // writes files, and never returns.
+    unsafe {
+        match libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) as libc::pid_t {
+            ..0 => {}
+            0 => {
+                let _ = std::panic::catch_unwind(|| save(is_last, false, PATIENCE));
+                libc::syscall(libc::SYS_exit_group, 0);
+            }
+            child => {
+                let wait = |flags| libc::waitpid(child, null_mut(), libc::__WALL | flags);
+                if !wait_while(|| wait(libc::WNOHANG) == 0) {
+                    libc::kill(child, libc::SIGKILL);
+                    wait(0);
+                }
+            }
         }
     }
 }
 
 extern "C" fn serve(_: *mut c_void) -> *mut c_void {
-    loop {
+    // SAFETY: the name is short enough, and ends with a NUL.
+    unsafe { libc::pthread_setname_np(libc::pthread_self(), NAME.as_ptr()) };
+    while is_running() && !is_left_alone() {
+        let until = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + WATCH;
+        let until =
+            libc::timespec { tv_sec: until.as_secs() as _, tv_nsec: until.subsec_nanos().into() };
         // SAFETY: `start` has made it.
-        unsafe { libc::sem_wait(wake()) };
+        unsafe { libc::sem_timedwait(wake(), &until) };
         if PENDING.load(SeqCst) {
-            with_state(|state| state.finish(LONGEST_DELAY / 3));
-            crate::ffi::host_life::act(Event::Dump);
-            // SAFETY: it takes no arguments, and LLVM lets any thread call it.
-            __real___llvm_profile_write_file().map(|write_host| unsafe { write_host() });
+            let _ = std::panic::catch_unwind(|| save(IS_LAST.load(SeqCst), true, PATIENCE));
             PENDING.store(false, SeqCst);
         }
-        if !is_running() {
-            return null_mut();
-        }
     }
+    null_mut()
 }
 
-fn own_handler() -> libc::sighandler_t {
-    extern "C" fn on_sigterm(signal: c_int) {
-        // A later handler that calls on to ours decides for itself whether the process ends.
-        if handler() == own_handler() {
-            tell_all(&Event::Dying);
-            replace_handler(own_handler(), libc::SIG_DFL);
-            // SAFETY: it takes only a number.
-            unsafe { libc::raise(signal) };
-        }
-    }
-    on_sigterm as *const () as libc::sighandler_t
-}
-
-fn handler() -> libc::sighandler_t {
-    // SAFETY: it only fills `action`.
-    unsafe {
-        let mut action: libc::sigaction = zeroed();
-        libc::sigaction(libc::SIGTERM, null_mut(), &mut action);
-        action.sa_sigaction
-    }
-}
-
-fn replace_handler(old: libc::sighandler_t, new: libc::sighandler_t) {
-    if handler() == old {
-        // SAFETY: `new` is the default or `own_handler`, which `stop` removes before an unload.
-        unsafe { libc::signal(libc::SIGTERM, new) };
-    }
+/// After `pthread_exit` in `main`, the process ends with its last thread, which must not wait for us.
+fn is_left_alone() -> bool {
+    let is_idle = |stat: std::path::PathBuf| {
+        let stat = std::fs::read(stat).unwrap_or_default();
+        let has = |text: &[u8]| stat.windows(text.len()).any(|it| it == text);
+        has(b") Z ") || has(&[b"(", NAME.to_bytes(), b")"].concat())
+    };
+    let threads = || std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    is_idle("/proc/self/stat".into()) && threads().all(|thread| is_idle(thread.path().join("stat")))
 }
