@@ -7,9 +7,8 @@ if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
   message(FATAL_ERROR "lanecount needs a Makefile or Ninja generator")
 endif()
 
-# CMake writes a launcher as it is, for Make or Ninja and then the shell to read.
+# CMake writes a launcher as it is, for the shell to read.
 string(REPLACE "'" "'\\''" lanecount_launcher "${CMAKE_CURRENT_LIST_DIR}/launch")
-string(REPLACE "$" "$$" lanecount_launcher "${lanecount_launcher}")
 set_property(GLOBAL PROPERTY LANECOUNT_LAUNCHER "'${lanecount_launcher}'")
 
 # Make does not rebuild for another launcher, but does for another definition.
@@ -18,8 +17,12 @@ add_compile_definitions(LANECOUNT_SETTINGS_@KEY@)
 # Unlike the launchers of each language, these rules reach device links and CUDA's final links.
 # The narrowest scope that sets one wins, so ours goes before each that the project has.
 function(lanecount_launch_in scope)
-  get_property(launcher GLOBAL PROPERTY LANECOUNT_LAUNCHER)
   foreach(rule RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
+    get_property(launcher GLOBAL PROPERTY LANECOUNT_LAUNCHER)
+    # Make and Ninja read it first, except in the script that holds a Makefile's link.
+    if(rule STREQUAL "RULE_LAUNCH_COMPILE" OR CMAKE_GENERATOR MATCHES "Ninja")
+      string(REPLACE "$" "$$" launcher "${launcher}")
+    endif()
     get_property(theirs ${scope} ${ARGN} PROPERTY ${rule})
     if(scope STREQUAL "GLOBAL" OR theirs)
       set_property(${scope} ${ARGN} PROPERTY ${rule} "${launcher} ${theirs}")

@@ -55,6 +55,13 @@ impl<'a> Cc1<'a> {
         Some(Self { job, input, output: job.value("-o")? })
     }
 
+    /// Under `-save-temps` the input is made from one that the user's command names.
+    pub fn source(&self, given: &'a Job) -> &'a str {
+        let name = self.job.value("-main-file-name").filter(|_| self.is_preprocessed());
+        let is_named = |word: &&String| name.is_some_and(|name| Path::new(word).ends_with(name));
+        given.arguments.iter().find(is_named).map_or(self.input, String::as_str)
+    }
+
     pub fn is_offloaded(&self) -> bool {
         self.job.has("-fcuda-is-device")
     }

@@ -215,8 +215,12 @@ impl Build<'_> {
     }
 
     fn roles<'a>(&'a self, cc1: &'a Cc1) -> Roles<'a> {
-        let scope =
-            Scope::new(self.options, self.given, cc1.input, self.given.value("-o").unwrap_or("."));
+        let scope = Scope::new(
+            self.options,
+            self.given,
+            cc1.source(self.given),
+            self.given.value("-o").unwrap_or("."),
+        );
         Roles::new(scope, cc1, self.own.any)
     }
 

@@ -39,10 +39,7 @@ pub fn number(function: &Function, edits: &mut Edits) -> Result<Vec<String>> {
             format!("[ {value}, {} ]", function.blocks[from].name)
         };
         let incoming: Vec<String> = graph.predecessors(header).map(incoming).collect();
-        edits.insert(
-            Place { block: header, index: 0 },
-            format!("{last} = phi i32 {}", incoming.join(", ")),
-        );
+        edits.insert_phi(header, format!("{last} = phi i32 {}", incoming.join(", ")));
         edits.insert(function.body_start(header), format!("{this} = add i32 {last}, 1"));
         edits.insert(function.body_start(header), format!("{base} = mul i32 {this}, {SPREAD}"));
     }

@@ -26,6 +26,10 @@ impl Edits {
         self.inserted.entry(place).or_default().push(instruction);
     }
 
+    pub fn insert_phi(&mut self, block: usize, phi: String) {
+        self.inserted.entry(Place { block, index: 0 }).or_default().insert(0, phi);
+    }
+
     pub fn remove(&mut self, place: Place) {
         self.removed.insert(place);
     }

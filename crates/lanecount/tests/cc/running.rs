@@ -79,3 +79,13 @@ fn a_device_with_another_profile_version_is_refused() {
     assert!(report["missing"][0].as_str().unwrap().contains("version is 99, not 10"), "{report}");
     assert!(lanes(&report, "helper.h", 2).is_null());
 }
+
+#[test]
+fn a_message_that_cannot_be_written_changes_no_status() {
+    let project = Project::new();
+    for (words, status) in [("run -- true", 0), ("report absent", 1), ("print runtime-dir", 1)] {
+        let full = || std::fs::File::create("/dev/full").unwrap();
+        let found = project.lanecount(words).stdout(full()).stderr(full()).status().unwrap();
+        assert_eq!(found.code(), Some(status), "{words}");
+    }
+}

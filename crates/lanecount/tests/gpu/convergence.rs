@@ -22,6 +22,7 @@ struct Writer {
     /// The counters of the loops around this place.
     counters: Vec<String>,
     has_long_loop: bool,
+    has_sure_exits: bool,
 }
 
 impl Writer {
@@ -83,6 +84,13 @@ impl Writer {
                     let value = self.value(Spread::Changing);
                     self.line(&format!("carried = {counter}; if ({value} == 3) break;"));
                 }
+                // An optimiser sees that this arm always leaves, and moves it out of the loop.
+                if inside != Spread::Workgroup && self.has_sure_exits && self.rng.u32(..3) == 0 {
+                    let value = self.value(Spread::Thread);
+                    self.line(&format!("if (({value} + {counter}) % 4 == 2) {{"));
+                    self.visit();
+                    self.line(&format!("if (({value} + {counter}) % 2 == 0) break; }}"));
+                }
                 self.counters.pop();
                 self.line("}");
             }
@@ -93,10 +101,15 @@ impl Writer {
 }
 
 /// A program for a file named `kernels.cu`, which prints what it expects of each line that ran.
-pub fn program(seed: u64, kernels: usize) -> String {
+pub fn program(seed: u64, kernels: usize, has_sure_exits: bool) -> String {
     let rng = Rng::with_seed(seed);
-    let mut writer =
-        Writer { rng, text: String::new(), counters: Vec::new(), has_long_loop: false };
+    let mut writer = Writer {
+        rng,
+        text: String::new(),
+        counters: Vec::new(),
+        has_long_loop: false,
+        has_sure_exits,
+    };
     let mut launches = String::new();
     for kernel in 0..kernels {
         writer.has_long_loop = false;

@@ -1,7 +1,7 @@
 //! Exact counts, whatever the control flow.
 
 use crate::report::Report;
-use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, NVCC};
+use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, HIP, NVCC};
 use crate::scene::Scene;
 use crate::{Case, Outcome};
 
@@ -23,6 +23,10 @@ pub fn cases() -> Vec<Case> {
         Case::new("rules", |scene: &Scene| annotated(scene, "rules.cu"), CUDA_AND_WAVE_64)
             .with("", "-O2 -std=c++17"),
         Case::new("rules", |scene: &Scene| annotated(scene, "rules.cu"), NVCC).with("", "-G"),
+        Case::new("lines", |scene: &Scene| annotated(scene, "lines.cu"), CUDA_AND_WAVE_64)
+            .with("", "-O2 -std=c++17"),
+        Case::new("lines", |scene: &Scene| annotated(scene, "lines.cu"), HIP)
+            .with("--detail lanes", "-O2 -std=c++17 -fno-inline"),
         Case::new("syntax", |scene: &Scene| annotated(scene, "syntax.cu"), NVCC)
             .with("", "-std=c++20"),
         Case::new("values", values, CUDA),

@@ -1,12 +1,12 @@
 //! Generated kernels give the counts that their twins do on the CPU.
 //!
-//! `LANECOUNT_TEST_KERNELS` sets how many there are for each compiler. A fifth as many more are
+//! `LANECOUNT_TEST_KERNELS` sets how many there are for each compiler. A tenth as many more are
 //! written for their wave counts.
 
 use std::collections::BTreeSet;
 
 use crate::generator::{ALL_CONSTRUCTS, CONTROL_FLOW};
-use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64};
+use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, NVCC, Route};
 use crate::scene::Scene;
 use crate::{Case, Outcome, convergence, generator};
 
@@ -22,7 +22,16 @@ const BUILDS: [(&str, &str); 7] = [
     ("--mode profile --detail hits", "-O3"),
     ("", "-O0"),
 ];
-const WAVE_BUILDS: [(&str, &str); 3] = [("", "-O2"), ("--mode profile", "-O3"), ("", "-O3")];
+/// Each program is built at both levels. nvcc's optimiser may part a warp's lanes or copy a loop for
+/// some of them, and the waves are then those that ran. So its waves are the source's only under -G.
+const WAVE_BUILDS: [(&str, &str, &[Route]); 5] = [
+    ("", "-O0", CLANGS),
+    ("", "-O3", CLANGS),
+    ("", "-G", NVCC),
+    ("--detail lanes", "-O3", NVCC),
+    ("--mode profile", "-O3", CUDA_AND_WAVE_32),
+];
+const CLANGS: &[Route] = &[Route::ClangCuda, Route::Hip("gfx90a")];
 
 pub fn cases() -> impl Iterator<Item = Case> {
     let kernels =
@@ -38,12 +47,15 @@ pub fn cases() -> impl Iterator<Item = Case> {
             move || generator::program(seed as u64, constructs, KERNELS_IN_PROGRAM, "kernels.cu");
         Case::new(name, move |scene: &Scene| check(scene, &program()), routes).with(options, flags)
     });
-    let for_waves = (0..(kernels / (5 * KERNELS_IN_PROGRAM)).max(WAVE_BUILDS.len())).map(|seed| {
-        let (options, flags) = WAVE_BUILDS[seed % WAVE_BUILDS.len()];
-        let routes = [CUDA_AND_WAVE_64, CUDA_AND_WAVE_32][seed % 2];
-        let name = format!("waves_{seed}").leak();
-        let program = move || convergence::program(seed as u64, KERNELS_IN_PROGRAM);
-        Case::new(name, move |scene: &Scene| check(scene, &program()), routes).with(options, flags)
+    let for_waves = (0..(kernels / (10 * KERNELS_IN_PROGRAM)).max(2)).flat_map(|seed| {
+        WAVE_BUILDS.map(|(options, flags, routes)| {
+            let check = move |scene: &Scene| {
+                // Counters that are placed after the optimiser see the arm where it has put it.
+                let has_sure_exits = !scene.has_option("profile") && scene.route != Route::Nvcc;
+                check(scene, &convergence::program(seed as u64, KERNELS_IN_PROGRAM, has_sure_exits))
+            };
+            Case::new(format!("waves_{seed}").leak(), check, routes).with(options, flags)
+        })
     });
     for_lanes.chain(for_waves)
 }

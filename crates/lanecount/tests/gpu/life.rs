@@ -1,7 +1,6 @@
 //! Counts stay exact through all that a process does, and the process goes as it would have.
 
 use std::collections::BTreeSet;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -10,21 +9,26 @@ use lanecount_testkit::{llvm_tool, stdout_of, succeed};
 use crate::report::Report;
 use crate::route::{CUDA, CUDA_AND_WAVE_64, HIP};
 use crate::scene::{Launch, Run, Scene, Skipped, lanecount, lanecount_path};
-use crate::{Case, Outcome};
-
-const SIGKILL: i32 = 9;
-const SIGTERM: i32 = 15;
+use crate::{Case, Outcome, endings};
 
 pub fn cases() -> Vec<Case> {
     let everything = |scene: &Scene| {
         let program = build(scene);
         let life = Life { scene, program: &program };
-        [stories, labels, endings, file_names, many_processes, bad_folders, devices, failing_calls]
+        [stories, labels, file_names, many_processes, bad_folders, devices, failing_calls]
+            .iter()
+            .try_for_each(|part| part(&life))
+    };
+    let endings = |scene: &Scene| {
+        let program = build(scene);
+        let life = Life { scene, program: &program };
+        [endings::with_counts, endings::without_counts, endings::dump_holds_up_no_launch]
             .iter()
             .try_for_each(|part| part(&life))
     };
     vec![
         Case::new("life", everything, CUDA_AND_WAVE_64),
+        Case::new("endings", endings, CUDA_AND_WAVE_64),
         Case::new("crashes", crashes, CUDA_AND_WAVE_64).with("--survive-crash", "-O2"),
         Case::new("running_kernel", running_kernel, CUDA).with("--mode profile", "-O2"),
         Case::new("sampled", sampled, HIP).with("--mode profile --sample 1", "-O2"),
@@ -39,18 +43,18 @@ fn build(scene: &Scene) -> std::path::PathBuf {
 }
 
 /// The parts share one build of `life.cu`.
-struct Life<'a> {
-    scene: &'a Scene,
+pub struct Life<'a> {
+    pub scene: &'a Scene,
     program: &'a Path,
 }
 
 impl Life<'_> {
-    fn story(&self, name: &str) -> Result<Launch, Skipped> {
+    pub fn story(&self, name: &str) -> Result<Launch, Skipped> {
         Ok(self.scene.start(self.program)?.arg(name))
     }
 }
 
-fn lanes(profiles: &Path) -> Option<u64> {
+pub fn lanes(profiles: &Path) -> Option<u64> {
     Report::of(profiles).line("work")["lanes"].as_u64()
 }
 
@@ -74,32 +78,6 @@ fn labels(life: &Life) -> Outcome {
     life.scene.verify(launch);
     assert_eq!(lanes(&profiles.join("first")), Some(20 + 3));
     assert_eq!(lanes(&profiles.join("suite%2Fsecond")), Some(40));
-    Ok(())
-}
-
-fn endings(life: &Life) -> Outcome {
-    for (story, code, signal) in [
-        ("_exit", Some(3), None),
-        ("sigterm", None, Some(SIGTERM)),
-        ("own_handler", Some(7), None),
-        ("written_then_killed", None, Some(SIGKILL)),
-    ] {
-        let Run { output, profiles } = life.story(story)?.finish();
-        assert_eq!((output.status.code(), output.status.signal()), (code, signal), "{output:?}");
-        assert_eq!(
-            (lanes(&profiles), Report::of(&profiles).missing()),
-            (Some(64), vec![]),
-            "{story}"
-        );
-    }
-    for story in ["sigkill", "trap"] {
-        let report = Report::of(&life.story(story)?.finish().profiles);
-        assert!(report.missing().iter().any(|it| it.contains("program (process ")), "{}", report.0);
-        // Its lines stay in the total, with no count.
-        for line in ["work", "before_trap"].map(|tag| report.line(tag)) {
-            assert!(line["covered"] == false && line["lanes"].is_null(), "{line}");
-        }
-    }
     Ok(())
 }
 
@@ -217,7 +195,8 @@ fn failing_calls(life: &Life) -> Outcome {
         "hipMemcpy:4",
     ];
     for call in calls {
-        assert_survives(life.story("launch")?, call);
+        let report = assert_survives(life.story("launch")?, call);
+        assert!(report.line("work")["line"].is_u64(), "{call}: its lines have left the total");
     }
     let devices = life.story("later_devices")?.env("LANECOUNT_EMULATOR_DEVICES", "3");
     assert_survives(devices, "hipSetDevice:3");
@@ -225,14 +204,14 @@ fn failing_calls(life: &Life) -> Outcome {
 }
 
 /// The program succeeds, one warning is given, and the report says that counts are missing.
-pub fn assert_survives(launch: Launch, failing_call: &str) {
+pub fn assert_survives(launch: Launch, failing_call: &str) -> Report {
     let run = launch.env("LANECOUNT_EMULATOR_FAIL", failing_call).finish();
     assert!(run.output.status.success(), "{failing_call}: {:?}", run.output);
     assert_eq!(warnings(&run).len(), 1, "{failing_call}: {:?}", run.output);
     let report = Report::of(&run.profiles);
     assert_eq!(report.missing().len(), 1, "{failing_call}");
-    let work = report.line("work");
-    assert!(work["line"].is_u64() && work["lanes"] != 0, "{failing_call}: {work}");
+    assert_ne!(report.line("work")["lanes"], 0, "{failing_call}");
+    report
 }
 
 fn crashes(scene: &Scene) -> Outcome {

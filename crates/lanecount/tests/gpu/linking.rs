@@ -127,15 +127,19 @@ fn libraries(scene: &Scene) -> Outcome {
     Ok(())
 }
 
-fn position_independent(scene: &Scene) -> &'static str {
+pub fn position_independent(scene: &Scene) -> &'static str {
     if scene.route == Route::Nvcc { "-Xcompiler=-fPIC" } else { "-fPIC" }
 }
 
-fn module(scene: &Scene) -> Outcome {
-    let source = programs().join("module.cu");
+pub fn module_image(scene: &Scene) -> PathBuf {
     let device_only: &[&str] =
         if scene.route == Route::Nvcc { &["-ptx"] } else { &["--offload-device-only", "-c"] };
-    let image = scene.make("image", scene.compile().arg("-DIMAGE").args(device_only).arg(&source));
+    let source = programs().join("module.cu");
+    scene.make("image", scene.compile().arg("-DIMAGE").args(device_only).arg(source))
+}
+
+fn module(scene: &Scene) -> Outcome {
+    let (source, image) = (programs().join("module.cu"), module_image(scene));
     let mut plain = scene.compiler.command();
     let object = scene.make("host.o", plain.args(["-c", position_independent(scene)]).arg(source));
     let mut link = scene.cc();

@@ -8,6 +8,8 @@ mod compilers;
 mod convergence;
 mod counting;
 mod differential;
+mod endings;
+mod finding;
 mod generator;
 mod life;
 mod linking;
@@ -62,7 +64,8 @@ impl Case {
 }
 
 fn main() {
-    let cases = [counting::cases(), life::cases(), linking::cases()].into_iter().flatten();
+    let cases = [counting::cases(), life::cases(), linking::cases(), finding::cases()];
+    let cases = cases.into_iter().flatten();
     let cases = cases.chain(differential::cases());
     let cases = cases.chain(compilers::cases()).chain(stock::cases());
     let trials = cases.flat_map(|case| {

@@ -142,3 +142,22 @@ fn inputs_that_are_not_source_are_listed_as_not_measured() {
     project.build("--mode profile", "-ptx app.cu");
     project.build("--mode profile", "-cubin app.ptx");
 }
+
+#[test]
+fn a_shared_library_may_call_the_driver() {
+    let project = Project::new();
+    let write = |name, text| std::fs::write(project.path(name), text).unwrap();
+    write("driver.c", "int cuModuleUnload(void *module) { return 0; }");
+    write("user.c", "int cuModuleUnload(void *);\nint use(void) { return cuModuleUnload(0); }");
+    write(
+        "main.cu",
+        "extern \"C\" int use();\n__global__ void k() {}\nint main() { return use(); }",
+    );
+    let link_library = |words| lanecount_testkit::succeed(&mut project.command("gcc", words));
+    link_library("-shared -fPIC driver.c -o libcuda.so");
+    link_library("-shared -fPIC user.c -o libuser.so -L. -lcuda -Wl,-rpath,$ORIGIN");
+    for driver in ["-lcuda", ""] {
+        project.build("", &format!("main.cu -o app -L. -luser {driver} -Xlinker -rpath=."));
+        assert_eq!(project.report("")["totals"]["device"]["functions"]["total"], 1);
+    }
+}

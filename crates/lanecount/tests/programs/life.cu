@@ -1,7 +1,10 @@
 // What a process can do between its first launch and its end. The argument picks the story.
+#include <fcntl.h>
 #include <lanecount.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -159,6 +162,73 @@ void own_handler() {
   raise(SIGTERM);
 }
 
+// The story's own argument.
+const char *word;
+
+void chained_handler() {
+  static void (*earlier)(int);
+  finished_launch();
+  earlier = signal(SIGTERM, [](int number) {
+    if (earlier != SIG_DFL)
+      return earlier(number);
+    signal(number, SIG_DFL);
+    raise(number);
+  });
+  raise(SIGTERM);
+}
+
+void restoring_handler() {
+  static struct sigaction earlier;
+  struct sigaction own = {};
+  own.sa_handler = [](int number) { sigaction(number, &earlier, nullptr), raise(number); };
+  sigaction(SIGTERM, &own, &earlier);
+  finished_launch();
+  raise(SIGTERM);
+}
+
+// The child has the loader's lock, and not the thread that holds it.
+void loader_is_locked() {
+  static pthread_barrier_t meeting;
+  finished_launch();
+  pthread_barrier_init(&meeting, nullptr, 2);
+  const auto hold = [](void *) -> void * {
+    const auto visit = [](dl_phdr_info *, size_t, void *) {
+      return pthread_barrier_wait(&meeting), pthread_barrier_wait(&meeting), 1;
+    };
+    return dl_iterate_phdr(visit, nullptr), nullptr;
+  };
+  pthread_t holder;
+  CHECK(pthread_create(&holder, nullptr, hold, nullptr));
+  pthread_barrier_wait(&meeting);
+  in_child([] { _exit(0); });
+  pthread_barrier_wait(&meeting);
+  CHECK(pthread_join(holder, nullptr));
+}
+
+// The handler runs after the runtime's own has written the counts.
+void launch_in_exit_handler() {
+  static int *out = zeroed();
+  atexit([] { work<<<1, 24>>>(out); });
+  launch_unseen(40);
+}
+
+// The profile's file, `word`, becomes a pipe.
+void blocked_dump() {
+  finished_launch();
+  CHECK(unlink(word));
+  CHECK(mkfifo(word, 0600));
+  pthread_t dumper;
+  const auto dump = [](void *) -> void * { return lanecount_dump(), nullptr; };
+  CHECK(pthread_create(&dumper, nullptr, dump, nullptr));
+  sleep(1);
+  launch(9);
+  const int pipe = open(word, O_RDONLY);
+  CHECK(unlink(word));
+  for (char bytes[4096]; read(pipe, bytes, sizeof bytes) > 0;) {
+  }
+  CHECK(pthread_join(dumper, nullptr));
+}
+
 void written_then_killed() {
   finished_launch();
   CHECK(__llvm_profile_write_file());
@@ -184,7 +254,6 @@ void collect_while_running() {
 }
 
 void trap() {
-  finished_launch();
   crash<<<1, 64>>>(zeroed(), 0);
   exit(GPU(DeviceSynchronize)() == 0 ? 0 : 5);
 }
@@ -206,13 +275,23 @@ int main(int, char **argv) {
       {"resets", resets},
       {"labels", labels},
       {"_exit", [] { finished_launch(), _exit(3); }},
-      {"sigterm", [] { finished_launch(), kill(getpid(), SIGTERM), pause(); }},
+      {"exec", [] { finished_launch(), execlp("sh", "sh", "-c", "exit 4", nullptr); }},
+      {"thread_exit", [] { finished_launch(), pthread_exit(nullptr); }},
+      {"signal", [] { signal(atoi(word), SIG_DFL), finished_launch(), kill(getpid(), atoi(word)), pause(); }},
+      {"chained_handler", chained_handler},
+      {"restoring_handler", restoring_handler},
+      {"loader_is_locked", loader_is_locked},
+      {"launch_in_exit_handler", launch_in_exit_handler},
+      {"blocked_dump", blocked_dump},
+      {"abort_at_once", abort},
       {"own_handler", own_handler},
       {"sigkill", [] { finished_launch(), raise(SIGKILL); }},
       {"written_then_killed", written_then_killed},
       {"collect_while_running", collect_while_running},
-      {"trap", trap},
+      {"trap", [] { finished_launch(), trap(); }},
+      {"first_launch_traps", trap},
   };
+  word = argv[2];
   for (const auto &story : stories) {
     if (strcmp(story.name, argv[1]) == 0) {
       story.tell();

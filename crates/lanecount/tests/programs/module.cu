@@ -6,12 +6,14 @@ extern "C" __global__ void in_module(Out out) {
   out[0] = 1; // [in_module]
 }
 #else
+#include <dlfcn.h>
 #include <pthread.h>
 
 #ifdef __HIP__
 #define DRIVER(name) hip##name
 #define LAUNCH hipModuleLaunchKernel
 #define ALLOCATE hipMalloc
+#define LOAD_BY_NAME "hipModuleLoad"
 typedef void *DevicePointer;
 typedef hipModule_t Module;
 typedef hipFunction_t Function;
@@ -20,6 +22,7 @@ typedef hipFunction_t Function;
 #define DRIVER(name) cu##name
 #define LAUNCH cuLaunchKernel
 #define ALLOCATE cuMemAlloc
+#define LOAD_BY_NAME "cuModuleLoad"
 typedef CUdeviceptr DevicePointer;
 typedef CUmodule Module;
 typedef CUfunction Function;
@@ -86,6 +89,16 @@ int main(int argc, char **argv) {
   launch(module, 64);
   expect("in_module", 1, 64, always);
   CHECK(DRIVER(ModuleUnload)(module));
+  const auto load = decltype(&DRIVER(ModuleLoad))(dlsym(RTLD_DEFAULT, LOAD_BY_NAME));
+  CHECK(load(&module, argv[1]));
+  launch(module, 3);
+  expect("in_module", 1, 3, always);
+#ifdef __HIP__
+  // Unlike CUDA, HIP keeps its modules through a reset.
+  CHECK(hipDeviceReset());
+  launch(module, 2);
+  expect("in_module", 1, 2, always);
+#endif
   // This one is still loaded at the exit.
   CHECK(DRIVER(ModuleLoadData)(&module, image));
   launch(module, 7);

@@ -134,3 +134,57 @@ fn completions_know_the_options() {
         assert_holds(&script, "fail-under");
     }
 }
+
+#[test]
+fn cobertura_keeps_a_count_within_32_bits() {
+    let project = Project::new();
+    let mut sample = Sample::new(&project);
+    sample.counts.iter_mut().flatten().for_each(|count| *count <<= 30);
+    sample.save(&project, "k.profraw");
+    assert_holds(&project.text("--format cobertura k.profraw"), r#"number="1" hits="2147483647""#);
+}
+
+/// The rules are those that lcov 2.3 checks before it reads a file.
+#[test]
+fn lcov_agrees_with_itself_and_with_the_file_on_disk() {
+    let project = Project::new();
+    let source = "int main(int n, char **) {\n  auto never = [](int x) { return x ? 1 : 2; };\n  \
+        switch (n) {\n  case 1:\n    return 0;\n  case 2:\n    return never(n);\n  }\n}\n";
+    project.write("s.cpp", source);
+    project.run_on_host("s", &["s.cpp"]);
+    let lcov = project.text("--format lcov --object s profiles");
+    let fields = |kind: &str| -> Vec<Vec<&str>> {
+        lcov.lines()
+            .filter_map(|line| Some(line.strip_prefix(kind)?.split(',').collect()))
+            .collect()
+    };
+    let (lines, arms) = (fields("DA:"), fields("BRDA:"));
+    assert_eq!(arms.len(), 8);
+    for arm in &arms {
+        let has_run = lines.iter().find(|line| line[0] == arm[0]).unwrap()[1] != "0";
+        let is_taken = |other: &Vec<&str>| other[0] == arm[0] && !["0", "-"].contains(&other[3]);
+        assert_eq!(arms.iter().any(is_taken), has_run, "{lcov}");
+    }
+    assert!(fields("FN:").iter().all(|function| function[0] == "1"), "{lcov}");
+    assert_holds(&lcov, "FNF:2\nFNH:1");
+
+    project.write("s.cpp", "int main() {\n}\n");
+    assert_holds(&project.text("--format lcov --object s profiles"), "\nLF:2\n");
+}
+
+#[test]
+fn a_second_report_leaves_no_page_of_the_first() {
+    let project = sample::project();
+    project.text("--format html -o pages k.profraw");
+    project.write("pages/files/notes.html", "the user's own");
+    Sample::of(&project, "new.cu", SOURCE.as_bytes()).save(&project, "new.profraw");
+    project.text("--format html -o pages new.profraw");
+    let names = std::fs::read_dir(project.path("pages/files")).unwrap();
+    let mut names: Vec<_> =
+        names.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    assert!(
+        matches!(&names[..], [page, own] if page.starts_with("new_cu.") && own == "notes.html"),
+        "{names:?}"
+    );
+}

@@ -3,7 +3,9 @@
 mod browser;
 mod device;
 mod emulated;
+mod folders;
 mod formats;
+mod gaps;
 mod gates;
 mod host;
 mod kept;

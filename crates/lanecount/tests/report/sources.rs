@@ -84,9 +84,13 @@ fn system_headers_are_shown_only_if_included() {
 
 #[test]
 fn markers_take_lines_and_branches_out() {
+    ["LCOV", "GCOVR", "GCOV"].into_iter().for_each(assert_markers);
+}
+
+fn assert_markers(tool: &str) {
     let totals = |marks: &[(&str, &str)]| {
         let mark = |source: String, (after, marker): &(&str, &str)| {
-            source.replace(after, &format!("{after} // LCOV_EXCL_{marker}"))
+            source.replace(after, &format!("{after} // {tool}_EXCL_{marker}"))
         };
         let source = marks.iter().fold(SOURCE.to_owned(), mark);
         let project = Project::new();
@@ -104,6 +108,7 @@ fn markers_take_lines_and_branches_out() {
     assert_eq!(totals(&[("(x[1])", "BR_LINE")]), json!([6, 2, 0]));
     assert_eq!(totals(&[("== 0)", "BR_START"), ("= 2;", "BR_STOP")]), json!([6, 0, 0]));
     assert_eq!(totals(&[("(x[1])", "START")]), json!([6, 4, 1]));
+    assert_eq!(totals(&[("= 2;", "FUNCTION")]), json!([0, 0, 0]));
 }
 
 #[test]

@@ -119,3 +119,27 @@ fn sccache_with_clang() {
     };
     assert_hits_and_misses(&project, "both.cpp", compile, || server.hits());
 }
+
+#[test]
+fn a_clean_rebuild_from_ccache_keeps_nvccs_host_lines() {
+    let project = Project::new();
+    project.wrap("");
+    project
+        .append("main.cu", "int main(int count, char **) {\n  if (count > 1)\n    return 1;\n}\n");
+    let [first, second] = [0, 1].map(|hits| {
+        let mut ccache = project.command("ccache", "");
+        ccache.arg(project.path("shims/nvcc")).args(["-c", "main.cu"]);
+        succeed(ccache.env("CCACHE_DIR", project.path("cache")));
+        assert_eq!(ccache_hits(&project), hits);
+        let mut link = project.command(project.path("shims/nvcc"), "main.o");
+        succeed(link.arg(&lanecount_testkit::nvcc().link[0]));
+        succeed(&mut project.command(crate::LANECOUNT, "run -o p ./a.out"));
+        let report = stdout_of(
+            &mut project.command(crate::LANECOUNT, "report --add-gcov . --format lcov p"),
+        );
+        succeed(&mut project.command("rm", "-r main.o a.out p"));
+        report
+    });
+    assert!(first.contains("DA:2,1\nDA:3,0\n"), "{first}");
+    assert_eq!(first, second);
+}

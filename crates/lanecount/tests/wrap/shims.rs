@@ -63,3 +63,24 @@ fn every_subcommand_has_an_example() {
         assert!(examples.contains(&format!("lanecount {name}")), "{text}");
     }
 }
+
+#[test]
+fn a_launcher_that_compares_its_compilers_finds_them_alike() {
+    let project = Project::new();
+    project.wrap("");
+    let mut launch = project.command(project.path("shims/launch"), "sh -c");
+    succeed(launch.args([r#"test "$0" = "$1""#, "/usr/bin/c++", "/usr/bin/c++", "-c", "both.cpp"]));
+}
+
+#[test]
+fn the_shims_path_stays_text() {
+    let project = Project::new();
+    let folder = "it's $(touch expanded) `touch expanded`";
+    let said = stdout_of(project.command(LANECOUNT, "wrap").arg(folder));
+    let cmake = said.lines().find_map(|line| line.strip_prefix("With CMake: ")).unwrap();
+    let script = cmake
+        .replace("...", "-B build -DHIP=ON -DCMAKE_CXX_COMPILER=clang++ && cmake --build build");
+    build(project.command("sh", "-c").arg(script));
+    assert_eq!(guarded_line(&project.emulate("build/both"), "odd.cu")["lanes"], 32);
+    assert!(!project.path("expanded").exists() && !project.path("build/expanded").exists());
+}

@@ -2,11 +2,12 @@
 
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use lanecount_hooks::Call;
 use lanecount_profile::device::Manifest;
 
-use super::process::{Event, tell_all};
+use super::process::{self, Event, tell_all};
 use super::state::{self, with_state};
 use super::system::{hide, peers};
 use super::{Bundle, cuda, hip, host};
@@ -38,6 +39,13 @@ handlers! {
         // SAFETY: the compiler passes a constant string.
         let name = unsafe { CStr::from_ptr(name as *const c_char) };
         with_state(|state| state.recorder.collector.units.add_variable(image, shadow, name));
+    }
+
+    // If a constructor has launched, the units after it go before our exit handler runs.
+    fn unregistering(_) {
+        if !state::INHERITED.load(Relaxed) && with_state(|state| state.is_armed) {
+            process::at_exit();
+        }
     }
 
     // Units with marks have to know where to write them before their first kernel starts.

@@ -94,21 +94,22 @@ extern "C" fn end() {
     peers::leave();
 }
 
-pub fn finish_at_exit() {
-    extern "C" fn at_exit() {
-        rescue::yield_to_signal();
-        if INHERITED.load(Relaxed) {
-            return;
-        }
-        if with_state(|state| state.is_armed) {
-            discover();
-        }
-        with_state(|state| {
-            state.finish(LONGEST_WAIT);
-            state.is_armed = false;
-        });
-        rescue::stop();
+pub extern "C" fn at_exit() {
+    rescue::yield_to_signal();
+    if INHERITED.load(Relaxed) {
+        return;
     }
+    if with_state(|state| state.is_armed) {
+        discover();
+    }
+    with_state(|state| {
+        state.finish(LONGEST_WAIT);
+        state.is_armed = false;
+    });
+    rescue::stop();
+}
+
+pub fn finish_at_exit() {
     // SAFETY: the C library runs the handler before this object is unloaded.
     unsafe { libc::atexit(at_exit) };
 }
