@@ -12,14 +12,17 @@ libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
     let mut checksum = flate2::Crc::new();
     checksum.update(payload);
 
-    let mut file = profile.to_bytes(lanecount_fuzz::V13);
-    file.extend(b"LANECNT\0\x01\0\0\0");
-    file.extend(checksum.sum().to_le_bytes());
-    file.extend((payload.len() as u64).to_le_bytes());
-    file.extend(payload);
-    file.resize(file.len().next_multiple_of(8), 0);
-    if let Ok(profile) = Profile::parse(&file) {
-        lanecount_fuzz::exercise(&profile);
+    for version in [1_u32, 2] {
+        let mut file = profile.to_bytes(lanecount_fuzz::V13);
+        file.extend(b"LANECNT\0");
+        file.extend(version.to_le_bytes());
+        file.extend(checksum.sum().to_le_bytes());
+        file.extend((payload.len() as u64).to_le_bytes());
+        file.extend(payload);
+        file.resize(file.len().next_multiple_of(8), 0);
+        if let Ok(profile) = Profile::parse(&file) {
+            lanecount_fuzz::exercise(&profile);
+        }
     }
 
     if let Ok(map) = postcard::from_bytes::<SourceMap>(payload) {

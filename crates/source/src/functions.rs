@@ -154,10 +154,11 @@ impl<'a> Finder<'a> {
                 "(" if !is_settled && !head.has_bases => {
                     head.name = self.name_before(first..at).or(head.name);
                 }
-                "{" => match self.braces(first..at, &head) {
-                    Some(next) => return next,
-                    None => {}
-                },
+                "{" => {
+                    if let Some(next) = self.braces(first..at, &head) {
+                        return next;
+                    }
+                }
                 word if tokens.is_word(at) && !head.has_bases && word != "final" => {
                     if let Some(scope) = head.scope.as_mut().filter(|_| tokens.at(at + 1) != "(") {
                         *scope = word.into();
@@ -213,7 +214,7 @@ impl<'a> Finder<'a> {
             return last;
         }
         let mut earlier = (1..last).rev().take(LONGEST_LAMBDA_HEAD);
-        earlier.find(|&at| self.tokens.closer(at) == Some(last)).map_or(last - 1, |open| open - 1)
+        earlier.find(|&at| self.tokens.closer(at) == Some(last)).unwrap_or(last).saturating_sub(1)
     }
 
     /// The `Class::` before a name.

@@ -1,8 +1,9 @@
-//! Files with the extension block's first version, which every later release must read alike.
+//! Files with each version of the extension block, which every later release must read alike.
 //!
 //! Real compilers and the emulator made them from `sample.hip`: 4 workgroups of 100 threads, of
 //! which the first 70 run line 13. `unused.v10.profraw` is from a run of `unused.cu`, built by nvcc.
-//! Never regenerate them.
+//! `old.v10.profraw` is from `old.cu` on an H100, counted in nvcc's PTX without marks, and
+//! `data/old.json` is the report of the release that wrote it. Never regenerate them.
 
 use lanecount_testkit::{stdout_of, workspace};
 use serde_json::{Value, json};
@@ -11,7 +12,8 @@ use crate::project::{Project, assert_holds, file, items, line};
 
 fn samples() -> Project {
     let project = Project::new();
-    for entry in std::fs::read_dir(workspace().join("crates/profile/tests/samples/1")).unwrap() {
+    let folder = |version| workspace().join("crates/profile/tests/samples").join(version);
+    for entry in ["1", "2"].into_iter().flat_map(|it| std::fs::read_dir(folder(it)).unwrap()) {
         let entry = entry.unwrap();
         project.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
     }
@@ -29,6 +31,10 @@ fn lines_keep_their_lanes_waves_and_full_waves() {
         // Waves of 64: in each workgroup a full one, and 6 lanes of another.
         ("coverage.v10.profraw", [280, 8, 4], None),
         ("profile.v11.profraw", [280, 8, 4], None),
+        ("once.v10.profraw", [280, 8, 4], None),
+        ("twice.v13.profdata", [560, 16, 8], None),
+        // The sum knows that the first run is a part of it.
+        ("twice.v13.profdata once.v10.profraw", [560, 16, 8], None),
         // Waves of 32, in every other workgroup.
         ("sampled.v10.profraw", [140, 6, 4], Some(2)),
         ("all.v13.profdata", [700, 22, 12], Some(2)),
@@ -70,4 +76,16 @@ fn a_function_that_nvcc_never_compiled_stays_in_the_total() {
     let names: Vec<_> = items(&unused["functions"]).iter().map(|it| &it["name"]).collect();
     assert_eq!(names, ["never_launched", "never_compiled"]);
     assert_eq!(unused["source"], "current");
+}
+
+#[test]
+fn counts_from_unmarked_ptx_give_the_report_that_they_always_gave() {
+    let project = samples();
+    let expected = include_str!("data/old.json");
+    let expected = expected.replace("FOLDER/", project.path("").to_str().unwrap());
+    let Value::Object(expected) = serde_json::from_str(&expected).unwrap() else { panic!() };
+    let report = report(&project, "old.v10.profraw");
+    for (field, value) in expected {
+        assert_eq!(report[&field], value, "{field}");
+    }
 }

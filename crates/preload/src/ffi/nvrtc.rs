@@ -23,8 +23,10 @@ const PASSED_OVER: &[&str] = &[
     "DLANECOUNT_PASS_OVER",
 ];
 
-/// What each program was given: its sources, and the expressions whose templates it must instantiate.
-static GIVEN: Mutex<BTreeMap<usize, (Vec<Source>, Vec<CString>)>> = Mutex::new(BTreeMap::new());
+/// A program's sources, and the expressions whose templates it must instantiate.
+type Given = (Vec<Source>, Vec<CString>);
+
+static GIVEN: Mutex<BTreeMap<usize, Given>> = Mutex::new(BTreeMap::new());
 
 /// # Safety
 /// `address` is that of `count` strings. Only the low half of `count` counts, as it is an `int`.

@@ -21,6 +21,7 @@ struct Document<'a> {
     not_measured: &'a BTreeSet<NotMeasured>,
     missing: &'a BTreeSet<String>,
     warnings: &'a [String],
+    left_out: Option<&'a BTreeSet<String>>,
     totals: SideTotals,
     #[serde(serialize_with = "one_at_a_time")]
     files: &'a [model::File],
@@ -150,6 +151,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         not_measured: &notes.not_measured,
         missing: &notes.missing,
         warnings: &notes.warnings,
+        left_out: notes.left_out.as_ref(),
         totals: SideTotals {
             device: report.side_totals(Side::Device),
             host: report.side_totals(Side::Host),

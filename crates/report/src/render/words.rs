@@ -215,17 +215,6 @@ pub fn diff_remarks(diff: &Diff) -> Vec<String> {
     remarks
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn digits_are_grouped_from_the_right() {
-        let found = [0, 999, 1000, 123_456, 1_234_567].map(grouped);
-        assert_eq!(found, ["0", "999", "1,000", "123,456", "1,234,567"]);
-    }
-}
-
 /// What a reader needs beside the totals.
 pub fn remarks(report: &Report) -> Vec<String> {
     const MOST_NAMED: usize = 3;
@@ -246,4 +235,15 @@ pub fn remarks(report: &Report) -> Vec<String> {
     });
     let optimised = report.notes.optimised.then(|| OPTIMISED_NOTE.into());
     [optimised, compiled, left_out].into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_are_grouped_from_the_right() {
+        let found = [0, 999, 1000, 123_456, 1_234_567].map(grouped);
+        assert_eq!(found, ["0", "999", "1,000", "123,456", "1,234,567"]);
+    }
 }

@@ -48,25 +48,26 @@ impl<'a> Original<'a> {
         let has_code = |from: u32, to: u32| {
             code.get(code.partition_point(|&line| line < from)).is_some_and(|&line| line < to)
         };
-        // For each open conditional: its present arm's first directive, and whether that is `#if`.
-        let mut open: Vec<(&Directive, bool, Vec<u32>)> = Vec::new();
+        // For each open conditional: its present arm's first directive, whether that is `#if`, and
+        // how many lines were found before it.
+        let mut open: Vec<(&Directive, bool, usize)> = Vec::new();
         let mut lines = Vec::new();
         for directive in &self.directives {
             let opens = directive.name.starts_with("if");
             let turns = directive.name.starts_with("el");
             if opens {
-                open.push((directive, true, std::mem::take(&mut lines)));
-            } else if let Some((arm, is_first, mut outer)) =
+                open.push((directive, true, lines.len()));
+            } else if let Some((arm, is_first, before)) =
                 open.pop_if(|_| turns || directive.name == "endif")
             {
                 if has_code(*arm.lines.end(), *directive.lines.start()) {
                     lines.extend(arm.lines.clone().filter(|_| is_first));
                     lines.extend(directive.lines.clone().filter(|_| !turns));
-                    outer.append(&mut lines);
+                } else {
+                    lines.truncate(before);
                 }
-                lines = outer;
                 if turns {
-                    open.push((directive, false, std::mem::take(&mut lines)));
+                    open.push((directive, false, lines.len()));
                 }
             } else {
                 lines.extend(directive.lines.clone());

@@ -49,6 +49,7 @@ pub fn read_preprocessed<'a>(
     let mut files: Vec<ProjectFile> = Vec::new();
     // By name, the index of a file of the project's, and whether it is a system header too.
     let mut known = HashMap::<String, Option<(u32, bool)>>::default();
+    let mut by_path = HashMap::<String, usize>::default();
     let (mut file, mut is_systems_macro, mut stretch) = (None, false, 0);
     let mut lexer = Lexer::new(text);
     while let Some(lexeme) = lexer.next() {
@@ -60,8 +61,7 @@ pub fn read_preprocessed<'a>(
             let entry = *known.entry(marker.file.clone()).or_insert_with(|| {
                 let found =
                     marker.is_real().then(|| project(&marker.file, marker.enters_system))??;
-                let index =
-                    files.iter().position(|it| it.path == found.path).unwrap_or(files.len());
+                let index = *by_path.entry(found.path.clone()).or_insert(files.len());
                 files.extend((index == files.len()).then_some(found));
                 Some((index as u32, marker.enters_system))
             });
