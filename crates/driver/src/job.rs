@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+/// Set for all that we start. A compiler may reach a shim, which must not do our work again.
+pub const NESTED: &str = "LANECOUNT_NESTED";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     pub program: String,
@@ -26,7 +29,7 @@ impl Job {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments);
+        command.args(&self.arguments).env(NESTED, "1");
         command
     }
 

@@ -50,7 +50,8 @@ pub fn compile(
     program: &OsString,
     arguments: &[OsString],
 ) -> Result<ExitStatus, Error> {
-    let Some(compiler) = Compiler::recognise(program.as_ref()) else {
+    let is_nested = std::env::var_os(job::NESTED).is_some();
+    let Some(compiler) = Compiler::recognise(program.as_ref()).filter(|_| !is_nested) else {
         return run_unchanged(Command::new(program).args(arguments));
     };
     let Some(job) = Job::from_os(program, arguments) else {
@@ -61,6 +62,9 @@ pub fn compile(
     let attempt =
         scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
             error::without_panics(|| match compiler {
+                _ if let Some(half) = nvcc::bypassed::host_half(&job) => {
+                    nvcc::bypassed::build(options, &job, half, scratch.path())
+                }
                 Compiler::Clang => clang::build(options, &job, scratch.path()),
                 Compiler::Nvcc => nvcc::build(options, &job, scratch.path()),
                 Compiler::Gcc if options.feedback.is_some() => Ok(Outcome::NotOurs),

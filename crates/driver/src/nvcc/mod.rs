@@ -2,6 +2,7 @@
 
 mod advised;
 mod arguments;
+pub mod bypassed;
 mod dependencies;
 mod device;
 mod host;

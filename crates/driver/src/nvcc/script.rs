@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use crate::error::Failure;
-use crate::job::Job;
+use crate::job::{Job, NESTED};
 use crate::transcript::succeed;
 
 const DEPENDENCIES: &str = "-- Filter Dependencies --";
@@ -54,7 +54,7 @@ impl Script {
     /// `None` if nvcc refuses the command, which it then should say itself.
     pub fn of(job: &Job, scratch: &Path) -> Result<Option<Self>, Failure> {
         let mut command = Command::new(&job.program);
-        command.arg("--dryrun").args(&job.arguments).env("TMPDIR", scratch);
+        command.arg("--dryrun").args(&job.arguments).env("TMPDIR", scratch).env(NESTED, "1");
         let Ok(output) = succeed(job.name(), &mut command) else { return Ok(None) };
         let mut script = Self::default();
         for line in String::from_utf8_lossy(&output.stderr).split_inclusive('\n') {
@@ -108,7 +108,7 @@ impl Script {
     /// Runs a step with more arguments at its end.
     pub fn run(&self, step: &Step, extra: &[impl AsRef<str>]) -> Result<Output, Failure> {
         let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("{} \"$@\"", step.line)).arg("sh");
+        command.arg("-c").arg(format!("{} \"$@\"", step.line)).arg("sh").env(NESTED, "1");
         command.args(extra.iter().map(AsRef::as_ref)).envs(self.variables.iter().cloned());
         succeed(step.job.name(), &mut command)
     }

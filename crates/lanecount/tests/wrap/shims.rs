@@ -1,8 +1,10 @@
 //! The shims by themselves, and under Make.
 
 use std::fs;
+use std::process::Command;
 
-use lanecount_testkit::{stdout_of, succeed};
+use lanecount_testkit::{cuda_dir, stdout_of, succeed};
+use serde_json::Value;
 
 use crate::{HIP_FLAGS, LANECOUNT, Project, build, guarded_line};
 
@@ -83,4 +85,34 @@ fn the_shims_path_stays_text() {
     build(project.command("sh", "-c").arg(script));
     assert_eq!(guarded_line(&project.emulate("build/both"), "odd.cu")["lanes"], 32);
     assert!(!project.path("expanded").exists() && !project.path("build/expanded").exists());
+}
+
+/// Builds `app` from `odd.cu`, and runs it with no GPU. Returns the build's messages and the report.
+fn build_with_nvcc(project: &Project, mut nvcc: Command) -> (String, Value) {
+    project.append("odd.cu", "int main() { count_odd(); }\n");
+    let built = succeed(nvcc.args(["odd.cu", "-o", "app", "-L"]).arg(cuda_dir().join("lib")));
+    project.command(LANECOUNT, "run -o out ./app").output().unwrap();
+    let report = stdout_of(&mut project.command(LANECOUNT, "report --format json out"));
+    (String::from_utf8(built.stderr).unwrap(), serde_json::from_str(&report).unwrap())
+}
+
+#[test]
+fn a_script_that_starts_nvcc_by_name_reaches_its_shim() {
+    let project = Project::new();
+    project.wrap("");
+    let mut launch = project.command(project.path("shims/launch"), "sh -c");
+    launch.args([r#"nvcc -ccbin "$0" "$@""#, "/usr/bin/c++"]);
+    let (messages, report) = build_with_nvcc(&project, launch);
+    assert_eq!(messages, "");
+    assert_eq!(guarded_line(&report, "odd.cu")["compiled"], true);
+}
+
+#[test]
+fn an_nvcc_that_passes_the_shims_by_is_named() {
+    let project = Project::new();
+    project.wrap("");
+    let nvcc = project.command_on(true, cuda_dir().join("bin/nvcc"), "");
+    let (messages, report) = build_with_nvcc(&project, nvcc);
+    assert!(messages.contains("odd.cu is not measured: the build started nvcc"), "{messages}");
+    assert!(report["not_measured"][0]["what"].as_str().unwrap().ends_with("odd.cu"), "{report}");
 }

@@ -53,7 +53,9 @@ impl Shims {
             }
         }
         let mut command = self.command(program)?;
-        command.args(arguments);
+        // A script, such as Kokkos's `nvcc_wrapper` or `mpicxx`, finds its compiler by name.
+        let path = [self.folder.clone()].into_iter().chain(search_path());
+        command.args(arguments).env("PATH", env::join_paths(path).map_err(io::Error::other)?);
         Ok(command)
     }
 
