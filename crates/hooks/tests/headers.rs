@@ -24,6 +24,9 @@ const NOT_CAUGHT: [&str; 13] = [
     "hipDevicePrimaryCtx",
 ];
 
+/// Green contexts, whose counters stay with the device's primary context.
+const SHARE_MEMORY: [&str; 2] = ["Green", "ExecutionCtx"];
+
 fn compiler(flags: &[&str], source: &Path) -> Command {
     let mut command = Command::new(llvm_tool("clang++"));
     command.args(["-x", "c++", "-w"]).args(flags).arg(source);
@@ -71,7 +74,7 @@ fn check(libraries: &[Library], flags: &[&str], includes: &str) -> usize {
         let Some(name) = word.strip_suffix('(') else { continue };
         let matters = ["cu", "hip"].iter().any(|it| name.starts_with(it))
             && telling.iter().any(|part| name.contains(part))
-            && !name.contains("Green")
+            && !SHARE_MEMORY.iter().any(|part| name.contains(part))
             && !NOT_CAUGHT.iter().any(|part| word.contains(part));
         assert!(!matters || hooks.iter().any(|it| it.name == name), "{name} is not in the list");
     }

@@ -14,7 +14,8 @@ use lanecount_testkit::{llvm_tool, succeed};
 use tempfile::TempDir;
 
 const HIP: &str = "-x hip --offload-arch=gfx90a -mcode-object-version=5 -nogpuinc -nogpulib -O3";
-const CUDA: &str = "-x cuda --cuda-gpu-arch=sm_90 --cuda-feature=+ptx80 -nogpuinc -nogpulib -O3";
+const CUDA: &str = "-x cuda --cuda-gpu-arch=sm_90 --cuda-feature=+ptx80 -nogpuinc -nogpulib -O3 \
+    -Wno-unknown-cuda-version";
 const DEVICE_IR: &str = "--cuda-device-only -S -emit-llvm kernels.cu -o -";
 const HOST_IR: &str = "--cuda-host-only -S -emit-llvm kernels.cu -o -";
 const PROGRAM: &str = "kernels.cu -o app -lamdhip64";
