@@ -30,10 +30,8 @@ def check_checksums(variants: list[Variant], runs: dict[str, Run]) -> Check:
         if variant.name == "plain":
             continue
         check.compared.append(f"{variant.name} = plain")
-        if runs[variant.name].checksum == runs["plain"].checksum:
-            continue
-        found = check.allowed_differences if variant.rounds_differently else check.failures
-        found.append(f"{variant.name}: the output's checksum differs from plain's")
+        if runs[variant.name].checksum != runs["plain"].checksum:
+            check.failures.append(f"{variant.name}: the output's checksum differs from plain's")
     return check
 
 

@@ -133,7 +133,7 @@ class Launcher:
     def _counters(self, profiles: Path) -> Counters:
         if self.bundle.compiler != "nvcc":
             return device_counters(profiles)
-        # With nvcc each variant counts in other places, so the solved blocks are compared.
+        # With nvcc each variant counts in other places, so the solved counts are compared.
         command: list[str | Path] = [self.bundle.folder / "lanecount", "blocks", profiles]
         process = execute(command, profiles, {}, self.limit)
         require_success(process)

@@ -34,7 +34,6 @@ class Variant:
     family: str | None
     marks_lines_of: str | None
     records_lines: bool
-    rounds_differently: bool
 
 
 @dataclass
@@ -72,7 +71,6 @@ class Check:
 
     compared: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
-    allowed_differences: list[str] = field(default_factory=list)
 
 
 @dataclass

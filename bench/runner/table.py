@@ -51,8 +51,6 @@ def program_row(name: str, program: ProgramResults, variants: list[str]) -> list
 def verdict(check: Check) -> str:
     if check.failures:
         return "FAILED"
-    if check.allowed_differences:
-        return "rounding"
     return "equal" if check.compared else "-"
 
 

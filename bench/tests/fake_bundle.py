@@ -10,11 +10,11 @@ from pathlib import Path
 from runner.model import Program, Variant
 
 VARIANTS = [
-    Variant("plain", None, None, None, False, False),
-    Variant("llvm", "", "profile", None, False, False),
-    Variant("hits", "", None, "lanes", False, False),
-    Variant("lanes", "", "profile", None, False, False),
-    Variant("coverage", "", "coverage", None, True, True),
+    Variant("plain", None, None, None, False),
+    Variant("llvm", "", "profile", None, False),
+    Variant("hits", "", None, "lanes", False),
+    Variant("lanes", "", "profile", None, False),
+    Variant("coverage", "", "coverage", None, True),
 ]
 
 

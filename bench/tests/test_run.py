@@ -71,11 +71,10 @@ class RunTest(unittest.TestCase):
         (self.bundle.folder / "programs/b.hits").unlink()
         self.assert_fails("b, hits: cannot start")
 
-    def test_checksums_may_differ_only_where_rounding_does(self) -> None:
-        self.bundle.build("a", "coverage", checksum="1234")
+    def test_checksums_must_equal_the_plain_builds(self) -> None:
         self.bundle.build("b", "lanes", checksum="1234")
         self.assert_fails("Failed checks: 1.\n- b, lanes: the output's checksum differs")
-        self.assertEqual([self.row("a")[5], self.row("b")[5]], ["rounding", "FAILED"])
+        self.assertEqual([self.row("a")[5], self.row("b")[5]], ["equal", "FAILED"])
 
     def test_counts_must_be_equal_within_a_family(self) -> None:
         self.bundle.build("a", "lanes", counts=[95, 0])

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lanecount_profile::device::Shape;
+use lanecount_profile::device::SourceMap;
 use lanecount_profile::{Profile, find_profiles};
 
 use crate::Error;
 use crate::count::{self, Counters};
 
-/// A JSON object from each function's `NAME/HASH` to the lanes of its blocks.
+/// A JSON object from each function's `NAME/HASH` to the lanes of its blocks or regions.
 pub fn block_lanes(folder: &Path) -> Result<String, Error> {
     let mut sums = BTreeMap::<String, Vec<u64>>::new();
     for path in find_profiles(folder).map_err(|error| Error::file(folder, error))? {
@@ -17,9 +17,8 @@ pub fn block_lanes(folder: &Path) -> Result<String, Error> {
         for unit in profile.device.units {
             let map = unit.map.unpack().map_err(|error| Error::file(&path, error))?;
             let counters = Counters { lanes: &unit.counts.lanes, ..Counters::default() };
-            for function in &map.functions {
-                let Shape::Blocks { blocks, .. } = &function.shape else { continue };
-                let lanes = count::lanes_of(function, blocks, counters);
+            for function in map.functions.iter().filter(|_| map.target != SourceMap::HOST) {
+                let lanes = count::lanes_of(function, counters);
                 let lanes = lanes.map_err(|error| Error::file(&path, error))?;
                 let sum =
                     sums.entry(format!("{}/{:016x}", function.name, function.hash)).or_default();

@@ -15,8 +15,6 @@ pub struct Variant {
     marks_lines_of: Option<&'static str>,
     /// Whether the line counts of a `--small` run are saved with the results.
     records_lines: bool,
-    /// Whether the output may differ from the plain build's in rounding.
-    rounds_differently: bool,
 }
 
 const PLAIN: Variant = Variant {
@@ -25,7 +23,6 @@ const PLAIN: Variant = Variant {
     family: None,
     marks_lines_of: None,
     records_lines: false,
-    rounds_differently: false,
 };
 
 const fn counted(name: &'static str, options: &'static str) -> Variant {
@@ -48,14 +45,14 @@ const VARIANTS: &[Variant] = &[
         records_lines: true,
         ..exact("coverage", "coverage", "--mode coverage --detail lanes")
     },
-    exact("coverage", "coverage-waves", "--mode coverage"),
+    exact("coverage", "default", "--mode coverage"),
     exact("coverage", "survive-crash", "--mode coverage --detail lanes --survive-crash"),
 ];
 
 pub fn all(toolchain: Toolchain) -> Vec<Variant> {
     match toolchain {
         Toolchain::Clang => VARIANTS.to_vec(),
-        // nvcc's plain lowering is not LLVM's, and its coverage build fuses other multiply-adds.
+        // nvcc's plain lowering is not LLVM's.
         Toolchain::Nvcc => VARIANTS
             .iter()
             .filter(|variant| !variant.has("--sample"))
@@ -65,7 +62,6 @@ pub fn all(toolchain: Toolchain) -> Vec<Variant> {
                     "coverage-llvm" => "coverage-naive",
                     name => name,
                 },
-                rounds_differently: variant.has("--mode coverage"),
                 ..variant
             })
             .collect(),

@@ -8,9 +8,7 @@ mod evaluate;
 mod line_rules;
 mod regions;
 
-use lanecount_profile::device::{
-    Block, Build, FunctionMap, Mode, Position, Shape, SourceFile, SourceMap,
-};
+use lanecount_profile::device::{Build, FunctionMap, Mode, Position, Shape, SourceFile, SourceMap};
 
 pub use bodies::Facts;
 pub use evaluate::Counters;
@@ -33,13 +31,15 @@ fn look_up<'a, T>(items: &'a [T], index: u32, what: &'static str) -> Result<&'a 
     items.get(index as usize).ok_or(Dangling(what))
 }
 
-pub fn lanes_of(
-    function: &FunctionMap,
-    blocks: &[Block],
-    counters: Counters,
-) -> Result<Vec<u64>, BadMap> {
+/// Those of each block, or of each region.
+pub fn lanes_of(function: &FunctionMap, counters: Counters) -> Result<Vec<u64>, BadMap> {
+    let counts = match &function.shape {
+        Shape::Blocks { blocks, .. } => blocks.iter().map(|block| block.count).collect(),
+        Shape::Regions { regions, .. } => regions.iter().map(|region| region.count).collect(),
+        Shape::NeverCompiled { .. } => Vec::new(),
+    };
     let lanes = Evaluator::new(function, counters).and_then(|values| {
-        blocks.iter().map(|block| Ok(values.tally(block.count)?.hits())).collect()
+        counts.into_iter().map(|count| Ok(values.tally(count)?.hits())).collect()
     });
     lanes.map_err(|Dangling(what)| BadMap { function: function.name.clone(), what })
 }
