@@ -81,8 +81,17 @@ fn form(constancy: &Constancy, tokens: &Tokens) -> Vec<u8> {
         Constancy::Known(form) => return (*form as u32).to_string().into(),
         Constancy::Asked(range) | Constancy::Evaluated(range) => range,
     };
-    let varies =
-        |at: usize| VARYING.contains(&tokens.at(at)) || tokens.at(at).contains(['\n', '\r']);
+    // gcc takes a pack among a call's arguments, as in `f(a...)`, for one that is not expanded.
+    let expands_arguments = |at: usize| {
+        tokens.at(at) == "..."
+            && matches!(tokens.at(at + 1), ")" | ",")
+            && (tokens.is_word(at - 1) || matches!(tokens.before(at), ")" | "]"))
+    };
+    let varies = |at: usize| {
+        VARYING.contains(&tokens.at(at))
+            || tokens.at(at).contains(['\n', '\r'])
+            || expands_arguments(at)
+    };
     if range.len() > LONGEST_CONSTANT || range.clone().any(varies) {
         return b"0".into();
     }

@@ -32,6 +32,14 @@ template <class... T> BOTH constexpr bool all(T... values) {
   return (... && values);  // lanes=4
 }
 
+template <class... T> BOTH bool any(T... values) { return (values || ...); }
+
+template <class... T> BOTH int forwards(T... values) {
+  if (!any(values...))
+    return 1;  // lanes=1
+  return 0;  // lanes=3
+}
+
 template <bool A, bool B> struct Both { static constexpr bool value = A && B; };
 
 template <Small T> requires requires(T value) { value * 2; }
@@ -128,7 +136,7 @@ BOTH int expressions(int n) {
   struct Local { BOTH static int get() { return constant; } };  // lanes=4
   return other + (n == 0 &&
                   all(n + 1)) +  // lanes=1
-         Local::get() + twice(n) + twice(1.0 * n) + Counter(n)(1);
+         Local::get() + twice(n) + twice(1.0 * n) + Counter(n)(1) + forwards(n, 0);
 }
 
 #ifdef __CUDACC__
