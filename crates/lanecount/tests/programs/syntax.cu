@@ -35,9 +35,11 @@ template <class... T> BOTH constexpr bool all(T... values) {
 template <class... T> BOTH bool any(T... values) { return (values || ...); }
 
 template <class... T> BOTH int forwards(T... values) {
+  enum : unsigned { none, some };
+  struct : Mask {} unnamed{};
   if (!any(values...))
-    return 1;  // lanes=1
-  return 0;  // lanes=3
+    return none;  // lanes=1
+  return some + unnamed.bits;  // lanes=3
 }
 
 template <bool A, bool B> struct Both { static constexpr bool value = A && B; };

@@ -44,8 +44,10 @@ impl Walker<'_, '_> {
     pub(super) fn label_at(&self, range: Range<usize>) -> Option<Range<usize>> {
         let (tokens, first) = (self.tokens, self.skip_attributes(range.clone()));
         if tokens.at(first) != "case" {
-            let is_label =
-                first + 1 < range.end && tokens.is_word(first) && tokens.at(first + 1) == ":";
+            let is_label = first + 1 < range.end
+                && tokens.is_word(first)
+                && tokens.at(first + 1) == ":"
+                && !matches!(tokens.at(first), "enum" | "struct" | "class");
             return is_label.then_some(first..first + 1);
         }
         let mut open_choices = 0_u32;
