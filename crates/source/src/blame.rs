@@ -1,10 +1,13 @@
 //! Finds the functions whose marks keep a unit from compiling, so that they alone lose them.
 
-use crate::Marked;
+use crate::{Function, Marked};
 
 /// nvcc allows no constructor that does anything for a variable in device memory.
 const ABOUT_CONSTRUCTORS: [&str; 3] =
     ["dynamic initialization", "non-empty", "initializer not allowed"];
+/// Device code may call an operator of a constant of the host's only if the compiler works the call
+/// out, which a mark in it prevents. The complaint is about the caller.
+const ABOUT_HOST_CONSTANTS: &str = "is undefined in device code";
 /// Compiles that halve the suspects. With more at fault than they can find, the unit gives up.
 const MOST_TRIALS: u32 = 24;
 
@@ -30,10 +33,21 @@ impl Marked {
             let cause = complaints
                 .first()
                 .map_or_else(|| messages.lines().next().unwrap_or("no message"), |it| it.message);
+            let (of_callers, others): (Vec<_>, Vec<_>) =
+                complaints.iter().partition(|it| it.message.contains(ABOUT_HOST_CONSTANTS));
             let mut blamed: Vec<(usize, &str)> =
-                complaints.iter().flat_map(|it| self.blamed(it, &path_of)).collect();
+                others.iter().flat_map(|it| self.blamed(it, &path_of)).collect();
+            let mut search = |is_suspect: fn(&Function) -> bool| {
+                self.bisect(is_suspect, &mut compile, &mut trials).map(|index| (index, cause))
+            };
+            if blamed.is_empty() && !of_callers.is_empty() {
+                blamed.extend(search(|it| it.is_constant_operator));
+            }
             if blamed.is_empty() {
-                blamed.extend(self.bisect(&mut compile, &mut trials).map(|index| (index, cause)));
+                blamed.extend(of_callers.iter().flat_map(|it| self.blamed(it, &path_of)));
+            }
+            if blamed.is_empty() {
+                blamed.extend(search(|_| true));
             }
             trials += 1;
             if blamed.is_empty() || trials > MOST_TRIALS {
@@ -94,17 +108,20 @@ impl Marked {
         holder.map(|index| (index, complaint.message)).into_iter().collect()
     }
 
-    /// The first function with whose marks, and those of all before it, the unit does not compile.
+    /// The first suspect with whose marks, and those of all before it, the unit does not compile.
     fn bisect<T>(
         &self,
+        is_suspect: fn(&Function) -> bool,
         compile: &mut impl FnMut(&Self) -> Result<T, String>,
         trials: &mut u32,
     ) -> Option<usize> {
+        let is_suspect = |function: &Function| function.has_marks() && is_suspect(function);
         let suspects: Vec<usize> =
-            (0..self.functions.len()).filter(|&it| self.functions[it].has_marks()).collect();
+            (0..self.functions.len()).filter(|&it| is_suspect(&self.functions[it])).collect();
         let mut compiles_before = |&first_plain: &usize| {
             let mut trial = self.clone();
-            trial.functions[first_plain..].iter_mut().for_each(|it| it.is_marked = false);
+            let plain = trial.functions[first_plain..].iter_mut().filter(|it| is_suspect(it));
+            plain.for_each(|it| it.is_marked = false);
             *trials += 1;
             compile(&trial).is_ok()
         };

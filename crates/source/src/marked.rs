@@ -40,6 +40,8 @@ pub struct Function {
     pub is_made: bool,
     /// A constructor or destructor that does nothing.
     pub(crate) is_trivial: bool,
+    /// A `constexpr` operator that only returns a name or a literal.
+    pub(crate) is_constant_operator: bool,
     pub first_site: u32,
     pub(crate) outline: Outline,
     /// Which of the texts that were read holds it.
@@ -252,6 +254,10 @@ impl Marked {
             is_constexpr: specifiers.constexpr,
             is_made: !tokens.is_written(open),
             is_trivial: last == open + 1 && class == Some(bare.trim_start_matches('~')),
+            is_constant_operator: specifiers.constexpr
+                && name.contains("operator")
+                && last == open + 4
+                && tokens.at(open + 1) == "return",
             first_site: self.sites,
             outline: Outline::default(),
             text: self.texts,

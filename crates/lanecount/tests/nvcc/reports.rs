@@ -44,12 +44,13 @@ fn a_function_that_cannot_take_marks_loses_them_alone() {
     let listed = report["not_measured"].as_array().unwrap().iter();
     let listed: Vec<String> = listed.map(|it| format!("{} {}", it["what"], it["reason"])).collect();
     for (entry, (name, cause)) in listed.iter().zip([
+        ("Number::operator()", "undefined in device code"),
         ("Plain::Plain", "dynamic initialization"),
         ("misread", "does not compile"),
         ("with_include", "includes another file"),
     ]) {
         assert!(entry.contains(name) && entry.contains(cause), "{entry}");
     }
-    assert_eq!(listed.len(), 3, "{listed:?}");
-    assert_eq!(lines(&report, "refused.cu", "device", ("compiled", true)), [16, 17, 18]);
+    assert_eq!(listed.len(), 4, "{listed:?}");
+    assert_eq!(lines(&report, "refused.cu", "device", ("compiled", true)), [16, 17, 18, 24]);
 }

@@ -17,4 +17,10 @@ __global__ void kernel(int *out) {
   *out = with_include(in_device_memory.value) + misread(*out);
 }
 
+template <int N> struct Number {
+  __host__ __device__ constexpr int operator()() const { return N; }
+};
+template <int N> struct View { static constexpr Number<N> rank = {}; };
+__global__ void caller(int *out) { *out += View<2>::rank(); }
+
 int main() {}
