@@ -75,7 +75,7 @@ fn unseen(scene: &Scene) -> Outcome {
 fn contexts(scene: &Scene) -> Outcome {
     let image = module_image(scene);
     let mut build = scene.compile();
-    build.arg(programs().join("contexts.cu")).args(&scene.compiler.link).arg("-l:libcuda.so.1");
+    build.arg(programs().join("contexts.cu")).args(&scene.compiler.link).args(scene.driver());
     scene.verify(scene.start(&scene.make("program", &mut build))?.arg(image.display()));
     Ok(())
 }

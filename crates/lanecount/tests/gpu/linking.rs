@@ -144,8 +144,7 @@ fn module(scene: &Scene) -> Outcome {
     let object = scene.make("host.o", plain.args(["-c", position_independent(scene)]).arg(source));
     let mut link = scene.cc();
     link.arg("g++").arg(object).args(&scene.compiler.link);
-    let program =
-        scene.make("program", link.args(scene.route.is_cuda().then_some("-l:libcuda.so.1")));
+    let program = scene.make("program", link.args(scene.driver()));
     let report = scene.verify(scene.start(&program)?.arg(image.display()));
     assert_eq!(report.0["optimised"], true);
     scene.verify(scene.start(&program)?.arg(image.display()).arg("in threads"));

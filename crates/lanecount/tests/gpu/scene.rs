@@ -1,13 +1,14 @@
 //! One test's folder, in which it builds and runs programs.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use lanecount_testkit::{Compiler, stdout_of, succeed};
+use lanecount_testkit::{Compiler, cuda_dir, stdout_of, succeed};
 use tempfile::TempDir;
 
 use crate::report::Report;
@@ -108,6 +109,25 @@ impl Scene {
             assert!(!messages.contains("lanecount:"), "{messages}");
         }
         output
+    }
+
+    /// The flags that link the CUDA driver. A machine that only builds gets a stub of it.
+    pub fn driver(&self) -> Vec<String> {
+        if !self.route.is_cuda() {
+            return Vec::new();
+        }
+        if build_into().is_some() {
+            let header = cuda_dir().join("include/cuda.h");
+            let header = stdout_of(Command::new("gcc").args(["-E", "-P"]).arg(header));
+            let calls = header.split("CUresult ").filter_map(|rest| rest.split_once('('));
+            let calls: BTreeSet<&str> =
+                calls.map(|(name, _)| name).filter(|name| name.starts_with("cu")).collect();
+            let stub: String = calls.iter().map(|name| format!("void {name}() {{}}\n")).collect();
+            std::fs::write(self.scratch.path().join("stub.c"), stub).unwrap();
+            let flags = "-shared -Wl,-soname,libcuda.so.1 stub.c -o libcuda.so.1".split(' ');
+            succeed(Command::new("gcc").args(flags).current_dir(&self.scratch));
+        }
+        vec![format!("-L{}", self.scratch.path().display()), "-l:libcuda.so.1".into()]
     }
 
     /// Builds a program of one source.
