@@ -79,7 +79,7 @@ thread_local! {
 }
 
 pub fn current_place() -> Option<Place> {
-    let (mut context, mut device, mut green) = (0, 0, 0);
+    let (mut context, mut device) = (0, 0);
     // SAFETY: each call writes only its argument.
     unsafe { call!(cuCtxGetCurrent(&mut context)).and(call!(cuCtxGetDevice(&mut device))) }.ok()?;
     let own = Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) };
@@ -87,11 +87,22 @@ pub fn current_place() -> Option<Place> {
         return Some(place);
     }
     // A green context has the memory and the modules of the primary one, whose wait covers it.
-    // SAFETY: it writes only `green`.
-    let _ = unsafe { call!(cuStreamGetGreenCtx(0, &mut green)) };
-    let place = if green == 0 { own } else { primary_place(device).unwrap_or(own) };
+    let place = primary_place(device).filter(|&it| it != own && is_green()).unwrap_or(own);
     LAST_PLACE.set(Some((own.context_id, place)));
     Some(place)
+}
+
+/// Of the current context. Asking the default stream would spoil a graph that is being captured.
+fn is_green() -> bool {
+    let (mut stream, mut green) = (0, 0);
+    // SAFETY: the stream lives from the first call to the last, and each writes only its argument.
+    unsafe {
+        if call!(cuStreamCreate(&mut stream, STREAM_NON_BLOCKING)).is_ok() {
+            let _ = call!(cuStreamGetGreenCtx(stream, &mut green));
+            let _ = call!(cuStreamDestroy_v2(stream));
+        }
+    }
+    green != 0
 }
 
 /// The device's primary context, if it is in use.
