@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::time::{Duration, Instant};
 
+use super::process::{Event, tell_all};
 use super::system::{loaded_library, weak};
 use super::{Mapping, call, library};
 use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
@@ -114,14 +115,18 @@ fn primary_place(device: i32) -> Option<Place> {
             .ok()
             .filter(|()| is_active != 0)?;
         call!(cuDevicePrimaryCtxRetain(&mut context, device)).ok()?;
-        IS_RELEASING.set(true);
+        tell_all(&Event::OwnRelease(true));
         let _ = call!(cuDevicePrimaryCtxRelease_v2(device));
-        IS_RELEASING.set(false);
+        tell_all(&Event::OwnRelease(false));
     }
     Some(Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) })
 }
 
-/// The library that `run --jit` preloads catches our own calls too.
+pub fn set_own_release(begins: bool) {
+    IS_RELEASING.set(begins);
+}
+
+/// The library that `run --jit` preloads catches the calls of every copy too.
 pub fn is_own_release() -> bool {
     IS_RELEASING.get()
 }

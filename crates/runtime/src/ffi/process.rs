@@ -25,6 +25,8 @@ pub enum Event {
     Resetting(Vendor, i32, Afterwards),
     DestroyingContext(usize),
     Capturing(bool),
+    /// This thread begins or ends a release of a context that is ours, and not the program's.
+    OwnRelease(bool),
     Dump,
     Reset,
     /// Null, or a string that ends with a NUL.
@@ -160,7 +162,8 @@ impl State {
             Event::DestroyingContext(context) => {
                 collector.collect(|place, _| place.context == context, Afterwards::Goes);
             }
-            Event::Launched(..) | Event::Exiting | Event::Dying | Event::Replacing => {}
+            Event::Launched(..) | Event::OwnRelease(_) => {}
+            Event::Exiting | Event::Dying | Event::Replacing => {}
         }
         true
     }
@@ -171,6 +174,7 @@ pub extern "C" fn listen(event: &Event) -> bool {
         Event::Dying | Event::Replacing if process_id() != std::process::id() => {}
         Event::Dying | Event::Replacing => rescue::request(matches!(event, Event::Dying)),
         Event::Launched(place, launch) => drop(state::hear_of_launch(place, launch)),
+        Event::OwnRelease(begins) => cuda::set_own_release(begins),
         // A fork can neither use its parent's GPU nor trust that the lock is free.
         _ if INHERITED.load(Relaxed) => return host_life::act(*event),
         Event::Exiting => discover(),
