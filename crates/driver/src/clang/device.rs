@@ -18,7 +18,7 @@ const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
 
 /// Where it spills many scalar registers into vector lanes, LLVM 22 can drop lanes that are live
 /// around a loop, and the program computes wrong results. At -O0, counters cause that many spills.
-const SPILL_TO_MEMORY: [&str; 2] = ["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
+pub const SPILL_TO_MEMORY: [&str; 2] = ["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
 
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,

@@ -107,7 +107,8 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         let base = if link.arguments.iter().any(is_absent) { plain } else { job };
         job = base
             .with(link::arguments(link, scratch)?)
-            .with(release::device_runtime(&listing, scratch)?);
+            .with(release::device_runtime(&listing, scratch)?)
+            .with(release::safe_spills(&listing));
         if needs_replay {
             listing = Listing::of(&job, scratch)?;
         }

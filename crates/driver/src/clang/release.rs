@@ -42,7 +42,23 @@ pub fn device_runtime(listing: &Listing, scratch: &Path) -> Result<Vec<String>, 
     run_quietly(&job)?;
 
     let lazily = ["--start-lib", &bitcode.to_string_lossy(), "--end-lib"].map(String::from);
-    let passed_on = lazily.into_iter().flat_map(|it| [format!("-Xoffload-linker-{AMDGPU}"), it]);
+    Ok(for_device_linker(lazily))
+}
+
+/// With relocatable code it is the linker that generates the code, and so may spill wrongly.
+pub fn safe_spills(listing: &Listing) -> Vec<String> {
+    let is_unoptimised = |job: &Job| {
+        job.has(&format!("--device-compiler={AMDGPU}=-O0"))
+            || (job.has("elf64_amdgpu") && job.has("-plugin-opt=O0"))
+    };
+    if !listing.jobs.iter().any(is_unoptimised) {
+        return Vec::new();
+    }
+    for_device_linker([format!("-plugin-opt={}", super::device::SPILL_TO_MEMORY[1])])
+}
+
+fn for_device_linker(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let passed_on = words.into_iter().flat_map(|it| [format!("-Xoffload-linker-{AMDGPU}"), it]);
     let [start, end] = ["start", "end"].map(|edge| format!("--{edge}-no-unused-arguments"));
-    Ok([start].into_iter().chain(passed_on).chain([end]).collect())
+    [start].into_iter().chain(passed_on).chain([end]).collect()
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::generator::{ALL_CONSTRUCTS, CONTROL_FLOW};
-use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, NVCC, Route};
+use crate::route::{CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, HIP, NVCC, Route};
 use crate::scene::Scene;
 use crate::{Case, Outcome, convergence, generator};
 
@@ -57,7 +57,12 @@ pub fn cases() -> impl Iterator<Item = Case> {
             Case::new(format!("waves_{seed}").leak(), check, routes).with(options, flags)
         })
     });
-    for_lanes.chain(for_waves)
+    // With relocatable code, it is the linker that spills.
+    let spills = |scene: &Scene| {
+        let seed = MANY_SPILLS as u64;
+        check(scene, &generator::program(seed, CONTROL_FLOW, KERNELS_IN_PROGRAM, "kernels.cu"))
+    };
+    for_lanes.chain(for_waves).chain([Case::new("spills", spills, HIP).with("", "-O0 -fgpu-rdc")])
 }
 
 fn check(scene: &Scene, program: &str) -> Outcome {
