@@ -1,9 +1,12 @@
-//! Builds the runtime's archive and the emulator's library, optimised whatever the outer build is.
+//! Builds the runtime's archive and the emulator's libraries, optimised whatever the outer build is.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+const INPUTS: &str = "runtime/src hooks profile/src preload plan/src ptx/src/syntax emulator-core \
+    emulator-hip/src emulator-hip/versions.map emulator-ptx emulator-cuda/src emulator-cuda/versions.map";
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
@@ -14,9 +17,7 @@ fn main() {
         return;
     }
     let out = PathBuf::from(variable("OUT_DIR"));
-    for input in
-        ["runtime/src", "hooks", "emulator/src", "emulator/versions.map", "profile/src", "preload"]
-    {
+    for input in INPUTS.split_whitespace() {
         println!("cargo::rerun-if-changed=../{input}");
     }
     // OUT_DIR is PROFILE/build/PACKAGE/out. Beside PROFILE, all profiles share one inner build.
@@ -43,15 +44,21 @@ fn main() {
         .args(["-Wl,--version-script=../preload/versions.map", "-o"])
         .arg(out.join("liblanecount_jit.so")));
 
-    run(&mut cargo(&inner, "lanecount-emulator"));
-    let emulator = inner.join(variable("TARGET")).join("embedded/liblanecount_emulator.so");
-    fs::copy(emulator, out.join("libamdhip64.so")).expect("the emulator was built");
+    for (front, name) in [("hip", "libamdhip64.so"), ("cuda", "libcuda.so")] {
+        run(&mut cargo(&inner, &format!("lanecount-emulator-{front}")));
+        let built = format!("{}/embedded/liblanecount_emulator_{front}.so", variable("TARGET"));
+        fs::copy(inner.join(built), out.join(name)).expect("the emulator was built");
+    }
 
     let mut hasher = DefaultHasher::new();
     hasher.write(include_bytes!("../runtime/include/lanecount.h"));
-    for name in
-        ["liblanecount_rt.a", "liblanecount_wrappers.a", "libamdhip64.so", "liblanecount_jit.so"]
-    {
+    for name in [
+        "liblanecount_rt.a",
+        "liblanecount_wrappers.a",
+        "libamdhip64.so",
+        "libcuda.so",
+        "liblanecount_jit.so",
+    ] {
         hasher.write(&fs::read(out.join(name)).expect("it was just written"));
     }
     println!("cargo::rustc-env=EMBEDDED_ID={:016x}", hasher.finish());

@@ -5,6 +5,7 @@
 
 mod clang;
 mod compiler;
+mod emulate;
 mod error;
 mod feedback;
 mod host_unit;
@@ -59,6 +60,10 @@ pub fn compile(
         return run_unchanged(Command::new(program).args(arguments));
     };
     let scratch = tempfile::Builder::new().prefix("lanecount-").tempdir();
+    let job = match &scratch {
+        Ok(scratch) if options.emulate => emulate::command(compiler, job, scratch.path()),
+        _ => job,
+    };
     let attempt =
         scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
             error::without_panics(|| match compiler {

@@ -51,7 +51,7 @@ fn is_vendor_library(argument: &str) -> bool {
     library_name(argument).is_some_and(|name| VENDOR_LIBRARIES.contains(&name))
 }
 
-fn library_name(argument: &str) -> Option<&str> {
+pub fn library_name(argument: &str) -> Option<&str> {
     let file = || argument.rsplit(['/', ':']).next()?.strip_prefix("lib")?.split('.').next();
     argument.strip_prefix("-l").filter(|name| !name.starts_with(':')).or_else(file)
 }

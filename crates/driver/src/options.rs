@@ -19,6 +19,8 @@ pub struct Options {
     pub survive_crash: bool,
     /// Coverage mode counts the host too, unless this is set.
     pub device_only: bool,
+    /// The program is to run on the emulator too.
+    pub emulate: bool,
     pub lowering: Lowering,
     pub filter: PathFilter,
     /// With this the build is optimised, and counts nothing.

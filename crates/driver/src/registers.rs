@@ -22,14 +22,15 @@ const RESIDENT_WARPS: u32 = 16;
 
 /// Runs `ptxas`, whose input is `ptx`, capping kernels there as needed. `plain_ptx` writes the
 /// uninstrumented build's PTX to a path, and is called only if some function is large.
+/// Returns each kernel's registers.
 pub fn assemble(
     ptxas: &Job,
     ptx: &Path,
     scratch: &Path,
     plain_ptx: impl FnOnce(&Path) -> Result<(), Failure>,
     transcript: &mut Transcript,
-) -> Result<(), Failure> {
-    let (used, messages) = registers_used(ptxas)?;
+) -> Result<BTreeMap<String, u32>, Failure> {
+    let (mut used, mut messages) = registers_used(ptxas)?;
     let text = fs_err::read_to_string(ptx)?;
     // A cooperative launch, whose kernel reads this register, needs all its blocks resident at once.
     let is_cooperative = text.contains("%envreg");
@@ -57,10 +58,10 @@ pub fn assemble(
     };
     if let Some(text) = capped {
         fs_err::write(ptx, text)?;
-        return transcript.run(ptxas);
+        (used, messages) = registers_used(ptxas)?;
     }
     transcript.stderr.extend(messages.bytes());
-    Ok(())
+    Ok(used)
 }
 
 /// `None` if no kernel needs a cap.

@@ -11,12 +11,14 @@ use crate::Link;
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_rt.a"));
 const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
 const WRAPPERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_wrappers.a"));
-const EMULATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
+const CUDA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so"));
+const HIP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_jit.so"));
 
 /// The names under which programs ask for HIP, by the release that they were linked against.
 const HIP_NAMES: [&str; 4] =
     ["libamdhip64.so", "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"];
+const CUDA_NAMES: [&str; 4] = ["libcuda.so.1", "libcuda.so", "libcudart.so.12", "libcudart.so.13"];
 
 /// Writes the runtime into `folder`, and returns the linker's arguments for it. They go after the
 /// program's own objects and libraries.
@@ -48,13 +50,12 @@ pub fn runtime_dir() -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// A folder that holds the emulator as `libamdhip64`.
+/// A folder that holds the emulator as `libamdhip64`, `libcuda` and `libcudart`.
 pub fn emulator_dir() -> io::Result<PathBuf> {
     let folder = cache_dir("emulator")?;
-    let [library, versioned @ ..] = HIP_NAMES;
-    unpack(&folder.join(library), EMULATOR)?;
-    for name in versioned {
-        link(library.as_ref(), &folder.join(name))?;
+    for ([library, others @ ..], bytes) in [(HIP_NAMES, HIP), (CUDA_NAMES, CUDA)] {
+        unpack(&folder.join(library), bytes)?;
+        others.iter().try_for_each(|name| link(library.as_ref(), &folder.join(name)))?;
     }
     Ok(folder)
 }

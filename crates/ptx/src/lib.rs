@@ -25,5 +25,5 @@ pub use hot_loops::HotLoop;
 pub use lanecount_lowering::{FileRole, descriptor_symbol};
 pub use marks::PRELUDE_FILE;
 pub use specialise::specialise;
-pub use syntax::{Function, Module, unescape};
+pub use syntax::{Function, Module, Tokens, is_name, unescape};
 pub use unit::{Instrumented, Options, instrument, not_measured};

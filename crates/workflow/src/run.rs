@@ -13,6 +13,8 @@ use lanecount_profile::name_hash;
 use crate::fold::fold;
 use crate::{marks, system};
 
+const EMULATED_LIBRARIES: &str = "libamdhip64.so:libcuda.so.1:libcudart.so.12:libcudart.so.13";
+
 pub struct Run<'a> {
     pub folder: &'a Path,
     pub emulate: bool,
@@ -52,7 +54,7 @@ impl Run<'_> {
         if self.emulate {
             // Preloading also wins over a library that the program finds by its own search path.
             let emulator = lanecount_embedded::emulator_dir()?;
-            prepend(&mut command, "LD_PRELOAD", OsStr::new("libamdhip64.so"));
+            prepend(&mut command, "LD_PRELOAD", OsStr::new(EMULATED_LIBRARIES));
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
         let jit = self.jit.as_ref().map(|settings| Environment::new(settings, self.folder, &token));

@@ -81,7 +81,7 @@ pub fn assemble(
     let Some(index) = pending.iter().position(assembles) else { return Ok(()) };
     let plain = cc1.job.clone().without(|it| it.starts_with("-fprofile-instrument-use"));
     let plain_ptx = |path: &Path| run_quietly(&plain.with_path("-o", path)).map(drop);
-    registers::assemble(pending.remove(index), ptx, scratch, plain_ptx, transcript)
+    registers::assemble(pending.remove(index), ptx, scratch, plain_ptx, transcript).map(drop)
 }
 
 struct Build<'a> {

@@ -11,7 +11,7 @@ use super::flags::OwnFlags;
 use crate::error::{Failure, without_panics};
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
-use crate::{Lowering, Options, read_text, registers};
+use crate::{Lowering, Options, emulate, read_text, registers};
 
 /// One pass, which LLVM's releases know by either name.
 const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
@@ -28,6 +28,8 @@ pub struct DeviceBuild<'a> {
     pub unit_id: u64,
     pub device_only: bool,
     pub wants_mcdc: bool,
+    /// Whether its PTX goes into a fat binary.
+    pub is_packed: bool,
     pub scratch: &'a Path,
 }
 
@@ -158,9 +160,9 @@ impl DeviceBuild<'_> {
                 .map(drop)
         };
         let ptx = Path::new(self.cc1.output);
-        match (ptxas, self.own_ptxas()) {
+        let registers = match (ptxas, self.own_ptxas()) {
             (Some(ptxas), _) => {
-                registers::assemble(ptxas, ptx, self.scratch, plain_ptx, transcript)
+                registers::assemble(ptxas, ptx, self.scratch, plain_ptx, transcript)?
             }
             (None, Some(ptxas)) => registers::assemble(
                 &ptxas,
@@ -168,9 +170,13 @@ impl DeviceBuild<'_> {
                 self.scratch,
                 plain_ptx,
                 &mut Transcript::default(),
-            ),
-            (None, None) => Ok(()),
+            )?,
+            (None, None) => return Ok(()),
+        };
+        if self.options.emulate {
+            emulate::annotate(ptx, &registers, ptxas.filter(|_| !self.is_packed))?;
         }
+        Ok(())
     }
 
     /// PTX that is the command's result is assembled too, to learn what registers it needs.

@@ -162,6 +162,7 @@ impl Build<'_> {
                 roles: self.roles(&cc1),
                 unit_id: unit,
                 wants_mcdc,
+                is_packed: pending.iter().any(|it| it.name() == "fatbinary"),
                 device_only: !pending
                     .iter()
                     .copied()

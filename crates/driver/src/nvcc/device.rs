@@ -17,7 +17,7 @@ use crate::error::Failure;
 use crate::job::Job;
 use crate::scope::Scope;
 use crate::transcript::Transcript;
-use crate::{Lowering, Options, read_text, registers};
+use crate::{Lowering, Options, emulate, read_text, registers};
 
 const LINES: &str = "-generate-line-info";
 
@@ -174,6 +174,10 @@ impl DeviceBuild<'_> {
             }
             Ok(fs_err::write(path, compilation.keep_plain_ptx()?)?)
         };
+        let is_packed = self.script.steps.iter().any(|it| it.job.name() == "fatbinary");
+        let annotate = |registers: &_, only_user: Option<&Job>| {
+            if self.options.emulate { emulate::annotate(ptx, registers, only_user) } else { Ok(()) }
+        };
         let program = self.script.find("ptxas")?;
         let (writers, checkers): (Vec<&Step>, Vec<_>) =
             self.assemblers().partition(|it| !it.output().is_empty());
@@ -181,7 +185,9 @@ impl DeviceBuild<'_> {
             let ptxas = Job { program: program.clone(), ..step.job.clone() }
                 .without_pairs(&["-o"])
                 .with_path("--output-file", step.output().as_ref());
-            registers::assemble(&ptxas, ptx, scratch.path(), plain_ptx, transcript)?;
+            let registers =
+                registers::assemble(&ptxas, ptx, scratch.path(), plain_ptx, transcript)?;
+            annotate(&registers, Some(&ptxas).filter(|_| !is_packed))?;
         }
         if writers.is_empty() {
             // PTX for the driver is assembled too, to learn what registers it needs.
@@ -189,13 +195,14 @@ impl DeviceBuild<'_> {
                 .with(["--gpu-name", &self.target(), self.cicc.output()])
                 .with(self.cicc.job.has("--device-c").then_some("-c"))
                 .with_path("--output-file", &scratch.path().join("probe.cubin"));
-            registers::assemble(
+            let registers = registers::assemble(
                 &probe,
                 ptx,
                 scratch.path(),
                 plain_ptx,
                 &mut Transcript::default(),
             )?;
+            annotate(&registers, None)?;
         }
         checkers
             .into_iter()

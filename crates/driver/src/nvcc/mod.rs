@@ -11,7 +11,7 @@ mod host_manifest;
 mod marking;
 mod precompiled;
 mod replay;
-mod script;
+pub mod script;
 mod unroll;
 
 use std::collections::BTreeMap;

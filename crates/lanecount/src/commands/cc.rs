@@ -51,6 +51,9 @@ pub struct BuildOptions {
     /// Keep which lines ran even if a kernel traps or the process is killed. This is slower
     #[arg(long, env = "LANECOUNT_SURVIVE_CRASH", value_parser = clap::builder::FalseyValueParser::new())]
     survive_crash: bool,
+    /// Let the program run on the emulator too: keep its PTX, and link CUDA's shared runtime
+    #[arg(long, env = "LANECOUNT_EMULATE", value_parser = clap::builder::FalseyValueParser::new())]
+    emulate: bool,
     /// For the project's own tests and benchmarks
     #[arg(long, value_enum, default_value_t, hide = true)]
     lowering: LoweringName,
@@ -117,6 +120,7 @@ impl BuildOptions {
             detail: self.detail.into(),
             sample_bits: self.sample,
             survive_crash: self.survive_crash,
+            emulate: self.emulate,
             device_only: self.side == SideName::Device,
             lowering: match self.lowering {
                 LoweringName::Fast => Lowering::Fast,

@@ -17,7 +17,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Folder {
-    /// Holds the emulator, as libamdhip64.so
+    /// Holds the emulator, as libamdhip64, libcuda and libcudart
     EmulatorDir,
     /// Holds the runtime, and link.args with the linker's arguments for it
     RuntimeDir,

@@ -12,7 +12,7 @@ use super::cc::{DetailName, ModeName};
 const EXAMPLES: &str = "\
 Examples:
   lanecount run -o profiles -- ctest -j8    then: lanecount report profiles
-  lanecount run --emulate -- ./hip_app      with no GPU
+  lanecount run --emulate -- ./app          with no GPU
   lanecount run --jit -- python train.py    Triton, numba-cuda, CuPy and NVRTC";
 
 #[derive(clap::Args)]
@@ -21,8 +21,8 @@ pub struct Args {
     /// The folder for the profiles. Counts that are there already are added to
     #[arg(short, long, value_name = "DIR", default_value = "lanecount-profiles")]
     output: PathBuf,
-    /// Run HIP code on the built-in emulator of AMD GPUs
-    #[arg(long)]
+    /// Run kernels on the built-in emulator, with no GPU. CUDA code needs `cc --emulate` too
+    #[arg(long, env = "LANECOUNT_EMULATE", value_parser = clap::builder::FalseyValueParser::new())]
     emulate: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]

@@ -1,0 +1,104 @@
+//! Host memory that is reached through raw pointers: our own blocks, and the program's.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ffi::CStr;
+use std::{ptr, slice};
+
+/// A pointer that the program passed in, with the API's promise that it is valid for what the call
+/// does with it.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Pointer(usize);
+
+impl Pointer {
+    /// The address of a variable of loaded code, which is the host's too if it is managed.
+    pub fn of_variable(address: u64) -> Self {
+        Self(address as usize)
+    }
+
+    pub fn address(self) -> u64 {
+        self.0 as u64
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+
+    pub fn bytes(&self, size: usize) -> &[u8] {
+        // SAFETY: the program promised that the pointer is valid.
+        unsafe { slice::from_raw_parts(self.0 as *const u8, size) }
+    }
+
+    /// An element of the array of pointers that this points to.
+    pub fn element(self, index: usize) -> Self {
+        // SAFETY: the program promised that the pointer is valid.
+        unsafe { (self.0 as *const Self).add(index).read_unaligned() }
+    }
+
+    pub fn c_string(&self) -> Option<&CStr> {
+        // SAFETY: the program promised that the pointer is valid.
+        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0 as *const _) })
+    }
+
+    /// The program's own `size` bytes, which it lends for a copy or registers.
+    pub(super) fn block(self, size: usize) -> Block {
+        Block { start: self.0, size, layout: None }
+    }
+}
+
+pub struct Block {
+    start: usize,
+    size: usize,
+    /// Set if the bytes are ours to free.
+    layout: Option<Layout>,
+}
+
+impl Block {
+    /// Holds zeros. `size` must not be 0.
+    pub fn new(size: usize, alignment: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(size, alignment).ok().filter(|_| size > 0)?;
+        // SAFETY: the size is not zero.
+        let start = unsafe { alloc::alloc_zeroed(layout) } as usize;
+        (start != 0).then(|| Self { start, size, layout: Some(layout) })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.start as u64
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the bytes are ours or were lent to us, and `self` is borrowed for as long.
+        unsafe { slice::from_raw_parts_mut(self.start as *mut u8, self.size) }
+    }
+
+    /// A part of the block, which must be used before the block can be freed.
+    pub(super) fn lend(&self, offset: usize, size: usize) -> Option<Self> {
+        let fits = offset.checked_add(size)? <= self.size;
+        fits.then(|| Self { start: self.start + offset, size, layout: None })
+    }
+
+    /// The two may overlap.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        let size = self.size.min(source.size);
+        // SAFETY: both blocks have at least that many bytes.
+        unsafe { ptr::copy(source.start as *const u8, self.start as *mut u8, size) };
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Some(layout) = self.layout {
+            // SAFETY: `new` allocated the bytes with this layout.
+            unsafe { alloc::dealloc(self.start as *mut u8, layout) };
+        }
+    }
+}
