@@ -4,7 +4,7 @@ use std::env;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use lanecount_testkit::{tools_dir, workspace};
+use lanecount_testkit::{HAS_ALL_TOOLS, tools_dir, workspace};
 
 use crate::install;
 use crate::process::{cargo, run};
@@ -22,7 +22,9 @@ pub fn test() -> Result<()> {
     install::other_nvcc_releases()?;
     install::conda("rocm", "rocm-device-libs=6.4.3")?;
     install::conda("clang23", "clang-23")?;
-    run(cargo().args(["test", "--workspace", "--no-fail-fast"]))?;
+    // Without micromamba some are missing, and their tests say that they were skipped.
+    let has_all = tools_dir().join("clang23").exists().then_some((HAS_ALL_TOOLS, "1"));
+    run(cargo().args(["test", "--workspace", "--no-fail-fast"]).envs(has_all))?;
     python()?;
     conformance()
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use lanecount_hooks::{Hook, Library, hooks};
-use lanecount_testkit::{cuda_dir, llvm_tool, nvcc_releases, skip, stdout_of, succeed};
+use lanecount_testkit::{
+    cuda_dir, llvm_tool, not_installed, nvcc_releases, skip, stdout_of, succeed,
+};
 
 /// They start no kernel of their own, or none that the collector does not find by itself.
 const NOT_CAUGHT: [&str; 13] = [
@@ -88,7 +90,7 @@ fn cuda_declares_the_same_calls() {
     let usual = format!("-idirafter{}/include", cuda_dir().display());
     for (release, nvcc) in nvcc_releases() {
         let Some(nvcc) = nvcc else {
-            skip(&format!("nvcc {release} is not installed"));
+            skip(&not_installed(&format!("nvcc {release}")));
             continue;
         };
         let root = nvcc.program.ancestors().nth(2).unwrap().display().to_string();
@@ -113,7 +115,7 @@ fn the_cuda_runtime_exports_the_variants() {
 #[test]
 fn hip_declares_the_same_calls() {
     if !Path::new("/usr/include/hip").exists() {
-        return skip("HIP's headers are not installed");
+        return skip(&not_installed("HIP"));
     }
     let declared =
         check(&[Library::Hip], &["-D__HIP_PLATFORM_AMD__"], "#include <hip/hip_runtime_api.h>\n");

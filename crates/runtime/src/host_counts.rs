@@ -61,7 +61,7 @@ impl HostCounts {
         let mut profile = Profile::default();
         for ((unit, counts), discarded) in host_units().iter().zip(counts).zip(&self.discarded) {
             let counts = SiteCounts { lanes: since(counts, discarded), ..SiteCounts::default() };
-            let history = History { has_losses: stage == Stage::Unfinished, last_run: 0 };
+            let history = History { has_losses: stage == Stage::Unfinished, ..History::default() };
             match Manifest::decode_without_arrays(unit.manifest()) {
                 Ok(Manifest { map, .. }) => {
                     profile.device.units.push(Unit { map, counts, history })

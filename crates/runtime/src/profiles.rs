@@ -26,6 +26,7 @@ pub fn of(collector: &Collector, stage: Stage) -> Vec<(String, Profile, raw::Ver
     let has_marks =
         stage != Stage::Unfinished || std::env::var_os(Marks::FOLDER_VARIABLE).is_some();
     let with_history = |manifest: &Manifest, mut unit: Unit| {
+        unit.history.is_emulated = crate::ffi::has_read_emulator();
         unit.history.has_losses = has_losses && !(has_marks && manifest.marks.is_some());
         unit
     };

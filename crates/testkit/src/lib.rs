@@ -143,6 +143,16 @@ pub fn skip(reason: &str) {
     let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("test"));
 }
 
+/// `cargo xtask test` sets it once it has installed every tool.
+pub const HAS_ALL_TOOLS: &str = "LANECOUNT_TEST_HAS_ALL_TOOLS";
+
+/// The reason to skip a test that needs `tool`. Where all were installed, the test fails instead.
+#[track_caller]
+pub fn not_installed(tool: &str) -> String {
+    assert!(env::var_os(HAS_ALL_TOOLS).is_none(), "this test should have run, but found no {tool}");
+    format!("{tool} is not installed")
+}
+
 /// Runs a command that must succeed.
 #[track_caller]
 pub fn succeed(command: &mut Command) -> Output {

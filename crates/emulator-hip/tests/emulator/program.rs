@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use lanecount_testkit::{hip_clang, skip, stdout_of, succeed};
+use lanecount_testkit::{hip_clang, not_installed, skip, stdout_of, succeed};
 
 const SIGABRT: i32 = 6;
 
@@ -16,7 +16,7 @@ const FLAGS: &[&str] =
 /// Builds `output` from sources in `tests/programs`. `None` if `arch` has no device libraries here.
 pub fn build(output: impl AsRef<Path>, arch: &str, arguments: &[&str]) -> Option<PathBuf> {
     let Some(compiler) = hip_clang(arch) else {
-        skip(&format!("no device libraries for {arch} are installed"));
+        skip(&not_installed(&format!("the device library for {arch}")));
         return None;
     };
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(output);

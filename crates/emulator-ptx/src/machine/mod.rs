@@ -53,7 +53,8 @@ pub struct Dispatch {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
     Finished,
-    /// Every thread that is left waits for memory to change, which only the host can do.
+    /// Every thread that is left waits for memory to change, which only the host can do, or has run
+    /// for so long that it may.
     Stalled,
 }
 
@@ -126,7 +127,8 @@ impl Worker {
             let mut index = 0;
             while let Some(block) = self.resident.get_mut(index) {
                 let turn = block.run(dispatch, &mut self.random, &mut self.totals)?;
-                is_busy |= turn != Turn::Waited;
+                is_busy |= matches!(turn, Turn::Advanced | Turn::Ended);
+                has_advanced &= turn != Turn::Lingered;
                 wants_company &= turn != Turn::Advanced;
                 if turn == Turn::Ended {
                     self.resident.remove(index).recycle();

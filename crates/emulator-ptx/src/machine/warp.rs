@@ -67,6 +67,10 @@ pub struct Threads {
 }
 
 impl Threads {
+    pub fn may_be_spinning(&self) -> bool {
+        self.repeats > 0
+    }
+
     /// It has changed memory, and so does more than wait.
     pub fn has_written(&mut self) {
         self.repeats = 0;

@@ -7,7 +7,7 @@ use lanecount_emulator_core::system::vectorised;
 
 use super::Table;
 use crate::decode::{Decoded, Decoder};
-use crate::machine::{Action, Address, Kind, LANES, Lanes, Outcome, Places, Row};
+use crate::machine::{Action, Address, Kind, LANES, Lanes, Outcome, Places, Row, each_lane};
 use crate::read::Type;
 
 pub const TABLE: Table = &[
@@ -109,7 +109,7 @@ pub fn write(places: &Places, offset: u64, size: u64, row: &Row) {
 
 /// A hash of what the active lanes have read.
 pub fn digest(row: &Row, mask: u32) -> u64 {
-    crate::machine::each_lane(mask)
+    each_lane(mask)
         .fold(u64::from(mask), |hash, lane| hash.rotate_left(7).wrapping_mul(31) ^ row[lane])
 }
 
@@ -177,10 +177,13 @@ fn store(decoder: &mut Decoder) -> Decoded {
                         words[lane] |= (values[lane] & low) << (index * bits);
                     }
                 }
+                if !places.is_local && lanes.warp.may_be_spinning() {
+                    let (old, kept) = (read(&places, offset, word), u64::MAX >> (64 - 8 * word));
+                    if each_lane(lanes.mask).any(|lane| old[lane] != words[lane] & kept) {
+                        lanes.warp.has_written();
+                    }
+                }
                 write(&places, offset, word, &words);
-            }
-            if !places.is_local {
-                lanes.warp.has_written();
             }
             Ok(())
         },

@@ -1,6 +1,6 @@
 //! Every kind of output has counters, for CUDA and for HIP.
 
-use lanecount_testkit::{cuda_clang, skip, stdout_of, succeed};
+use lanecount_testkit::{cuda_clang, not_installed, skip, stdout_of, succeed};
 
 use crate::{Project, hip, lanes};
 
@@ -56,7 +56,7 @@ fn filters_leave_files_without_counters() {
 #[test]
 fn hipcc_builds_with_counters() {
     if !std::path::Path::new("/usr/bin/hipcc").exists() {
-        return skip("hipcc is not installed");
+        return skip(&not_installed("hipcc"));
     }
     let project = Project::new();
     // Debian's is built on clang 15, which gets a warning.

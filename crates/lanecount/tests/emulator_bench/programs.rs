@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use lanecount_testkit::{hip_clang, skip, stdout_of, succeed, workspace};
+use lanecount_testkit::{hip_clang, not_installed, skip, stdout_of, succeed, workspace};
 use tempfile::TempDir;
 
 pub const LANECOUNT: &str = env!("CARGO_BIN_EXE_lanecount");
@@ -48,7 +48,7 @@ impl Build {
     /// libraries here.
     pub fn new(arch: &str, level: &str, options: Option<&[&str]>) -> Option<Self> {
         let Some(compiler) = hip_clang(arch) else {
-            skip(&format!("no device libraries for {arch} are installed"));
+            skip(&not_installed(&format!("the device library for {arch}")));
             return None;
         };
         let mut command =

@@ -28,7 +28,9 @@ pub fn cases() -> Vec<Case> {
 }
 
 pub fn in_release(compiler: &Compiler, release: u32) -> Result<Compiler, Skipped> {
-    compiler.in_release(release).ok_or(Skipped(format!("clang {release} is not installed")))
+    compiler
+        .in_release(release)
+        .ok_or_else(|| Skipped(lanecount_testkit::not_installed(&format!("clang {release}"))))
 }
 
 /// A scene like this one, with another clang.

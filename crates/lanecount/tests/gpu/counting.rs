@@ -75,8 +75,9 @@ fn values(scene: &Scene) -> Outcome {
 
 fn past_32_bits(scene: &Scene) -> Outcome {
     let launch = scene.start(&scene.build("wrap.cu"))?;
-    // A vote in each of 2^32 rounds would take minutes.
-    let one_thread = if scene.has_option("lanes") { "in rounds" } else { "no" };
+    // A vote in each of 2^32 rounds would take minutes, and so would the emulator.
+    let one_thread =
+        if scene.has_option("lanes") && !scene.is_emulated() { "in rounds" } else { "no" };
     scene.verify(launch.arg(one_thread));
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! Builds the programs of `tests/programs`, runs them, and compares the report with the counts that
-//! they work out on the host. HIP runs on the emulator, and CUDA where there is an NVIDIA GPU.
+//! they work out on the host. They run on the emulator, except CUDA's where there is an NVIDIA GPU.
 //!
 //! For a GPU machine without compilers, `LANECOUNT_TEST_BUILD_INTO` names a folder to build the
 //! CUDA programs into, and there `LANECOUNT_TEST_PREBUILT` names its copy.
 
 mod compilers;
+mod conformance;
 mod convergence;
 mod counting;
 mod differential;
@@ -13,6 +14,7 @@ mod finding;
 mod generator;
 mod life;
 mod linking;
+mod recorded;
 mod report;
 mod route;
 mod scene;
@@ -66,8 +68,8 @@ impl Case {
 fn main() {
     let cases = [counting::cases(), life::cases(), linking::cases(), finding::cases()];
     let cases = cases.into_iter().flatten();
-    let cases = cases.chain(differential::cases());
-    let cases = cases.chain(compilers::cases()).chain(stock::cases());
+    let cases = cases.chain(differential::cases()).chain(recorded::cases());
+    let cases = cases.chain(compilers::cases()).chain(stock::cases()).chain(conformance::cases());
     let trials = cases.flat_map(|case| {
         let routes = case.routes.iter().filter(|route| route.is_cuda() || !scene::is_for_bundle());
         routes.map(|&route| case.trial(route)).collect::<Vec<_>>()

@@ -1,14 +1,13 @@
 //! One test's folder, in which it builds and runs programs.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use lanecount_testkit::{Compiler, cuda_dir, stdout_of, succeed};
+use lanecount_testkit::{Compiler, not_installed, stdout_of, succeed};
 use tempfile::TempDir;
 
 use crate::report::Report;
@@ -37,6 +36,10 @@ pub fn lanecount_path() -> &'static str {
 
 pub fn lanecount() -> Command {
     Command::new(lanecount_path())
+}
+
+fn emulator_dir() -> String {
+    stdout_of(lanecount().args(["print", "emulator-dir"])).trim_end().into()
 }
 
 /// The folder of the test programs' sources.
@@ -69,15 +72,16 @@ impl Scene {
         options: &'static str,
         flags: &'static str,
     ) -> Result<Self, Skipped> {
-        if route.is_cuda() && !is_for_bundle() && !Path::new("/dev/nvidiactl").exists() {
-            return Err(Skipped("there is no NVIDIA GPU".into()));
-        }
-        let compiler = route.compiler().ok_or(Skipped("its compiler is not installed".into()))?;
+        let compiler = route.compiler().ok_or_else(|| Skipped(not_installed("its compiler")))?;
         let scratch = tempfile::tempdir().unwrap();
         let base = build_into().or_else(prebuilt).unwrap_or_else(|| scratch.path().into());
         let folder = base.join(name.replace("::", "."));
         std::fs::create_dir_all(&folder).unwrap();
         Ok(Self { route, options, flags, compiler, folder, scratch, runs: Cell::new(0) })
+    }
+
+    pub fn is_emulated(&self) -> bool {
+        !self.route.is_cuda() || !(is_for_bundle() || Path::new("/dev/nvidiactl").exists())
     }
 
     pub fn has_option(&self, value: &str) -> bool {
@@ -88,6 +92,7 @@ impl Scene {
     pub fn cc(&self) -> Command {
         let mut command = lanecount();
         command.arg("cc").args(self.options.split_whitespace());
+        command.args((self.route.is_cuda() && self.is_emulated()).then_some("--emulate"));
         command
     }
 
@@ -111,23 +116,10 @@ impl Scene {
         output
     }
 
-    /// The flags that link the CUDA driver. A machine that only builds gets a stub of it.
+    /// The flags that link the CUDA driver, for which the emulator stands in.
     pub fn driver(&self) -> Vec<String> {
-        if !self.route.is_cuda() {
-            return Vec::new();
-        }
-        if build_into().is_some() {
-            let header = cuda_dir().join("include/cuda.h");
-            let header = stdout_of(Command::new("gcc").args(["-E", "-P"]).arg(header));
-            let calls = header.split("CUresult ").filter_map(|rest| rest.split_once('('));
-            let calls: BTreeSet<&str> =
-                calls.map(|(name, _)| name).filter(|name| name.starts_with("cu")).collect();
-            let stub: String = calls.iter().map(|name| format!("void {name}() {{}}\n")).collect();
-            std::fs::write(self.scratch.path().join("stub.c"), stub).unwrap();
-            let flags = "-shared -Wl,-soname,libcuda.so.1 stub.c -o libcuda.so.1".split(' ');
-            succeed(Command::new("gcc").args(flags).current_dir(&self.scratch));
-        }
-        vec![format!("-L{}", self.scratch.path().display()), "-l:libcuda.so.1".into()]
+        let flags = [format!("-L{}", emulator_dir()), "-l:libcuda.so.1".into()];
+        if self.route.is_cuda() { flags.into() } else { Vec::new() }
     }
 
     /// Builds a program of one source.
@@ -145,9 +137,8 @@ impl Scene {
         let mut command = Command::new("timeout");
         command.args(["--signal=KILL", TIME_LIMIT]).current_dir(self.scratch.path());
         command.env("LLVM_PROFILE_FILE", profiles.join("host.profraw"));
-        if !self.route.is_cuda() {
-            let emulator = stdout_of(lanecount().args(["print", "emulator-dir"]));
-            command.env("LD_LIBRARY_PATH", emulator.trim_end());
+        if self.is_emulated() {
+            command.env("LD_LIBRARY_PATH", emulator_dir());
         }
         Ok(Launch { command, words: vec![program.to_string_lossy().into()], profiles })
     }

@@ -1,7 +1,7 @@
 //! Profiles that a C++ program wrote, and the compilers that read our merges of them.
 
 use lanecount_profile::{Profile, ValueKind};
-use lanecount_testkit::{clang_23, skip, stdout_of, succeed};
+use lanecount_testkit::{clang_23, not_installed, skip, stdout_of, succeed};
 
 use crate::Scratch;
 
@@ -121,7 +121,7 @@ fn add_wave_data(scratch: &Scratch, format: &str) {
 
 #[test]
 fn clang_23_uses_our_v13_and_v14() {
-    let Some(clang) = clang_23() else { return skip("clang 23 is not installed") };
+    let Some(clang) = clang_23() else { return skip(&not_installed("clang 23")) };
     for flags in ["-fprofile-generate", COVERAGE] {
         let scratch = profiled(flags);
         for format in ["v13", "v14"] {

@@ -1,6 +1,6 @@
 //! The host's half is counted from the same marks, so these run with no GPU.
 
-use lanecount_testkit::{annotations, nvcc_releases, skip, succeed};
+use lanecount_testkit::{annotations, not_installed, nvcc_releases, skip, succeed};
 use serde_json::Value;
 
 use crate::Project;
@@ -23,7 +23,7 @@ fn assert_annotated(project: &Project, report: &Value, name: &str) {
 fn every_release_marks_all_syntax_on_both_sides() {
     for (release, nvcc) in nvcc_releases() {
         let Some(nvcc) = nvcc else {
-            skip(&format!("nvcc {release} is not installed"));
+            skip(&not_installed(&format!("nvcc {release}")));
             continue;
         };
         let project = Project::new();

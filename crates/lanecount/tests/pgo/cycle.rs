@@ -1,6 +1,6 @@
 //! Generate, merge, use and run.
 
-use lanecount_testkit::{clang_23, skip};
+use lanecount_testkit::{clang_23, not_installed, skip};
 
 use super::*;
 
@@ -60,7 +60,7 @@ fn another_architecture_gets_no_advice() {
 
 #[test]
 fn clang_23_learns_which_blocks_are_uniform() {
-    let Some(clang) = clang_23() else { return skip("clang 23 is not installed") };
+    let Some(clang) = clang_23() else { return skip(&not_installed("clang 23")) };
     let project = Project::counted("--mode profile");
     let command = format!("lanecount cc --use counts {} {HIP} {DEVICE_IR}", clang.display());
     let ir = project.quietly(&command);

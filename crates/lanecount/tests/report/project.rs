@@ -109,7 +109,7 @@ pub fn assert_holds(text: &str, fragment: &str) {
 pub fn is_installed(program: &str) -> bool {
     let found = Command::new(program).arg("--version").output().is_ok();
     if !found {
-        lanecount_testkit::skip(&format!("{program} is not installed"));
+        lanecount_testkit::skip(&lanecount_testkit::not_installed(program));
     }
     found
 }

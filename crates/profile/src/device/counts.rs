@@ -53,6 +53,7 @@ impl DeviceCounts {
         let Unit { counts, history, .. } = &mut self.units[position];
         counts.add(&unit.counts, weight);
         history.last_run = history.last_run.max(unit.history.last_run);
+        history.is_emulated |= unit.history.is_emulated;
         history.has_losses |= unit.history.has_losses;
     }
 }
@@ -80,6 +81,8 @@ pub struct History {
     pub last_run: u64,
     /// Some of its counts are missing, so a count of 0 says nothing.
     pub has_losses: bool,
+    /// Some of its counts come from the emulator.
+    pub is_emulated: bool,
 }
 
 /// One entry a site. Past its end a vector reads as 0, so a unit that never ran takes no room.

@@ -36,7 +36,9 @@ pub fn count(
     let outdated = builds::outdated(&maps, selection);
 
     let (mut all, mut rebuilt) = (Vec::new(), BTreeSet::new());
-    for ((map, contributions), is_outdated) in units.into_iter().zip(outdated) {
+    for (((map, contributions), is_outdated), unit) in
+        units.into_iter().zip(outdated).zip(&device.units)
+    {
         let names = map.functions.iter().map(|function| name_hash(function.name.as_bytes()));
         host_functions.extend(names.filter(|_| side_of(&map) == Side::Host));
         let source = map.build.as_ref().map(|build| &build.source).filter(|it| !it.is_empty());
@@ -52,6 +54,7 @@ pub fn count(
         }
         notes.targets.extend((side_of(&map) == Side::Device).then_some(map.target));
         notes.sample_bits = notes.sample_bits.max(map.sample_bits);
+        notes.emulated |= unit.history.is_emulated;
         notes.optimised |= map.mode == Mode::Profile;
         notes.not_measured.extend(map.not_measured);
         notes.knows_builds |= map.build.is_some();

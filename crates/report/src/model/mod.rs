@@ -68,6 +68,8 @@ pub struct Notes {
     pub sample_bits: u32,
     /// Whether any unit was counted after optimisation.
     pub optimised: bool,
+    /// Whether any counts come from the emulator.
+    pub emulated: bool,
     pub not_measured: BTreeSet<NotMeasured>,
     /// Those of them that are the project's own, and that the report's options select.
     pub own_gaps: BTreeSet<NotMeasured>,

@@ -66,6 +66,7 @@ impl Report {
         let mut warnings = self.notes.warnings.clone();
         if matches!(format, Format::Lcov | Format::Cobertura | Format::CoveragePy) {
             warnings.extend(self.notes.sampling_label());
+            warnings.extend(self.notes.emulated.then(|| words::EMULATED_NOTE.into()));
             warnings.extend(self.notes.gaps().iter().map(|gap| format!("not measured: {gap}")));
         }
         warnings.iter().map(|warning| words::printable(warning)).collect()

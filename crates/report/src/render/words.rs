@@ -4,6 +4,7 @@ use crate::diff::{Change, Diff};
 use crate::model::{Arm, Cause, Coverage, DivergenceSite, File, Line, Ratio, Report, Side, Tally};
 use crate::source;
 
+pub const EMULATED_NOTE: &str = "Device counts come from the emulator, not from a GPU.";
 const OPTIMISED_NOTE: &str =
     "Profile mode: lines and branches that the optimiser removed are not listed.";
 
@@ -234,7 +235,8 @@ pub fn remarks(report: &Report) -> Vec<String> {
         format!("Left out: {}. To choose the files, build with --include GLOB.", names.join(", "))
     });
     let optimised = report.notes.optimised.then(|| OPTIMISED_NOTE.into());
-    [optimised, compiled, left_out].into_iter().flatten().collect()
+    let emulated = report.notes.emulated.then(|| EMULATED_NOTE.into());
+    [emulated, optimised, compiled, left_out].into_iter().flatten().collect()
 }
 
 #[cfg(test)]

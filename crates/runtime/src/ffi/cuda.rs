@@ -49,6 +49,11 @@ library! {
     cuMemcpyHtoDAsync_v2(u64, *const u64, usize, usize) -> i32;
     cuMemHostRegister_v2(usize, usize, u32) -> i32;
     cuMemHostGetDevicePointer_v2(*mut u64, usize, u32) -> i32;
+    lanecountEmulator() -> ();
+}
+
+pub fn is_emulator() -> bool {
+    lanecountEmulator().is_some()
 }
 
 /// The runtime's and the driver's statuses agree in those that matter here.

@@ -51,6 +51,11 @@ library! {
     hipRuntimeGetVersion(*mut i32) -> i32;
     hipMalloc(*mut u64, usize) -> i32;
     hipFree(u64) -> i32;
+    lanecountEmulator() -> ();
+}
+
+pub fn is_emulator() -> bool {
+    lanecountEmulator().is_some()
 }
 
 fn check(call: &'static str, status: i32) -> Result<()> {

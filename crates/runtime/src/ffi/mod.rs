@@ -24,6 +24,8 @@ pub use llvm_host::LlvmCounters;
 pub use process::process_id;
 pub use system::{Mapping, shareable_file};
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use crate::gpu::{Place, Result, Session, Vendor};
 
 /// Calls a vendor's function that was declared so, and turns its status into a `Result`. The
@@ -71,7 +73,16 @@ macro_rules! library {
 
 use {call, library};
 
+static HAS_READ_EMULATOR: AtomicBool = AtomicBool::new(false);
+
+pub fn has_read_emulator() -> bool {
+    HAS_READ_EMULATOR.load(Relaxed)
+}
+
 fn open(place: Place) -> Result<Box<dyn Session>> {
+    let is_emulator =
+        if place.vendor == Vendor::Cuda { cuda::is_emulator() } else { hip::is_emulator() };
+    HAS_READ_EMULATOR.fetch_or(is_emulator, Relaxed);
     Ok(match place.vendor {
         Vendor::Cuda => Box::new(cuda::CudaSession::open(place)?),
         Vendor::Hip => Box::new(hip::HipSession::open(place)?),
