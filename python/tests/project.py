@@ -69,9 +69,11 @@ class Project:
         return json.loads((self.folder / "coverage.json").read_text())["files"]["kernels.py"]
 
     def build_nvrtc_host(self, *flags: str) -> None:
-        folders = [TOOLKIT / "lib", TOOLKIT / "lib64", TOOLKIT / "lib64/stubs"]
+        emulator = self.run("lanecount", "print", "emulator-dir").strip()
+        folders = [TOOLKIT / "lib", TOOLKIT / "lib64", emulator]
         paths = [f"-I{TOOLKIT}/include", *flags, *(f"-L{folder}" for folder in folders)]
-        libraries = ["-l:libnvrtc.so.13", "-lcuda", f"-Wl,-rpath,{TOOLKIT}/lib:{TOOLKIT}/lib64"]
+        paths.append(f"-Wl,--disable-new-dtags,-rpath,{TOOLKIT}/lib:{TOOLKIT}/lib64")
+        libraries = ["-l:libnvrtc.so.13", "-l:libcuda.so.1"]
         self.run("g++", "host.cpp", "-o", "host", *paths, *libraries)
 
     def check_caches_have_no_counters(self) -> None:

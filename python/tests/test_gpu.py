@@ -1,4 +1,7 @@
-"""Needs an NVIDIA H100 or H200, PyTorch, Triton, numba-cuda, CuPy, nvcc and lanecount's wheel."""
+"""Needs an NVIDIA H100 or H200, PyTorch, Triton, numba-cuda, CuPy, nvcc and lanecount's wheel.
+
+With no GPU, those that need only numba-cuda or NVRTC run on the emulator.
+"""
 
 import os
 import sys
@@ -8,11 +11,17 @@ from pathlib import Path
 import pytest
 from project import PYTEST, Project
 
-pytestmark = pytest.mark.skipif(not os.path.exists("/dev/nvidiactl"), reason="no NVIDIA GPU")
+HAS_GPU = os.path.exists("/dev/nvidiactl")
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no NVIDIA GPU, and it cannot be emulated")
 
-TOOLS = ["triton", "numba", "cupy"]
+TOOLS = [pytest.param("triton", marks=needs_gpu), "numba", pytest.param("cupy", marks=needs_gpu)]
 # The sum of 0 to 1023, with each fourth tripled.
 NVRTC_SUM = f"{sum(x if x % 4 else 3 * x for x in range(1024))}\n"
+
+
+@pytest.fixture(autouse=True)
+def emulator(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("LANECOUNT_EMULATE", "0" if HAS_GPU else "1")
 
 
 def lines_that_never_run(project: Project) -> list[int]:
@@ -24,7 +33,8 @@ def lines_that_never_run(project: Project) -> list[int]:
 @pytest.mark.parametrize("tool", TOOLS)
 def test_counts_are_exact_after_a_plain_run_and_again(tool: str, tmp_path: Path) -> None:
     project = Project(tool, tmp_path)
-    project.run(*PYTEST)
+    if HAS_GPU:
+        project.run(*PYTEST)
     for detail in ["waves", "hits"]:
         project.count(*PYTEST, detail=detail)
         project.check_counts("kernels.py", detail)
@@ -44,6 +54,7 @@ def test_coverage_py_misses_what_never_ran(tool: str, flags: list[str], tmp_path
         assert coverage["missing_branches"] == [[line - 1, line] for line in dead[:-1]]
 
 
+@needs_gpu
 def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
     project = Project("torch", tmp_path)
     with ThreadPoolExecutor() as pool:
@@ -61,6 +72,7 @@ def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
     assert {gap["reason"] for gap in gaps} == {"it reached the driver as machine code"}
 
 
+@needs_gpu
 @pytest.mark.parametrize("builder", ["load_inline", "CUDAExtension"])
 def test_an_extension_builds_through_the_shims(builder: str, tmp_path: Path) -> None:
     project = Project("extension", tmp_path)

@@ -15,9 +15,8 @@ needs_triton = pytest.mark.skipif(not find_spec("triton"), reason="Triton is not
 def nvrtc(tmp_path: Path) -> Project:
     project = Project("nvrtc", tmp_path)
     project.run("gcc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1", "-Wl,-hlibcuda.so.1")
-    (project.folder / "libcuda.so").symlink_to("libcuda.so.1")
     project.build_nvrtc_host("-L.")
-    project.environment["LD_LIBRARY_PATH"] = f"{project.folder}:{TOOLKIT}/lib"
+    project.environment["LD_LIBRARY_PATH"] = str(project.folder)
     return project
 
 

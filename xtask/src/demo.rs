@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use lanecount_testkit::{Compiler, cuda_clang_for, hip_clang};
+use lanecount_testkit::{Compiler, cuda_clang_for, hip_clang, nvcc};
 
 use crate::install;
 use crate::process::{cargo, run};
@@ -16,31 +16,37 @@ const NVIDIA_CAPABILITIES: [&str; 9] =
     ["7.5", "8.0", "8.6", "8.7", "8.9", "9.0", "10.0", "10.3", "12.0"];
 
 pub fn demo() -> Result<()> {
-    let (compiler, launcher): (Compiler, &[&str]) = match nvidia_arch() {
-        Some(arch) => {
-            eprintln!("The demo runs on this machine's NVIDIA GPU ({arch}).");
-            install::debian(&[install::CLANG, &["g++"]].concat())?;
-            install::cuda()?;
-            (cuda_clang_for(&arch), &["run"])
-        }
-        None => {
-            eprintln!("There is no NVIDIA GPU for CUDA 13, so the demo runs on the AMD emulator.");
-            install::debian(&[install::CLANG, install::HIP].concat())?;
-            (hip_clang("gfx90a").context("rocm-device-libs lacks gfx90a")?, &["run", "--emulate"])
-        }
-    };
+    install::debian(&[install::CLANG, install::HIP].concat())?;
+    install::cuda()?;
     run(cargo().args(["build", "--package", "lanecount"]))?;
-
     // Counts of an earlier run would be added to.
     if fs_err::exists(FOLDER)? {
         fs_err::remove_dir_all(FOLDER)?;
     }
     fs_err::create_dir_all(FOLDER)?;
-    let (program, profiles) = (format!("{FOLDER}/shade"), format!("{FOLDER}/profiles"));
-    let clang = compiler.program.to_string_lossy();
+
+    eprintln!("\nAs HIP, on the emulator:");
+    show("hip", &hip_clang("gfx90a").context("rocm-device-libs lacks gfx90a")?, &["--emulate"])?;
+    match nvidia_arch() {
+        Some(arch) => {
+            eprintln!("\nAs CUDA, on this machine's GPU ({arch}):");
+            show("cuda", &cuda_clang_for(&arch), &[])
+        }
+        None => {
+            eprintln!("\nAs CUDA, on the emulator, since there is no NVIDIA GPU for CUDA 13:");
+            show("cuda", &nvcc(), &["--emulate"])
+        }
+    }
+}
+
+fn show(name: &str, compiler: &Compiler, options: &[&str]) -> Result<()> {
+    let (program, profiles) =
+        (format!("{FOLDER}/shade-{name}"), format!("{FOLDER}/profiles-{name}"));
+    let driver = compiler.program.to_string_lossy();
     let (compile, link) = (words(&compiler.compile), words(&compiler.link));
-    lanecount(&[&["cc", &clang], &compile[..], &["-O2", EXAMPLE, "-o", &program], &link].concat())?;
-    lanecount(&[launcher, &["-o", &profiles, "--", &program]].concat())?;
+    let files = ["-O2", EXAMPLE, "-o", &program];
+    lanecount(&[&["cc"], options, &[&driver], &compile, &files, &link].concat())?;
+    lanecount(&[&["run"], options, &["-o", &profiles, "--", &program]].concat())?;
     lanecount(&["report", "--side", "device", "--annotate", &profiles])
 }
 

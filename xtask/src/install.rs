@@ -84,6 +84,7 @@ pub fn python_tool(name: &str) -> Result<PathBuf> {
 /// pytest, with what the tests of the Python hooks and the plugin import.
 pub fn pytest() -> Result<PathBuf> {
     run(pip()?.args(["--no-compile", "pytest", "pytest-cov", "pytest-xdist", "triton==3.6.0"]))?;
+    run(pip()?.args(["--no-compile", "numba-cuda[cu13]==0.30.4", "cuda-toolkit==13.0.*"]))?;
     python_tool("pytest")
 }
 

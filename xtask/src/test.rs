@@ -29,7 +29,7 @@ pub fn test() -> Result<()> {
     conformance()
 }
 
-/// The tests of `run --jit` and of the pytest plugin. Those that need a GPU skip themselves.
+/// The tests of `run --jit` and of the pytest plugin. Those that only a GPU can run skip themselves.
 fn python() -> Result<()> {
     // `cargo test` has built lanecount into this program's folder.
     let built = env::current_exe()?.with_file_name("");

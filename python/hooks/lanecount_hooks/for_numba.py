@@ -2,7 +2,9 @@
 
 import ast
 import builtins
+import ctypes
 import functools
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from types import CodeType, FunctionType
@@ -34,6 +36,8 @@ def install(_cuda: Any) -> None:
             (library, "get_cubin", get_cubin),
         ]
     )
+    if hasattr(ctypes.CDLL(None), "lanecountEmulator"):
+        session.wrap_all([(library, "_link_all", link_with_ptx)])
 
 
 def type_mark(_context: Any, index: Any) -> Any:
@@ -121,3 +125,14 @@ def get_cubin(original: Any, self: Any, cc: Any = None) -> Any:
     cubin = original(self, cc)
     session.note(self._entry_name, reason, kernels.outlines_in("".join(plain)))
     return cubin
+
+
+def link_with_ptx(original: Any, self: Any, linker: Any, *args: Any, **kwargs: Any) -> None:
+    """The emulator runs PTX, so the cubin carries its own as the value of a variable."""
+    linker.lto = False
+    original(self, linker, *args, **kwargs)
+    modules = [bytes(it.code).rstrip(b"\0") for it in linker._object_codes if it.code_type == "ptx"]
+    head = re.findall(r"^\.(?:version|target|address_size) .*", modules[0].decode(), re.MULTILINE)
+    values = ",".join(map(str, b"\0".join([*modules, b""])))
+    carrier = [*head, f".visible .global .u8 __lanecount_ptx[] = {{{values}}};"]
+    linker.add_ptx("\n".join(carrier).encode())

@@ -18,6 +18,7 @@ const LATER_VERSIONS: [(&str, u32, &str); 5] = [
     ("cuGetProcAddress", 12000, "_v2"),
 ];
 /// These ship as machine code, on a runtime of their own.
+const COMPILERS: [&str; 3] = ["libnvrtc", "libnvvm", "libnvJitLink"];
 const LIBRARIES: [&str; 9] =
     ["cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "cutensor"];
 
@@ -42,6 +43,7 @@ fn look_up(name: Pointer, function: Out<usize>, release: u32, outcome: Option<Ou
         .chain((name != "cuGetProcAddress").then_some("_v2"))
         .chain([""]);
     let found = suffixes.into_iter().find_map(|suffix| own_function(&[name, suffix].concat()));
+    let found = found.or_else(|| super::lacking::function(name).filter(|_| name.starts_with("cu")));
     function.set(found.unwrap_or(0))?;
     outcome.map_or(found.map(drop).ok_or(Error::NotFound), |it| {
         it.offer(found.is_none().into());
@@ -57,9 +59,28 @@ calls! {
         look_up(name, function, NEWEST, Some(outcome));
 }
 
+/// The files of the code that is on this thread's stack.
+fn callers() -> Vec<String> {
+    let mut frames = [std::ptr::null_mut(); 32];
+    // SAFETY: both calls only fill what they are given, and a name lives as long as its library.
+    unsafe {
+        let depth = libc::backtrace(frames.as_mut_ptr(), frames.len() as _) as usize;
+        let file = |&frame: &*mut _| {
+            let mut found = std::mem::zeroed();
+            (libc::dladdr(frame, &mut found) != 0)
+                .then(|| std::ffi::CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned())
+        };
+        frames[..depth].iter().filter_map(file).collect()
+    }
+}
+
 /// NVIDIA's own runtime starts with this call, whose tables are not published.
 #[unsafe(no_mangle)]
 extern "C" fn cuGetExportTable() -> Status {
+    // The compilers ask for the driver's cache, and do without.
+    if callers().iter().any(|file| COMPILERS.iter().any(|name| file.contains(name))) {
+        return Error::NotSupported as Status;
+    }
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     match LIBRARIES.iter().find(|name| maps.contains(&format!("/lib{name}"))) {
         Some(name) => system::refuse(format_args!(

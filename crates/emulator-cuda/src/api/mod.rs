@@ -9,6 +9,7 @@ mod device;
 mod errors;
 mod function;
 mod graph;
+mod lacking;
 mod launch;
 mod lookup;
 mod memory;

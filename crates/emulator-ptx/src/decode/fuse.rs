@@ -20,6 +20,13 @@ const FUSED: [(&str, &str); 7] = [
 
 pub fn fuse(body: &mut Body, nodes: &[Node]) {
     let lives = lives(body, nodes);
+    // Of two products in one sum, `ptxas` fuses the left.
+    for only_left in [true, false] {
+        fuse_some(body, &lives, only_left);
+    }
+}
+
+fn fuse_some(body: &mut Body, lives: &[Life], only_left: bool) {
     for at in 0..body.statements.len() {
         let Instruction { opcode, ref operands, .. } = body.statements[at].instruction;
         let kind =
@@ -29,6 +36,12 @@ pub fn fuse(body: &mut Body, nodes: &[Node]) {
         {
             let factors = [a.clone(), b.clone()];
             let later = &mut body.statements[at + 1..=last];
+            let is_right = |it: &Statement| {
+                it.instruction.operands.get(2..).is_some_and(|rest| mentions(rest, product))
+            };
+            if only_left && later.iter().any(is_right) {
+                continue;
+            }
             for (index, fused) in fused_uses(later, product, &factors, kind).unwrap_or_default() {
                 later[index].instruction = fused;
             }

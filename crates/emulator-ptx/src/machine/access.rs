@@ -195,8 +195,8 @@ impl Places {
     #[inline(always)]
     pub fn read<T: Word>(&self, offset: usize) -> Row {
         let mut row = [0; LANES];
-        // SAFETY: the bytes are inside live memory. A race is the program's own.
         self.each(offset, |lane, place: *mut T| {
+            // SAFETY: the bytes are inside live memory. A race is the program's own.
             row[lane] = unsafe { place.read_unaligned() }.into()
         });
         row

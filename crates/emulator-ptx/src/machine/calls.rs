@@ -57,7 +57,7 @@ impl Threads {
 
     /// Eight aligned bytes of one lane's stack.
     fn word(&self, lane: usize, offset: u64) -> u64 {
-        (self.stack[(lane * self.stack_stride + offset as usize) / 16] >> (offset & 8) * 8) as u64
+        (self.stack[(lane * self.stack_stride + offset as usize) / 16] >> ((offset & 8) * 8)) as u64
     }
 
     fn set_word(&mut self, lane: usize, offset: u64, value: u64) {

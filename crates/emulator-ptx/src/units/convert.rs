@@ -91,6 +91,17 @@ fn between_floats(
     }
     let (into, shift) = if to == Type::Tf32 { (Format::TENSOR, 13) } else { (into, 0) };
     let one = move |bits: u64| {
+        // These NaNs keep their sign and the top of their payload.
+        if format.widen(bits).is_nan() {
+            match (to, from) {
+                (Type::Tf32, _) if finish.rounding == Rounding::Away && !stays_finite => {
+                    return bits >> shift << shift;
+                }
+                (Type::F16, F64) => return (bits >> 48 & 0x8000) | 0x7e00 | (bits >> 42 & 0x3ff),
+                (Type::Bf16, F64) => return (bits >> 48 & 0x8000) | 0x7fc0 | (bits >> 45 & 0x7f),
+                _ => {}
+            }
+        }
         // `.ftz` is about singles alone.
         let value = if from == F32 { finish.read(format, bits) } else { format.widen(bits) };
         let value = to_whole.map_or(value, |rounding| rounding.to_integer(value));

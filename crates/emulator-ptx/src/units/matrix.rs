@@ -95,11 +95,10 @@ impl Fragment {
         mut bits: impl FnMut(&mut Lanes, usize, usize) -> Outcome<u64>,
     ) -> Outcome {
         let mut rows = vec![[0; LANES]; self.registers];
-        for lane in 0..LANES {
-            for (register, shift, index) in self.elements(lane) {
-                rows[register][lane] |=
-                    (bits(lanes, lane, index)? & u64::MAX >> (64 - self.of.bits())) << shift;
-            }
+        let places = (0..LANES).flat_map(|lane| self.elements(lane).map(move |it| (lane, it)));
+        for (lane, (register, shift, index)) in places {
+            rows[register][lane] |=
+                (bits(lanes, lane, index)? & u64::MAX >> (64 - self.of.bits())) << shift;
         }
         targets.iter().zip(&rows).for_each(|(&target, row)| lanes.write(target, row));
         Ok(())

@@ -15,6 +15,7 @@ mod generator;
 mod life;
 mod linking;
 mod recorded;
+mod refusals;
 mod report;
 mod route;
 mod scene;
@@ -68,7 +69,8 @@ impl Case {
 fn main() {
     let cases = [counting::cases(), life::cases(), linking::cases(), finding::cases()];
     let cases = cases.into_iter().flatten();
-    let cases = cases.chain(differential::cases()).chain(recorded::cases());
+    let cases =
+        cases.chain(differential::cases()).chain(recorded::cases()).chain(refusals::cases());
     let cases = cases.chain(compilers::cases()).chain(stock::cases()).chain(conformance::cases());
     let trials = cases.flat_map(|case| {
         let routes = case.routes.iter().filter(|route| route.is_cuda() || !scene::is_for_bundle());

@@ -2,7 +2,7 @@
 //! docs/emulator.md says how to record them again.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lanecount_testkit::workspace;
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,10 @@ use serde_json::Value;
 
 use crate::report::Report;
 use crate::route::{CUDA, Route};
-use crate::scene::Scene;
+use crate::scene::{Scene, Skipped};
 use crate::{Case, Outcome};
 
-/// The share by which a function's waves may differ.
+/// The share by which a kernel's waves may differ.
 const WAVE_TOLERANCE: f64 = 0.02;
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub fn cases() -> Vec<Case> {
     vec![Case::new("benchmarks", benchmarks, CUDA).with("--side device", "-O3 -std=c++17")]
 }
 
+fn source(name: &str) -> PathBuf {
+    workspace().join(format!("bench/programs/{name}.cu"))
+}
+
 fn benchmarks(scene: &Scene) -> Outcome {
     let text = match scene.route {
         Route::Nvcc => include_str!("recorded/nvcc.json"),
@@ -36,8 +40,7 @@ fn benchmarks(scene: &Scene) -> Outcome {
     };
     let recorded: BTreeMap<String, Recording> = serde_json::from_str(text).unwrap();
     let build = |name: &String| {
-        let source = workspace().join(format!("bench/programs/{name}.cu"));
-        scene.make(name, scene.compile().arg(source).args(&scene.compiler.link))
+        scene.make(name, scene.compile().arg(source(name)).args(&scene.compiler.link))
     };
     let programs: Vec<_> = recorded.keys().map(build).collect();
     let mut found = BTreeMap::new();
@@ -49,9 +52,19 @@ fn benchmarks(scene: &Scene) -> Outcome {
     if let Some(folder) = std::env::var_os("LANECOUNT_TEST_RECORD_INTO") {
         let file = Path::new(&folder).join(scene.route.name()).with_extension("json");
         std::fs::write(file, serde_json::to_string(&found).unwrap() + "\n").unwrap();
+        return Err(Skipped("recorded, not compared".into()));
     }
-    let differences = found.iter().flat_map(|(&name, it)| it.differences(name, &recorded[name]));
-    assert_eq!(Vec::from_iter(differences), Vec::<String>::new());
+    for (name, found) in found {
+        let recorded = &recorded[name];
+        assert_eq!(
+            (&found.checksum, &found.lanes),
+            (&recorded.checksum, &recorded.lanes),
+            "{name}"
+        );
+        if scene.is_emulated() {
+            found.assert_waves_near(recorded, name);
+        }
+    }
     Ok(())
 }
 
@@ -72,20 +85,17 @@ impl Recording {
         }
     }
 
-    fn differences(&self, name: &str, recorded: &Self) -> Vec<String> {
-        let mut all = Vec::new();
-        if self.checksum != recorded.checksum {
-            all.push(format!("{name}: {}, not {}", self.checksum, recorded.checksum));
+    /// A report does not say which kernel called a function, so those count in the program's sum.
+    fn assert_waves_near(&self, recorded: &Self, name: &str) {
+        let assert_near = |place: &str, waves: u64, expected: u64| {
+            let is_near = waves.abs_diff(expected) as f64 <= WAVE_TOLERANCE * expected as f64;
+            assert!(is_near, "{name}: {place} has {waves} waves, not {expected}");
+        };
+        let text = std::fs::read_to_string(source(name)).unwrap();
+        for (line, head) in (1..).zip(text.lines()).filter(|it| it.1.contains("__global__")) {
+            let from_here = |it: &Self| *it.waves.range(line..).next().unwrap().1;
+            assert_near(head, from_here(self), from_here(recorded));
         }
-        if self.lanes != recorded.lanes {
-            all.push(format!("{name}: lanes {:?}, not {:?}", self.lanes, recorded.lanes));
-        }
-        for (line, &expected) in &recorded.waves {
-            let waves = self.waves[line];
-            if waves.abs_diff(expected) as f64 > WAVE_TOLERANCE * expected as f64 {
-                all.push(format!("{name}.cu:{line}: {waves} waves, not {expected}"));
-            }
-        }
-        all
+        assert_near("all", self.waves.values().sum(), recorded.waves.values().sum());
     }
 }

@@ -23,6 +23,10 @@ static TAGS: LazyLock<BTreeMap<String, (String, u64)>> = LazyLock::new(|| {
     tags
 });
 
+pub fn place_of(tag: &str) -> (String, u64) {
+    TAGS[tag].clone()
+}
+
 pub struct Report(pub Value);
 
 impl Report {
@@ -43,7 +47,7 @@ impl Report {
     pub fn at(&self, tag: &str, list: &str) -> &Value {
         let spelt_out =
             tag.split_once(':').map(|(name, line)| (name.into(), line.parse().unwrap()));
-        let (name, line) = spelt_out.unwrap_or_else(|| TAGS[tag].clone());
+        let (name, line) = spelt_out.unwrap_or_else(|| place_of(tag));
         self.in_file(&name, list).find(|entry| entry["line"] == line).unwrap_or(&Value::Null)
     }
 

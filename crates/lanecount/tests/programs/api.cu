@@ -137,10 +137,13 @@ void graphs() {
 // Lanes of one warp, and blocks, wait for each other.
 __global__ void take_turns(int *words) {
   cuda::atomic_ref<int, cuda::thread_scope_device> lock(words[0]), arrived(words[2]);
-  while (lock.exchange(1, cuda::memory_order_acquire) == 1) {
+  for (volatile bool is_done = false; !is_done;) {
+    if (lock.exchange(1, cuda::memory_order_acquire) == 0) {
+      static_cast<Out>(words)[1] = Out(words)[1] + 1; // [locked]
+      lock.store(0, cuda::memory_order_release);
+      is_done = true;
+    }
   }
-  static_cast<Out>(words)[1] = Out(words)[1] + 1; // [locked]
-  lock.store(0, cuda::memory_order_release);
   __syncthreads();
   if (threadIdx.x == 0)
     for (++arrived; arrived.load() < int(gridDim.x);) {
