@@ -71,9 +71,9 @@ impl Threads {
         self.repeats > 0
     }
 
-    /// It has changed memory, and so does more than wait.
+    /// Work changes memory often. A wait may too, but seldom, as when its counters are flushed.
     pub fn has_written(&mut self) {
-        self.repeats = 0;
+        self.repeats = self.repeats.saturating_sub(SPIN / 8);
     }
 
     /// Returns whether the path should yield.

@@ -10,7 +10,7 @@ use lanecount_testkit::stdout_of;
 use programs::{Build, LANECOUNT, Program};
 use serde_json::Value;
 
-/// By program. docs/emulator.md says how to record them again.
+/// By program. docs/emulator-hip.md says how to record them again.
 const NVIDIA_LANES: &str = include_str!("nvidia-lanes.json");
 
 const VENDOR_MARKS: [&str; 2] = ["wave-size", "rounding"];

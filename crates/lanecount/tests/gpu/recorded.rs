@@ -1,5 +1,5 @@
 //! The benchmark programs give the output and the counts that they gave on an NVIDIA GPU.
-//! docs/emulator.md says how to record them again.
+//! docs/emulator-cuda.md says how to record them again.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

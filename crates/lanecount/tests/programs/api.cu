@@ -150,6 +150,20 @@ __global__ void take_turns(int *words) {
     }
 }
 
+__global__ void await_host(Out flag) {
+  while (*flag == 0) {
+  }
+}
+
+void launch_returns_first() {
+  int *flag;
+  CHECK(cudaMallocHost(&flag, sizeof *flag));
+  *Out(flag) = 0;
+  await_host<<<60, 1>>>(flag);
+  *Out(flag) = 1;
+  finish();
+}
+
 struct Shape {
   __device__ virtual int sides() const = 0;
 };
@@ -174,6 +188,7 @@ int main() {
   errors();
   memory();
   graphs();
+  launch_returns_first();
   int *words = zeroed();
   take_turns<<<3, 40>>>(words);
   use_library<<<1, 6>>>(words + 3, 0.75f);

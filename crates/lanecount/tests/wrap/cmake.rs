@@ -63,19 +63,18 @@ fn the_newest_cmake_keeps_the_projects_own_launchers() {
     assert_eq!(crate::caches::ccache_hits(&project), 2);
 }
 
-/// Without a GPU the programs fail, but still write a profile that lists their kernels. That takes
-/// counters from each compile, and the runtime from each link.
 fn build_and_test_with_nvcc(cmake: &Path, generator: &str, targets: &str) -> Value {
     let project = Project::new();
     let libraries = format!("-DCMAKE_CUDA_FLAGS=-L{}/lib", cuda_dir().display());
     configure(&project, cmake, &format!("{generator} -DCMAKE_CUDA_ARCHITECTURES=90 {libraries}"));
+    project.wrap("--emulate");
     build(&mut project.command(cmake, &format!("--build build --target {targets}")));
-    project.command(LANECOUNT, "run -o out ctest --test-dir build").output().unwrap();
+    let tests = targets.replace("all", ".");
+    let run = format!("run --emulate -o out ctest --test-dir build --no-tests=error -R {tests}");
+    succeed(&mut project.command(LANECOUNT, &run));
     let mut report = project.command(LANECOUNT, "report --format json --add-gcov build out");
     let report = serde_json::from_str(&stdout_of(&mut report)).unwrap();
-    for name in ["odd.cu", "tail.cu"] {
-        assert_eq!(guarded_line(&report, name)["compiled"], true);
-    }
+    assert_exact(&report);
     report
 }
 
@@ -87,7 +86,7 @@ fn debians_cmake_reaches_nvccs_compiles_and_links() {
 #[test]
 fn the_newest_cmake_builds_thrust_with_nvcc_and_counts_none_of_its_headers() {
     let report = build_and_test_with_nvcc(&newest(), "-G Ninja", "all");
-    assert_eq!(guarded_line(&report, "squares.cu")["compiled"], true);
+    assert_eq!(guarded_line(&report, "squares.cu")["lanes"], 100);
     let paths = report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str());
     let names: Vec<_> = paths.flatten().filter_map(|path| path.rsplit('/').next()).collect();
     assert_eq!(names, ["gpu.h", "odd.cu", "squares.cu", "tail.cu"]);
