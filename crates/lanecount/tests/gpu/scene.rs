@@ -92,6 +92,10 @@ impl Scene {
     pub fn cc(&self) -> Command {
         let mut command = lanecount();
         command.arg("cc").args(self.options.split_whitespace());
+        // clang looks for `nvlink` nowhere else.
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = env::split_paths(&path).chain([lanecount_testkit::cuda_dir().join("bin")]);
+        command.env("PATH", env::join_paths(folders).unwrap());
         command.args((self.route.is_cuda() && self.is_emulated()).then_some("--emulate"));
         command
     }
