@@ -114,7 +114,7 @@ class Counting:
 
     def lanecount(self, *arguments: str) -> str:
         command = [os.path.join(self.session, "lanecount"), *arguments]
-        environment = {**os.environ, SESSION: self.session}
+        environment = {**os.environ, SESSION: self.session, "LANECOUNT_SETTINGS": ""}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
         return done.stdout
 

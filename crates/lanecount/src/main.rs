@@ -9,10 +9,11 @@ macro_rules! say {
 }
 
 mod commands;
+mod settings;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// With the system's allocator, a large report spends a third of its time there and in page faults.
 #[cfg(unix)]
@@ -27,9 +28,13 @@ struct Cli {
     command: commands::Command,
 }
 
+fn run() -> anyhow::Result<ExitCode> {
+    let words = Vec::from_iter(commands::with_long_flags(std::env::args_os()));
+    Cli::from_arg_matches(&settings::parse(&Cli::command(), words)?)?.command.run()
+}
+
 fn main() -> ExitCode {
-    let command_line = commands::with_long_flags(std::env::args_os());
-    Cli::parse_from(command_line).command.run().unwrap_or_else(|error| {
+    run().unwrap_or_else(|error| {
         say!("error: {error:#}");
         ExitCode::FAILURE
     })

@@ -1,5 +1,6 @@
 //! Gathers what every unit says of each file, and checks it against the file on disk.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
@@ -78,8 +79,16 @@ fn assemble_file(
         }
     }
     let (device, host) = (device.finish(&compile_time), host.finish(&compile_time));
-    let mut file =
-        File { path, name, digest, source: SourceState::Missing, length: u32::MAX, device, host };
+    let mut file = File {
+        path,
+        name,
+        digest,
+        source: SourceState::Missing,
+        length: u32::MAX,
+        device,
+        host,
+        excluded: Vec::new(),
+    };
     let Some(bytes) = bytes else { return Ok((file, warnings)) };
 
     let text = String::from_utf8_lossy(&bytes);
@@ -98,6 +107,7 @@ fn assemble_file(
             let name = &file.name;
             warnings.push(format!("{name}:{line}: this exclusion has no STOP, and was ignored"));
         }
+        file.excluded = exclusions.markers;
     }
     Ok((file, warnings))
 }
@@ -115,7 +125,7 @@ fn source_warnings(files: &[File]) -> impl Iterator<Item = String> {
 }
 
 /// The first few names, and how many more there are.
-pub fn some_of(names: Vec<&str>) -> String {
+pub fn some_of<Name: Borrow<str>>(names: Vec<Name>) -> String {
     let (named, rest) = names.split_at(names.len().min(NAMED_IN_WARNING));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     named.join(", ") + &more

@@ -41,8 +41,10 @@ pub enum Error {
     Incomplete { first: String, more: usize },
     #[error(transparent)]
     Overlap(#[from] lanecount_profile::Overlap),
-    #[error("line coverage is {actual:.1}%, under the {required}% that --fail-under asks for")]
-    UnderThreshold { actual: f64, required: f64 },
+    #[error("{0}")]
+    UnderThreshold(String),
+    #[error("--changed-since: {0}")]
+    ChangedSince(String),
 }
 
 impl Error {

@@ -19,7 +19,7 @@ const TOOLKIT_HEADERS: [&str; 2] = ["crt/host_defines.h", "hip/hip_version.h"];
 pub struct Options {
     /// Profiles, and folders to search for them.
     pub profiles: Vec<PathBuf>,
-    /// Binaries with coverage maps, besides the programs that the device profiles name.
+    /// Binaries and build folders, besides the programs that the device profiles name.
     pub objects: Vec<PathBuf>,
     /// gcc's `.gcda` files, and folders to search for them.
     pub gcov: Vec<PathBuf>,
@@ -28,6 +28,8 @@ pub struct Options {
     pub side: Option<Side>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// Show only the lines that have changed since this revision of git's.
+    pub changed_since: Option<String>,
     pub path_maps: Vec<PathMap>,
     pub skip_unreadable: bool,
     /// Regions, divergence and each instance's own lines may be left out, which halves the work.

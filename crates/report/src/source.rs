@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
-use crate::model::{Coverage, File};
+use crate::model::{Coverage, Exclusion, File};
 
 const MARKER: &str = "_EXCL_";
 const TOOLS: [&str; 3] = ["LCOV", "GCOVR", "GCOV"];
@@ -42,6 +42,7 @@ pub struct Exclusions {
     functions: Vec<u32>,
     /// The line of a `START` that has no `STOP`, and so excludes nothing.
     pub unclosed: Option<u32>,
+    pub markers: Vec<Exclusion>,
 }
 
 impl Exclusions {
@@ -61,6 +62,9 @@ impl Exclusions {
                     Some(rest) => (rest, &mut open_branches, &mut found.branches),
                     None => (marker, &mut open_lines, &mut found.lines),
                 };
+                if ["LINE", "FUNCTION", "START"].iter().any(|word| marker.starts_with(word)) {
+                    found.markers.push(Exclusion { line: number, reason: reason(marker) });
+                }
                 if marker.starts_with("LINE") {
                     ranges.push(number..=number);
                 } else if marker.starts_with("FUNCTION") {
@@ -73,6 +77,7 @@ impl Exclusions {
             }
         }
         found.unclosed = open_lines.or(open_branches);
+        found.markers.retain(|it| ![open_lines, open_branches].contains(&Some(it.line)));
         found
     }
 
@@ -89,18 +94,19 @@ impl Exclusions {
             self.functions.iter().filter_map(around).chain(self.lines.clone()).collect();
         let keeps = |line| !is_in(&lines, line);
         let keeps_branch = |line| keeps(line) && !is_in(&self.branches, line);
-        coverage.lines.retain(|line| keeps(line.number));
-        coverage.arms.retain(|arm| keeps_branch(arm.place.start.line));
-        coverage.sites.retain(|site| keeps(site.line));
+        coverage.retain_lines(keeps, keeps_branch);
         coverage.functions.retain(|function| keeps(function.start.line));
         // A block opens on the line of its `if`, but is gone once all its statements are.
         coverage.regions.retain(|region| {
             let (first, last) = (region.place.start.line, region.place.end.line);
             keeps(first) && (last <= first + 1 || (first + 1..last).any(keeps))
         });
-        for instance in coverage.functions.iter_mut().flat_map(|it| &mut it.instances) {
-            instance.lines.retain(|line| keeps(line.number));
-            instance.arms.retain(|arm| keeps_branch(arm.place.start.line));
-        }
     }
+}
+
+/// What follows a marker's last word in its comment.
+fn reason(marker: &str) -> Option<String> {
+    let rest = marker.trim_start_matches(|it: char| it.is_ascii_uppercase());
+    let rest = rest.split("*/").next()?.trim_start_matches([' ', '\t', ':', '-', ',']).trim_end();
+    (!rest.is_empty()).then(|| rest.into())
 }

@@ -14,4 +14,4 @@ pub use doctor::{Finding, doctor};
 pub use run::{Finished, Run, RunError};
 pub use system::shell_status;
 pub use tune::{Progress, Tune, TuneError};
-pub use wrap::{Settings, Shims, WrapError};
+pub use wrap::{SETTINGS_VARIABLE, Settings, Shims, WrapError};

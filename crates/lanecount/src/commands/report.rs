@@ -5,13 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
-use lanecount_report::{Diff, Format, Options, PathMap, Report, Side};
+use lanecount_report::{Diff, Format, Gates, Options, PathMap, Report, Side};
 
 const EXAMPLES: &str = "\
 Examples:
   lanecount report profiles/                           what never ran, and where warps diverge
   lanecount report --format html -o pages profiles/    then open pages/index.html
-  lanecount report --format lcov -o lcov.info --fail-under 80 profiles/";
+  lanecount report --format lcov -o lcov.info --fail-under 80 profiles/
+  lanecount report --format markdown --changed-since origin/main --fail-under 100 profiles/";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,7 +32,16 @@ pub struct Args {
     /// Fail if less than this percentage of the lines ran, or if some counts are missing
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_under: Option<f64>,
-    /// Let --fail-under pass although counts are missing or code is not measured
+    /// The same for the arms of branches
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under_branches: Option<f64>,
+    /// The same for functions
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under_functions: Option<f64>,
+    /// The same for the lines of each file
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under_file: Option<f64>,
+    /// Let those pass although counts are missing or code is not measured
     #[arg(long)]
     allow_missing: bool,
     /// Compare with an earlier profile, or a folder of them
@@ -47,12 +57,15 @@ pub struct Args {
     /// Leave out files that match
     #[arg(long, value_name = "GLOB", help_heading = "Files to show")]
     exclude: Vec<String>,
+    /// Show and judge only the lines that have changed since the branch left this git revision
+    #[arg(long, value_name = "REV", conflicts_with = "diff", help_heading = "Files to show")]
+    changed_since: Option<String>,
 
     /// Look under NEW for sources and programs that were built under OLD
     #[arg(long, value_name = "OLD=NEW", help_heading = "Inputs")]
     path_map: Vec<PathMap>,
-    /// An instrumented binary that has moved, or that holds no device code
-    #[arg(long, value_name = "BINARY", help_heading = "Inputs")]
+    /// A build folder, program, library or archive. Its code counts even if it never ran
+    #[arg(long, value_name = "PATH", help_heading = "Inputs")]
     object: Vec<PathBuf>,
     /// Add gcc's host counts, from a .gcda file or a build folder
     #[arg(long, value_name = "PATH", help_heading = "Inputs")]
@@ -73,6 +86,8 @@ enum FormatName {
     Lcov,
     Cobertura,
     Html,
+    /// For a pull request or a job summary
+    Markdown,
     /// A data file of coverage.py's, which is added to if it exists
     CoveragePy,
 }
@@ -97,6 +112,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         FormatName::Lcov => Format::Lcov,
         FormatName::Cobertura => Format::Cobertura,
         FormatName::Html => Format::Html,
+        FormatName::Markdown => Format::Markdown,
         FormatName::CoveragePy => Format::CoveragePy,
     };
     let options = Options {
@@ -111,6 +127,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         },
         include: args.include,
         exclude: args.exclude,
+        changed_since: args.changed_since,
         path_maps: args.path_map,
         skip_unreadable: args.skip_unreadable,
         flat: matches!(format, Format::Lcov | Format::Cobertura),
@@ -123,12 +140,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     for warning in report.warnings(format) {
         say!("warning: {warning}");
     }
-    if let Some(percent) = args.fail_under {
-        report.require_coverage(percent)?;
-        if !args.allow_missing {
-            report.require_completeness()?;
-        }
-    }
+    report.judge(&Gates {
+        lines: args.fail_under,
+        branches: args.fail_under_branches,
+        functions: args.fail_under_functions,
+        file: args.fail_under_file,
+        allow_missing: args.allow_missing,
+    })?;
     // The process ends next, and freeing a large report takes a while.
     std::mem::forget(report);
     Ok(ExitCode::SUCCESS)

@@ -61,7 +61,7 @@ struct Given(Settings);
 
 impl FromArgMatches for Given {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut settings = Settings::default();
+        let mut settings = Settings { file: crate::settings::find(), ..Settings::default() };
         for option in <BuildOptions as clap::Args>::augment_args(Command::new("")).get_arguments() {
             let (id, name) = (option.get_id().as_str(), option.get_long().expect("all are long"));
             settings.variables.extend(option.get_env().map(|name| name.display().to_string()));

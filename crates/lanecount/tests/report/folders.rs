@@ -66,6 +66,36 @@ fn an_earlier_build_is_left_out_and_named() {
 }
 
 #[test]
+fn code_that_no_process_held_counts_against_the_total() {
+    let project = project();
+    run(&project, "p", "./probe 5");
+    let totals = |objects: &str| {
+        let report = project.json(&format!("{objects}p"));
+        assert_eq!(counts(&report), [Some(5), Some(1)]);
+        assert_eq!(items(&report["warnings"]).len(), 0, "{objects}");
+        ["device", "host"].map(|side| report["totals"][side]["lines"].clone())
+    };
+    let alone = totals("");
+    project.write("other.hip", project.read("probe.hip"));
+    project.write("gone.hip", project.read("probe.hip"));
+    build(&project, "", "--offload-arch=gfx1030 -c other.hip gone.hip");
+    build(&project, "", "other.o -o other");
+    succeed(project.command("ar").args(["rc", "libother.a", "other.o"]));
+    std::fs::remove_file(project.path("gone.hip")).unwrap();
+    assert_eq!(totals("--object probe "), alone);
+    for object in [".", "other", "libother.a"] {
+        for (with, alone) in totals(&format!("--object {object} ")).iter().zip(&alone) {
+            assert_eq!(with["covered"], alone["covered"], "{object}");
+            assert_eq!(
+                with["total"].as_u64(),
+                alone["total"].as_u64().map(|it| 2 * it),
+                "{object}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_merge_beside_its_parts_adds_nothing() {
     let project = project();
     run(&project, "p", "./probe 5; ./probe 6");

@@ -1,6 +1,7 @@
 //! Tests of `lanecount report`, through the command line.
 
 mod browser;
+mod changes;
 mod device;
 mod emulated;
 mod folders;
@@ -12,4 +13,5 @@ mod kept;
 mod llvm_cov;
 mod project;
 mod sample;
+mod settings;
 mod sources;

@@ -49,6 +49,14 @@ fn assert_hits_and_misses(
     assert!(!is_hit(&mut compile()), "lanecount changed, and `wrap` did not run again");
     project.append(source, "// The tokens stay the same.");
     assert!(!is_hit(&mut compile()), "a comment changed");
+
+    fs::write(project.path("lanecount.toml"), "").unwrap();
+    wrap("");
+    build(&mut compile());
+    let by_default = object();
+    fs::write(project.path("lanecount.toml"), "cc.detail = 'hits'").unwrap();
+    assert!(!is_hit(&mut compile()), "lanecount.toml changed, and `wrap` did not run again");
+    assert!(object() != by_default);
 }
 
 fn with_ccache(compiler: &str, flags: &str) {

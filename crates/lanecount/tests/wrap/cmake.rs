@@ -63,16 +63,16 @@ fn the_newest_cmake_keeps_the_projects_own_launchers() {
     assert_eq!(crate::caches::ccache_hits(&project), 2);
 }
 
-fn build_and_test_with_nvcc(cmake: &Path, generator: &str, targets: &str) -> Value {
+fn build_and_test_with_nvcc(cmake: &Path, generator: &str, tests: &str) -> Value {
     let project = Project::new();
     let libraries = format!("-DCMAKE_CUDA_FLAGS=-L{}/lib", cuda_dir().display());
     configure(&project, cmake, &format!("{generator} -DCMAKE_CUDA_ARCHITECTURES=90 {libraries}"));
     project.wrap("--emulate");
-    build(&mut project.command(cmake, &format!("--build build --target {targets}")));
-    let tests = targets.replace("all", ".");
+    build(&mut project.command(cmake, "--build build"));
     let run = format!("run --emulate -o out ctest --test-dir build --no-tests=error -R {tests}");
     succeed(&mut project.command(LANECOUNT, &run));
-    let mut report = project.command(LANECOUNT, "report --format json --add-gcov build out");
+    let mut report =
+        project.command(LANECOUNT, "report --format json --object build --add-gcov build out");
     let report = serde_json::from_str(&stdout_of(&mut report)).unwrap();
     assert_exact(&report);
     report
@@ -80,12 +80,13 @@ fn build_and_test_with_nvcc(cmake: &Path, generator: &str, targets: &str) -> Val
 
 #[test]
 fn debians_cmake_reaches_nvccs_compiles_and_links() {
-    build_and_test_with_nvcc(Path::new(DEBIAN), "", "both");
+    let report = build_and_test_with_nvcc(Path::new(DEBIAN), "", "both");
+    assert_eq!(guarded_line(&report, "squares.cu")["lanes"], 0, "it was built, and never ran");
 }
 
 #[test]
 fn the_newest_cmake_builds_thrust_with_nvcc_and_counts_none_of_its_headers() {
-    let report = build_and_test_with_nvcc(&newest(), "-G Ninja", "all");
+    let report = build_and_test_with_nvcc(&newest(), "-G Ninja", ".");
     assert_eq!(guarded_line(&report, "squares.cu")["lanes"], 100);
     let paths = report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str());
     let names: Vec<_> = paths.flatten().filter_map(|path| path.rsplit('/').next()).collect();

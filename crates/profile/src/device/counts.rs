@@ -13,6 +13,8 @@ use super::SourceMap;
 
 /// Far above the largest translation units, whose maps take a few megabytes.
 const MAX_MAP_BYTES: u64 = 256 << 20;
+/// At the default level of compression.
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x9c];
 
 /// All that a report on device code needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,9 +139,29 @@ impl PackedMap {
         Self(Arc::new(packed.into()))
     }
 
+    /// Those in an object, an archive or a program. Each compiler puts them elsewhere, so they are
+    /// known by their stream's header and checksum.
+    pub fn find_all(binary: &[u8]) -> Vec<(Self, SourceMap)> {
+        let at = |start: usize| {
+            // A map opens with its target's name. Other streams are not worth inflating.
+            let mut head = [0; 4];
+            ZlibDecoder::new(&binary[start..]).read_exact(&mut head).ok()?;
+            [b"sm_", b"gfx", b"hos"].iter().find(|name| head.ends_with(&name[..]))?;
+            let mut stream = ZlibDecoder::new(&binary[start..]);
+            let map = Self::read(&mut stream).ok()?;
+            let packed = &binary[start..][..stream.total_in() as usize];
+            Some((Self(Arc::new(packed.to_vec().into())), map))
+        };
+        memchr::memmem::find_iter(binary, &ZLIB_HEADER).filter_map(at).collect()
+    }
+
     pub fn unpack(&self) -> Result<SourceMap, MapError> {
+        Self::read(&mut ZlibDecoder::new(&self.0[..]))
+    }
+
+    fn read(stream: &mut ZlibDecoder<&[u8]>) -> Result<SourceMap, MapError> {
         let mut plain = Vec::new();
-        ZlibDecoder::new(&self.0[..]).take(MAX_MAP_BYTES + 1).read_to_end(&mut plain)?;
+        stream.take(MAX_MAP_BYTES + 1).read_to_end(&mut plain)?;
         if plain.len() as u64 > MAX_MAP_BYTES {
             return Err(MapError::TooLarge);
         }

@@ -59,6 +59,7 @@ impl Runs {
         mut self,
         programs: &BTreeSet<String>,
         mapped: &HashSet<u64>,
+        with_maps: &[&PathBuf],
         options: &Options,
         notes: &mut Notes,
     ) -> Result<Vec<Contribution>, Error> {
@@ -66,7 +67,7 @@ impl Runs {
         if options.objects.is_empty() && (self.0.is_empty() || !options.wants(Side::Host)) {
             return Ok(Vec::new());
         }
-        let binaries = read_binaries(programs, options, notes)?;
+        let binaries = read_binaries(programs, with_maps, options, notes)?;
         let mut contributions = Vec::new();
         let mut used = HashSet::new();
         for ((build_ids, _), mut run) in self.0 {
@@ -86,6 +87,7 @@ impl Runs {
                 contributions.extend(run.count(&writers, mapped, options.flat)?);
             }
         }
+        used.extend(with_maps);
         for unused in
             options.objects.iter().filter(|path| !used.contains(path) && mapped.is_empty())
         {
@@ -95,13 +97,19 @@ impl Runs {
     }
 }
 
+/// Those `with_maps` of our own need none of LLVM's.
 fn read_binaries(
     programs: &BTreeSet<String>,
+    with_maps: &[&PathBuf],
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Vec<Binary>, Error> {
     let mut binaries = Vec::new();
     for path in &options.objects {
+        if with_maps.contains(&path) {
+            binaries.extend(Binary::read(path));
+            continue;
+        }
         let binary = Binary::read(path)?;
         if binary.functions.is_empty() {
             return Err(Error::file(path, "has no coverage map; build it in coverage mode"));

@@ -7,6 +7,7 @@ mod host;
 mod lcov;
 mod profiles;
 mod units;
+mod unreached;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -20,12 +21,19 @@ use crate::options::Selection;
 
 pub fn read(selection: &Selection) -> Result<(Vec<Contribution>, Notes), Error> {
     let (options, mut notes) = (selection.options, Notes::default());
-    let profiles::Sum { device: device_counts, runs } = profiles::read(options, &mut notes)?;
+    let profiles::Sum { device: mut device_counts, runs } = profiles::read(options, &mut notes)?;
+    let with_maps = unreached::add(&mut device_counts, selection)?;
 
     let mut mapped = HashSet::new();
     let mut contributions = units::count(&device_counts, selection, &mut notes, &mut mapped)
         .map_err(|problem| Error::file(describe(&options.profiles), problem))?;
-    contributions.extend(runs.count(&device_counts.programs, &mapped, options, &mut notes)?);
+    contributions.extend(runs.count(
+        &device_counts.programs,
+        &mapped,
+        &with_maps,
+        options,
+        &mut notes,
+    )?);
     if options.wants(Side::Host) {
         for path in &options.gcov {
             contributions.extend(gcov::read(path)?);

@@ -149,6 +149,17 @@ impl Coverage {
         self.lines.retain(|line| line.tally.is_compiled() || !stale.contains(&line.number));
     }
 
+    /// Regions and functions span lines, and are left to the caller.
+    pub fn retain_lines(&mut self, keeps: impl Fn(u32) -> bool, keeps_arm: impl Fn(u32) -> bool) {
+        self.lines.retain(|line| keeps(line.number));
+        self.arms.retain(|arm| keeps_arm(arm.place.start.line));
+        self.sites.retain(|site| keeps(site.line));
+        for instance in self.functions.iter_mut().flat_map(|it| &mut it.instances) {
+            instance.lines.retain(|line| keeps(line.number));
+            instance.arms.retain(|arm| keeps_arm(arm.place.start.line));
+        }
+    }
+
     pub fn totals(&self) -> Totals {
         Totals {
             lines: line_ratio(&self.lines),

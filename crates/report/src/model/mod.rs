@@ -58,6 +58,14 @@ pub struct File {
     pub length: u32,
     pub device: Coverage,
     pub host: Coverage,
+    pub excluded: Vec<Exclusion>,
+}
+
+/// A marker that takes code out of the report.
+#[derive(Debug, serde::Serialize)]
+pub struct Exclusion {
+    pub line: u32,
+    pub reason: Option<String>,
 }
 
 /// What a reader must know to trust the counts.
@@ -70,6 +78,8 @@ pub struct Notes {
     pub optimised: bool,
     /// Whether any counts come from the emulator.
     pub emulated: bool,
+    /// The revision whose unchanged lines are left out.
+    pub changed_since: Option<String>,
     pub not_measured: BTreeSet<NotMeasured>,
     /// Those of them that are the project's own, and that the report's options select.
     pub own_gaps: BTreeSet<NotMeasured>,

@@ -18,6 +18,7 @@ struct Document<'a> {
     targets: &'a BTreeSet<String>,
     optimised: bool,
     emulated: bool,
+    changed_since: Option<&'a str>,
     sampled_one_in: Option<u64>,
     not_measured: &'a BTreeSet<NotMeasured>,
     missing: &'a BTreeSet<String>,
@@ -41,6 +42,8 @@ struct SideTotals {
 struct File<'a> {
     path: String,
     source: SourceState,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    excluded: &'a [crate::model::Exclusion],
     totals: SideTotals,
     lines: Vec<Line>,
     branches: Vec<Branch>,
@@ -149,6 +152,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         targets: &notes.targets,
         optimised: notes.optimised,
         emulated: notes.emulated,
+        changed_since: notes.changed_since.as_deref(),
         sampled_one_in: notes.sampled_one_in(),
         not_measured: &notes.not_measured,
         missing: &notes.missing,
@@ -174,6 +178,7 @@ fn file(file: &model::File) -> File<'_> {
     let mut json = File {
         path: file.path.to_string_lossy().into(),
         source: file.source,
+        excluded: &file.excluded,
         totals: SideTotals {
             device: file.device.totals(),
             host: file.host.totals(),

@@ -6,6 +6,7 @@ mod html;
 mod json;
 mod lcov;
 mod listing;
+mod markdown;
 mod text;
 mod words;
 
@@ -14,7 +15,7 @@ use std::path::Path;
 
 use lanecount_profile::write_atomically;
 pub use text::summary;
-pub use words::printable;
+pub use words::{places_never_run, printable};
 
 use crate::{Diff, Error, Report};
 
@@ -27,6 +28,7 @@ pub enum Format {
     Lcov,
     Cobertura,
     Html,
+    Markdown,
     CoveragePy,
 }
 
@@ -47,9 +49,12 @@ impl Report {
                 }
             }
             Format::Json => json::render(self, diff),
-            Format::Lcov | Format::Cobertura | Format::CoveragePy if diff.is_some() => {
+            Format::Lcov | Format::Cobertura | Format::CoveragePy | Format::Markdown
+                if diff.is_some() =>
+            {
                 return Err(Error::DiffFormat);
             }
+            Format::Markdown => markdown::render(self),
             Format::Lcov => lcov::render(self),
             Format::Cobertura => cobertura::render(self),
             Format::CoveragePy => return coverage_py::write(self, output),

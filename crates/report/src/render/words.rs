@@ -99,6 +99,23 @@ pub fn all_never_run(report: &Report) -> Vec<(Side, &File, Stretch)> {
     all
 }
 
+/// As `FILE:LINES`.
+pub fn places_never_run(report: &Report) -> Vec<String> {
+    let in_file = |file: &File| {
+        Vec::from_iter(never_run(&file.combined()).iter().map(|it| format!("{}:{it}", file.name)))
+    };
+    report.files.iter().flat_map(in_file).collect()
+}
+
+/// Each marker's place, and its reason.
+pub fn exclusions(report: &Report) -> Vec<String> {
+    let all = report.files.iter().flat_map(|file| file.excluded.iter().map(move |it| (file, it)));
+    all.map(|(file, it)| {
+        format!("{}:{}: {}", file.name, it.line, it.reason.as_deref().unwrap_or("no reason given"))
+    })
+    .collect()
+}
+
 pub fn function_at(coverage: &Coverage, line: u32) -> String {
     coverage.function_at(line).map(|function| function.name()).unwrap_or_default()
 }
@@ -236,7 +253,9 @@ pub fn remarks(report: &Report) -> Vec<String> {
     });
     let optimised = report.notes.optimised.then(|| OPTIMISED_NOTE.into());
     let emulated = report.notes.emulated.then(|| EMULATED_NOTE.into());
-    [emulated, optimised, compiled, left_out].into_iter().flatten().collect()
+    let narrowed = report.notes.changed_since.as_ref();
+    let narrowed = narrowed.map(|it| format!("Only lines that changed since {it} are counted."));
+    [narrowed, emulated, optimised, compiled, left_out].into_iter().flatten().collect()
 }
 
 #[cfg(test)]

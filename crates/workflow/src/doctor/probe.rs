@@ -55,6 +55,7 @@ impl<'a> Probe<'a> {
         let lanecount = |arguments: &str| {
             let mut command = Command::new(&executable);
             command.args(arguments.split(' ')).current_dir(&folder).stdin(Stdio::null());
+            command.env(crate::SETTINGS_VARIABLE, "");
             command
         };
 

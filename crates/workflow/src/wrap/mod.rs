@@ -16,7 +16,7 @@ use std::{env, fs};
 use lanecount_driver::is_compiler;
 
 use crate::system;
-pub use settings::Settings;
+pub use settings::{SETTINGS_VARIABLE, Settings};
 
 const SHIM: &str = include_str!("../../templates/shim.sh");
 const CMAKE: &str = include_str!("../../templates/lanecount.cmake");

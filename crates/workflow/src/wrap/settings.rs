@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{WrapError, replace};
 
+/// Names the `lanecount.toml` to read. Empty is none.
+pub const SETTINGS_VARIABLE: &str = "LANECOUNT_SETTINGS";
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     /// For `lanecount cc`.
@@ -16,6 +19,8 @@ pub struct Settings {
     pub inputs: Vec<PathBuf>,
     /// Those that `cc` reads options from. No cache sees them, so shims must not either.
     pub variables: Vec<String>,
+    /// The `lanecount.toml` that `wrap` found, since a build may run outside the project.
+    pub file: Option<PathBuf>,
 }
 
 impl Settings {
@@ -42,6 +47,7 @@ impl Settings {
                 contents.push(name_hash(&fs_err::read(file)?));
             }
         }
+        contents.extend(self.file.as_ref().map(fs_err::read).transpose()?.map(|it| name_hash(&it)));
         let lanecount = (env!("CARGO_PKG_VERSION"), stamp(&env::current_exe()?)?);
         Ok(name_hash(format!("{:?}", (&self.options, contents, lanecount)).as_bytes()))
     }

@@ -37,6 +37,7 @@ impl Shims {
         for variable in &self.settings.variables {
             command.env_remove(variable);
         }
+        command.env(super::SETTINGS_VARIABLE, self.settings.file.clone().unwrap_or_default());
         Ok(command)
     }
 

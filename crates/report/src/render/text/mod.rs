@@ -38,6 +38,9 @@ pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
         report,
         &Limits { files: usize::MAX, never_run: usize::MAX, sites: 10, unmeasured: usize::MAX },
     );
+    let mut excluded = Table::new(&[("", Left)]);
+    words::exclusions(report).iter().for_each(|it| excluded.push([Cell::plain(it)]));
+    write_section(&mut out, "Excluded", &excluded);
     if let Some(diff) = diff {
         write_diff(&mut out, report, diff);
     }

@@ -1,0 +1,84 @@
+//! The least coverage with which a report passes.
+
+use crate::Error;
+use crate::assemble::some_of;
+use crate::model::{Ratio, Report, describe_gap};
+use crate::render::{places_never_run, printable};
+
+/// Each is a percentage.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gates {
+    pub lines: Option<f64>,
+    pub branches: Option<f64>,
+    pub functions: Option<f64>,
+    /// Of each file's lines.
+    pub file: Option<f64>,
+    /// Pass although counts were lost, or code of the project's has no counters.
+    pub allow_missing: bool,
+}
+
+/// Dividing last keeps 57 of 100 from coming out just under 57%.
+fn is_under(ratio: Ratio, percent: f64) -> bool {
+    ratio.total > 0 && ((ratio.covered * 100) as f64 / ratio.total as f64) < percent
+}
+
+impl Report {
+    /// Fails with every gate that is missed.
+    pub fn judge(&self, gates: &Gates) -> Result<(), Error> {
+        if [gates.lines, gates.branches, gates.functions, gates.file] == [None; 4] {
+            return Ok(());
+        }
+        if let Some(rate) = self.notes.sampled_one_in() {
+            return Err(Error::SampledGate { rate });
+        }
+        let is_narrowed = self.notes.changed_since.is_some();
+        if self.totals().lines.total == 0 && !is_narrowed {
+            return Err(Error::EmptyGate);
+        }
+        let mut misses = self.misses(gates);
+        if misses.is_empty() {
+            return if gates.allow_missing { Ok(()) } else { self.require_completeness() };
+        }
+        let places = if is_narrowed { places_never_run(self) } else { Vec::new() };
+        misses.extend((!places.is_empty()).then(|| format!("never run: {}", some_of(places))));
+        Err(Error::UnderThreshold(printable(&misses.join("; "))))
+    }
+
+    fn misses(&self, gates: &Gates) -> Vec<String> {
+        let (totals, mut misses) = (self.totals(), Vec::new());
+        for (measure, suffix, ratio, floor) in [
+            ("line", "", totals.lines, gates.lines),
+            ("branch", "-branches", totals.branches, gates.branches),
+            ("function", "-functions", totals.functions, gates.functions),
+        ] {
+            if let Some(floor) = floor.filter(|&floor| is_under(ratio, floor)) {
+                let actual = ratio.percent().unwrap_or_default();
+                misses.push(format!(
+                    "{measure} coverage is {actual:.1}%, under the {floor}% that --fail-under{suffix} asks for"
+                ));
+            }
+        }
+        if let Some(floor) = gates.file {
+            let lines = self.files.iter().map(|file| (&file.name, file.combined().totals().lines));
+            let under = lines.filter(|it| is_under(it.1, floor)).map(|(name, ratio)| {
+                format!("{name} ({:.1}%)", ratio.percent().unwrap_or_default())
+            });
+            let under = some_of(under.collect());
+            misses.extend((!under.is_empty()).then(|| {
+                format!(
+                    "line coverage is under the {floor}% that --fail-under-file asks for in {under}"
+                )
+            }));
+        }
+        misses
+    }
+
+    fn require_completeness(&self) -> Result<(), Error> {
+        let unmeasured = self.notes.own_gaps.iter().map(describe_gap);
+        let mut gaps = self.notes.missing.iter().cloned().chain(unmeasured);
+        match gaps.next() {
+            Some(first) => Err(Error::Incomplete { first: printable(&first), more: gaps.count() }),
+            None => Ok(()),
+        }
+    }
+}
