@@ -7,6 +7,8 @@ pub(crate) const HASH_MD5: u64 = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
+    /// Read by LLVM 19 and later. It has the layout of the next.
+    V12 = 12,
     /// Read by LLVM 22 and 23.
     V13 = 13,
     /// Read by LLVM 23. Adds the uniformity bits, and packs the bitmaps.

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use lanecount_lowering::AdvisedKernel;
-use lanecount_profile::indexed::Version;
 use lanecount_profile::{Flags, Format, Profile};
 
 use super::cc1::Cc1;
@@ -103,10 +102,8 @@ impl Build<'_> {
         let stale = self.stale_functions(cc1, profile, is_device)?;
         self.transcript.warn_stale(cc1.input, &stale);
 
-        // Only clang 23 reads the version that says which blocks are uniform.
-        let version = if cc1.raw_version() > 10 { Version::V14 } else { Version::V13 };
         let path = self.scratch.join("use.profdata");
-        fs_err::write(&path, profile.to_bytes(Format::Indexed(version)))?;
+        fs_err::write(&path, profile.to_bytes(Format::Indexed(cc1.indexed_version())))?;
         let mut job = cc1.job.clone().with(self.use_flags(cc1, &path)?).with(QUIET);
         if is_device {
             job = using_safely(job.with(NO_VALUES));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lanecount_ir::Family;
+use lanecount_profile::indexed;
 
 use crate::error::Failure;
 use crate::job::Job;
@@ -108,11 +109,20 @@ impl<'a> Cc1<'a> {
 
     /// The one that this clang's own `llvm-profdata` reads.
     pub fn raw_version(&self) -> u32 {
-        let release = self
-            .job
-            .value("-resource-dir")
-            .and_then(|folder| folder.rsplit('/').next()?.parse::<u32>().ok());
-        if release.is_some_and(|release| release >= 23) { 11 } else { 10 }
+        if self.release().is_some_and(|release| release >= 23) { 11 } else { 10 }
+    }
+
+    /// The newest that it reads.
+    pub fn indexed_version(&self) -> indexed::Version {
+        match self.release() {
+            Some(23..) => indexed::Version::V14,
+            Some(22) | None => indexed::Version::V13,
+            Some(_) => indexed::Version::V12,
+        }
+    }
+
+    fn release(&self) -> Option<u32> {
+        self.job.value("-resource-dir")?.rsplit('/').next()?.parse().ok()
     }
 
     pub fn cuda_dir(&self) -> Option<&Path> {

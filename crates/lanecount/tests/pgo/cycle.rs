@@ -59,6 +59,19 @@ fn another_architecture_gets_no_advice() {
 }
 
 #[test]
+fn clang_19_gets_the_version_that_it_reads() {
+    let clang = format!("/usr/lib/llvm-19/bin/clang++ {HIP}");
+    for (mode, weights) in [("profile", [2, 126]), ("coverage", [3, 127])] {
+        let project = Project::new();
+        project.quietly(&format!("lanecount cc --mode {mode} {clang} {PROGRAM}"));
+        project.run("lanecount run --emulate -o counts -- ./app");
+        let ir = project.quietly(&format!("lanecount cc --use counts {clang} {DEVICE_IR}"));
+        assert_eq!(entry_count(&ir, "both"), Some(128), "{mode}");
+        assert_eq!(first_weights(&ir, "leader"), weights, "{mode}");
+    }
+}
+
+#[test]
 fn clang_23_learns_which_blocks_are_uniform() {
     let Some(clang) = clang_23() else { return skip(&not_installed("clang 23")) };
     let project = Project::counted("--mode profile");

@@ -125,7 +125,7 @@ fn read_record(name: &[u8], data: &mut Cursor, version: Version) -> Result<Recor
     record.counts = data.take_array(counters, 8, "the counters")?.words().collect();
     let bitmap_bytes = data.u64("a bitmap")?;
     match version {
-        Version::V13 => {
+        Version::V12 | Version::V13 => {
             let words = data.take_array(bitmap_bytes, 8, "a bitmap")?.words();
             record.bitmap = words.map(|word| word as u8).collect();
         }
