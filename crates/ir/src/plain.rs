@@ -11,6 +11,7 @@ use crate::increments::{Counters, Increment, Names};
 use crate::syntax::{Block, Edits, Function, Module, Statement};
 use crate::target::Family;
 
+const ENTRY_POINT: &str = "@__llvm_profile_instrument_gpu";
 const INSTRUMENT: &str = "call void @__llvm_profile_instrument_gpu(";
 
 pub struct Plain<'a> {
@@ -119,9 +120,19 @@ impl<'a> Plain<'a> {
     pub fn finish(self, module: &mut Module) {
         module.link(&self.variables);
         module.keep_variables(self.kept);
-        module.link(include_str!("../templates/plain.ll"));
+        define_entry_point(module);
         module.link(&self.family.primitives());
     }
+}
+
+pub fn calls_entry_point(module: &Module) -> bool {
+    module.declarations().any(|(name, _)| name == ENTRY_POINT)
+}
+
+/// LLVM's device runtime has it, and so a program may call it by hand. It needs the primitives.
+pub fn define_entry_point(module: &mut Module) {
+    module.remove_statements(|statement| statement.declared() == Some(ENTRY_POINT));
+    module.link(include_str!("../templates/plain.ll"));
 }
 
 /// A local function's name holds its file's, which a PTX symbol cannot. The hash keeps such names

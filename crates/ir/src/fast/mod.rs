@@ -86,6 +86,9 @@ impl<'a> Marked<'a> {
         ));
         module.link(&helpers);
         module.link(&support(family, &options));
+        if crate::plain::calls_entry_point(&module) {
+            crate::plain::define_entry_point(&mut module);
+        }
         manifest.arrays = vec![banks.into_list()];
         descriptor::define(&mut module, family, &options, &manifest, &[COUNTERS.into()]);
         Ok(Lowered { text: module.to_string(), manifest })

@@ -24,11 +24,18 @@ pub fn cases() -> Vec<Case> {
     };
     vec![
         Case::new("by_symbol", by_symbol, HIP).with("--survive-crash", "-O2"),
+        Case::new("entry_point", entry_point, HIP),
+        Case::new("entry_point", entry_point, HIP).with("--mode profile", "-O0"),
         case("stock_relocatable", relocatable, "--offload-new-driver"),
         case("stock_relocatable", relocatable, "--no-offload-new-driver"),
         case("stock_whole", whole, "--no-offload-new-driver"),
         case("stock_starved", starved, "--no-offload-new-driver"),
     ]
+}
+
+fn entry_point(scene: &Scene) -> Outcome {
+    scene.verify(scene.start(&scene.build("entry_point.cu"))?);
+    Ok(())
 }
 
 /// Each function's counters, and the part of each that full waves added.

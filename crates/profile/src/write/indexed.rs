@@ -114,7 +114,9 @@ fn encode_entry<'a>(
         out.put_words(&record.counts);
         out.put_u64(record.bitmap.len() as u64);
         match version {
-            Version::V12 | Version::V13 => record.bitmap.iter().for_each(|&byte| out.put_u64(byte.into())),
+            Version::V12 | Version::V13 => {
+                record.bitmap.iter().for_each(|&byte| out.put_u64(byte.into()))
+            }
             Version::V14 => {
                 out.put_padded(&record.bitmap);
                 let bits: Vec<u8> = record.uniformity().chunks(8).map(uniformity_byte).collect();
