@@ -30,7 +30,7 @@ struct Cli {
 
 fn run() -> anyhow::Result<ExitCode> {
     let words = Vec::from_iter(commands::with_long_flags(std::env::args_os()));
-    Cli::from_arg_matches(&settings::parse(&Cli::command(), words)?)?.command.run()
+    Cli::from_arg_matches(&settings::parse(Cli::command, words)?)?.command.run()
 }
 
 fn main() -> ExitCode {

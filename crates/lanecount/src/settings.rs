@@ -29,16 +29,16 @@ pub fn find() -> Option<PathBuf> {
 }
 
 /// Parses a command line, with what the file adds to it.
-pub fn parse(cli: &Command, mut words: Vec<OsString>) -> Result<ArgMatches> {
-    let matches = cli.clone().get_matches_from(&words);
+pub fn parse(cli: fn() -> Command, mut words: Vec<OsString>) -> Result<ArgMatches> {
+    let matches = cli().get_matches_from(&words);
     let (name, given) = matches.subcommand().expect("clap requires one");
     // `wrap` takes nothing from the file, but shows its mistakes before a build does.
     let Some(file) = (SECTIONS.contains(&name) || name == "wrap").then(find).flatten() else {
         return Ok(matches);
     };
     let place = || file.display().to_string();
-    words.splice(2..2, options(cli, &file, name, given).with_context(place)?);
-    cli.clone().try_get_matches_from(words).or_else(|error| {
+    words.splice(2..2, options(&cli(), &file, name, given).with_context(place)?);
+    cli().try_get_matches_from(words).or_else(|error| {
         let message = error.to_string();
         let first = message.split("\n\n").next().unwrap_or_default();
         bail!("{}: {}", place(), first.trim_start_matches("error: "))

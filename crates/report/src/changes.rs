@@ -8,7 +8,7 @@ use std::process::Command;
 use lanecount_profile::real_path;
 
 use crate::Error;
-use crate::model::{Coverage, Report};
+use crate::model::{File, Report};
 use crate::options::Selection;
 use crate::source::SourceState;
 
@@ -31,9 +31,12 @@ pub fn narrow(report: &mut Report, revision: &str, selection: &Selection) -> Res
         return Err(Error::ChangedSince(problem.into()));
     }
     let changes = changes_since(revision, &top)?;
-    for path in changes.keys().filter(|path| selection.shows(path, false, false)) {
+    for path in changes.keys() {
         let has_kernels = KERNEL_EXTENSIONS.iter().any(|it| path.extension() == Some(it.as_ref()));
-        if has_kernels && report.files.binary_search_by(|file| file.path.cmp(path)).is_err() {
+        if has_kernels
+            && selection.shows(path, false, false)
+            && report.files.binary_search_by(|file| file.path.cmp(path)).is_err()
+        {
             let name = selection.name(path);
             report.notes.warnings.push(format!("{name} has changed, and has no counts"));
         }
@@ -44,10 +47,7 @@ pub fn narrow(report: &mut Report, revision: &str, selection: &Selection) -> Res
             let problem = format!("{} was edited after the build; build and run again", file.name);
             return Err(Error::ChangedSince(problem));
         }
-        let changed = &changes[&file.path];
-        file.excluded.retain(|it| changed.iter().any(|lines| lines.contains(&it.line)));
-        keep(&mut file.device, changed);
-        keep(&mut file.host, changed);
+        keep(file, &changes[&file.path]);
     }
     report.files.retain(|file| file.sides().next().is_some());
     report.notes.changed_since = Some(revision.into());
@@ -55,16 +55,19 @@ pub fn narrow(report: &mut Report, revision: &str, selection: &Selection) -> Res
 }
 
 /// `changed` is in order.
-fn keep(coverage: &mut Coverage, changed: &[Range<u32>]) {
+fn keep(file: &mut File, changed: &[Range<u32>]) {
     let touches = |first: u32, last: u32| {
         changed
             .get(changed.partition_point(|it| it.end <= first))
             .is_some_and(|it| it.start <= last)
     };
     let keeps = |line| touches(line, line);
-    coverage.retain_lines(keeps, keeps);
-    coverage.regions.retain(|region| keeps(region.place.start.line));
-    coverage.functions.retain(|function| touches(function.start.line, function.last_line));
+    file.excluded.retain(|it| keeps(it.line));
+    for coverage in [&mut file.device, &mut file.host] {
+        coverage.retain_lines(keeps, keeps);
+        coverage.regions.retain(|region| keeps(region.place.start.line));
+        coverage.functions.retain(|function| touches(function.start.line, function.last_line));
+    }
 }
 
 /// From where the branch left `revision` to the work tree, as a pull request shows it.

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::assemble::some_of;
-use crate::model::{Ratio, Report, describe_gap};
+use crate::model::{Ratio, Report, Totals, describe_gap};
 use crate::render::{places_never_run, printable};
 
 /// Each is a percentage.
@@ -32,10 +32,11 @@ impl Report {
             return Err(Error::SampledGate { rate });
         }
         let is_narrowed = self.notes.changed_since.is_some();
-        if self.totals().lines.total == 0 && !is_narrowed {
+        let totals = self.totals();
+        if totals.lines.total == 0 && !is_narrowed {
             return Err(Error::EmptyGate);
         }
-        let mut misses = self.misses(gates);
+        let mut misses = self.misses(totals, gates);
         if misses.is_empty() {
             return if gates.allow_missing { Ok(()) } else { self.require_completeness() };
         }
@@ -44,8 +45,8 @@ impl Report {
         Err(Error::UnderThreshold(printable(&misses.join("; "))))
     }
 
-    fn misses(&self, gates: &Gates) -> Vec<String> {
-        let (totals, mut misses) = (self.totals(), Vec::new());
+    fn misses(&self, totals: Totals, gates: &Gates) -> Vec<String> {
+        let mut misses = Vec::new();
         for (measure, suffix, ratio, floor) in [
             ("line", "", totals.lines, gates.lines),
             ("branch", "-branches", totals.branches, gates.branches),

@@ -17,8 +17,8 @@ const LATER_VERSIONS: [(&str, u32, &str); 5] = [
     ("cuCtxGetDevice", 0, ""),
     ("cuGetProcAddress", 12000, "_v2"),
 ];
-/// These ship as machine code, on a runtime of their own.
 const COMPILERS: [&str; 3] = ["libnvrtc", "libnvvm", "libnvJitLink"];
+/// These ship as machine code, on a runtime of their own.
 const LIBRARIES: [&str; 9] =
     ["cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "cutensor"];
 
@@ -43,7 +43,7 @@ fn look_up(name: Pointer, function: Out<usize>, release: u32, outcome: Option<Ou
         .chain((name != "cuGetProcAddress").then_some("_v2"))
         .chain([""]);
     let found = suffixes.into_iter().find_map(|suffix| own_function(&[name, suffix].concat()));
-    let found = found.or_else(|| super::lacking::function(name).filter(|_| name.starts_with("cu")));
+    let found = found.or_else(|| name.starts_with("cu").then(|| super::lacking::function(name))?);
     function.set(found.unwrap_or(0))?;
     outcome.map_or(found.map(drop).ok_or(Error::NotFound), |it| {
         it.offer(found.is_none().into());

@@ -1,6 +1,6 @@
 //! The units that were built and that no process held, from the maps in their binaries.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -36,19 +36,18 @@ pub fn add<'a>(
     }
     let held = counts.units.par_iter().filter_map(|unit| unit.map.unpack().ok());
     let held: Vec<_> = held.map(|map| (identity(&map), map.target)).collect();
-    let (known, targets): (BTreeSet<_>, BTreeSet<_>) = held.into_iter().unzip();
+    let (mut known, targets): (BTreeSet<_>, BTreeSet<_>) = held.into_iter().unzip();
     // One target stands for a unit, as in a process that never launches its kernels.
     built.sort_by_key(|(_, map)| !targets.contains(&map.target));
-    let mut unreached = BTreeMap::new();
     for (packed, map) in built {
         // A build folder keeps the objects of sources that were deleted.
-        let exists = |it: &Identity| selection.locate(&it.1).is_file();
-        if let Some(identity) = identity(&map).filter(exists) {
-            unreached.entry(Some(identity)).or_insert(packed);
+        if let Some(identity) = identity(&map)
+            && selection.locate(&identity.1).is_file()
+            && known.insert(Some(identity))
+        {
+            counts.units.push(Unit::new(packed, SiteCounts::default()));
         }
     }
-    unreached.retain(|identity, _| !known.contains(identity));
-    counts.units.extend(unreached.into_values().map(|map| Unit::new(map, SiteCounts::default())));
     Ok(with_maps)
 }
 
