@@ -1,4 +1,4 @@
-//! Advice whose effect is read off in PTX.
+//! Advice whose effect is read off in PTX, and a specialised kernel on the emulator.
 
 use lanecount_testkit::nvcc;
 use serde_json::{Value, json};
@@ -8,14 +8,20 @@ use super::*;
 /// The width is 24, the offset -2 with a varying padding beside it, and the step 4.
 const LAUNCH: &str = "1,1,1 128,1,1 -,- 24 65534,1082130432 -";
 
-/// The kernel's PTX without and with this advice. Every block has a count of 9.
-fn by_nvcc(kernel: &str, advice: Value) -> [String; 2] {
+/// A project with this advice in `tuning`, nvcc's command, and the plain PTX. Every block has a count of 9.
+fn tuned(kernel: &str, advice: Value) -> (Project, String, String) {
     let project = Project::new();
-    let nvcc = format!("{} -arch=sm_90 in_ptx.cu", nvcc().program.display());
-    let plain = project.quietly(&format!("{nvcc} -ptx; cat in_ptx.ptx"));
+    let nvcc = format!("{} -arch=sm_90", nvcc().program.display());
+    let plain = project.quietly(&format!("{nvcc} in_ptx.cu -ptx; cat in_ptx.ptx"));
     let (hash, blocks) = graph(&plain, kernel);
     write_tuning(&project, kernel, advice, &hash, blocks);
-    let keep = "-cubin --keep; cat in_ptx.ptx";
+    (project, nvcc, plain)
+}
+
+/// The kernel's PTX without and with this advice.
+fn by_nvcc(kernel: &str, advice: Value) -> [String; 2] {
+    let (project, nvcc, plain) = tuned(kernel, advice);
+    let keep = "in_ptx.cu -cubin --keep; cat in_ptx.ptx";
     let advised = project.quietly(&format!("lanecount cc --use tuning {nvcc} {keep}"));
     [plain, advised].map(|ptx| entry(&ptx, kernel))
 }
@@ -47,6 +53,22 @@ fn a_specialised_kernel_tests_what_it_relies_on_and_keeps_its_own_code() {
     assert!(special.contains("0x3f400000;") && special.contains("0f3E800000;"), "{special}");
     assert_eq!(special.matches("\tdiv.").count() + special.matches("\trem.").count(), 1);
     assert_eq!(advised.matches("\t.shared ").count(), 1);
+}
+
+#[test]
+fn a_specialised_kernel_is_right_for_its_own_launch_and_for_others() {
+    let (project, nvcc, _) = tuned("divide", json!({"specialise": true}));
+    let libraries = lanecount_testkit::cuda_dir().join("lib");
+    let files = format!("divide_main.cu -L{} -o app", libraries.display());
+    project.quietly(&format!("lanecount cc --emulate --use tuning {nvcc} {files}"));
+    let [own, others @ ..] = ["24 -2 4", "23 -2 4", "24 1 4", "24 -2 8"].map(|arguments| {
+        project.quietly(&format!(
+            "rm -f trace; export LD_LIBRARY_PATH=$(lanecount print emulator-dir)
+             LANECOUNT_EMULATOR_TRACE=trace ./app {arguments}; grep -o 'total instructions=[0-9]*' trace"
+        ))
+    });
+    // Neither body has a branch, so the count tells which one ran.
+    assert!(others.iter().all(|it| *it != own && *it == others[0]), "{own} {others:?}");
 }
 
 #[test]

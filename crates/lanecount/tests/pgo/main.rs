@@ -27,7 +27,9 @@ impl Project {
     fn new() -> Self {
         let project = Self(tempfile::tempdir().unwrap());
         let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/pgo");
-        for file in ["gpu.h", "kernels.cu", "run.sh", "in_ptx.cu", "tuning-1.json"] {
+        for file in
+            ["gpu.h", "kernels.cu", "run.sh", "in_ptx.cu", "divide_main.cu", "tuning-1.json"]
+        {
             std::fs::copy(own.join(file), project.path(file)).unwrap();
         }
         project
