@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const INPUTS: &str = "runtime/src hooks profile/src preload plan/src ptx/src/syntax emulator-core \
+const INPUTS: &str = "runtime/src hooks profile/src preload cfg/src ptx/src/syntax emulator-core \
     emulator-hip/src emulator-hip/versions.map emulator-ptx emulator-cuda/src emulator-cuda/versions.map";
 
 fn variable(name: &str) -> String {

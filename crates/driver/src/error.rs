@@ -20,7 +20,7 @@ pub enum Failure {
     #[error("{program} failed ({status}): {message}")]
     Job { program: String, status: ExitStatus, message: String, messages: String },
     #[error("the compiler's IR is not as expected: {0}")]
-    Ir(#[from] lanecount_ir::Error),
+    Ir(#[from] lanecount_llvm::Error),
     #[error("the compiler's PTX is not as expected: {0}")]
     Ptx(#[from] lanecount_ptx::Error),
     #[error(transparent)]

@@ -24,7 +24,6 @@ use std::io::Write;
 use std::process::{Command, ExitStatus};
 
 pub use error::Error;
-pub use feedback::{Feedback, FeedbackError, Profiles, Tuning};
 pub use options::{Lowering, Options};
 pub use registers::{fit_any_block, kernels};
 

@@ -24,7 +24,7 @@ pub struct Options {
     pub lowering: Lowering,
     pub filter: PathFilter,
     /// With this the build is optimised, and counts nothing.
-    pub feedback: Option<crate::Feedback>,
+    pub feedback: Option<lanecount_pgo::Feedback>,
 }
 
 impl Options {

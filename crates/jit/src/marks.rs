@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
-use lanecount_lowering::Files;
+use lanecount_counting::Files;
 use lanecount_profile::device::{Count, Detail, FunctionMap, Mode, Shape, SourceMap};
 use lanecount_ptx::{FileRole, Options};
 

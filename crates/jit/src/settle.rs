@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use lanecount_lowering::{FileRole, Files};
+use lanecount_counting::{FileRole, Files};
 use lanecount_profile::device::{Manifest, Mode, NotMeasured, SourceMap};
 use lanecount_profile::{Profile, find_profiles, raw, write_atomically};
 

@@ -1,6 +1,6 @@
 //! The counters, and the variable through which the runtime finds them.
 
-use lanecount_lowering::{descriptor_symbol, fill};
+use lanecount_counting::{descriptor_symbol, fill};
 use lanecount_profile::device::{Manifest, Marks};
 use lanecount_profile::name_hash;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lanecount_lowering::{Banks, FileRole, MarkMap};
+use lanecount_counting::{Banks, FileRole, MarkMap};
 use lanecount_profile::device::{Build, Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
 use lanecount_source::Marked;
 

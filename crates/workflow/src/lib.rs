@@ -7,11 +7,9 @@ mod run;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
-mod tune;
 mod wrap;
 
 pub use doctor::{Finding, doctor};
 pub use run::{Finished, Run, RunError};
 pub use system::shell_status;
-pub use tune::{Progress, Tune, TuneError};
 pub use wrap::{SETTINGS_VARIABLE, Settings, Shims, WrapError};

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, io};
 
+use lanecount_embedded::without_percent;
 use lanecount_jit::{Environment, Settings};
 use lanecount_profile::device::Marks;
-use lanecount_profile::name_hash;
 
 use crate::fold::fold;
 use crate::{marks, system};
@@ -93,22 +93,6 @@ impl Run<'_> {
 fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
     let (machine, rest) = name.split_once(token)?.1.strip_prefix('-')?.rsplit_once('@')?;
     Some((machine, rest.split('-').next()?.parse().ok()?))
-}
-
-/// LLVM's runtime has no way to spell a `%`, so such a folder is named through a link. That stays,
-/// since a process may outlive the run.
-pub fn without_percent(folder: &Path) -> io::Result<PathBuf> {
-    let name = folder.as_os_str().as_encoded_bytes();
-    if !name.contains(&b'%') {
-        return Ok(folder.into());
-    }
-    let link = lanecount_embedded::link_to(folder, &format!("{:016x}", name_hash(name)))?;
-    if link.as_os_str().as_encoded_bytes().contains(&b'%') {
-        return Err(io::Error::other(
-            "the profiles' folder has a `%` in its path, and so has the cache; set XDG_CACHE_HOME to a folder without",
-        ));
-    }
-    Ok(link)
 }
 
 fn prepend(command: &mut Command, variable: &str, first: &OsStr) {

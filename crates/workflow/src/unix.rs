@@ -7,19 +7,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use tempfile::{NamedTempFile, TempDir};
-
-/// The library that `tune` preloads.
-pub const TIMER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/timer.so"));
 
 const PAUSE: Duration = Duration::from_millis(250);
 
@@ -53,23 +48,6 @@ pub fn wait(mut child: Child, mut meanwhile: impl FnMut()) -> io::Result<ExitSta
 pub fn has_ended(machine: &str, process: i32) -> bool {
     rustix::system::uname().nodename().to_bytes() == machine.as_bytes()
         && Pid::from_raw(process).map(test_kill_process) == Some(Err(rustix::io::Errno::SRCH))
-}
-
-/// Is set, in place of this process ending, when it is asked to.
-pub fn interruption_flag() -> io::Result<Arc<AtomicBool>> {
-    let flag = Arc::default();
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&flag))?;
-    }
-    Ok(flag)
-}
-
-pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
-    command.process_group(0).spawn()
-}
-
-pub fn kill_group(leader: &Child) -> io::Result<()> {
-    Ok(kill_process_group(Pid::from_child(leader), Signal::KILL)?)
 }
 
 /// As a shell reports it.

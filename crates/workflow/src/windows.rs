@@ -4,13 +4,8 @@ use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use tempfile::TempDir;
-
-/// `tune` refuses before it needs this.
-pub const TIMER: &[u8] = &[];
 
 fn unsupported(what: &str) -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, format!("{what} is not supported on Windows"))
@@ -23,18 +18,6 @@ pub fn wait(mut child: Child, _: impl FnMut()) -> io::Result<ExitStatus> {
 /// It is never known.
 pub fn has_ended(_: &str, _: i32) -> bool {
     false
-}
-
-pub fn interruption_flag() -> io::Result<Arc<AtomicBool>> {
-    Err(unsupported("`lanecount tune`"))
-}
-
-pub fn spawn_group(_: &mut Command) -> io::Result<Child> {
-    Err(unsupported("a group of processes"))
-}
-
-pub fn kill_group(_: &Child) -> io::Result<()> {
-    Err(unsupported("a group of processes"))
 }
 
 pub fn shell_status(status: ExitStatus) -> Option<i32> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lanecount_lowering::AdvisedKernel;
+use lanecount_pgo::{AdvisedKernel, Feedback, Profiles, Tuning};
 use lanecount_profile::{Flags, Format, Profile};
 
 use super::cc1::Cc1;
@@ -10,7 +10,7 @@ use super::device::after_placing;
 use super::flags::{NO_VALUES, linking_safely, using_safely};
 use super::listing::Listing;
 use crate::error::Failure;
-use crate::feedback::{Feedback, Profiles, Tuning, finish_ptx};
+use crate::feedback::finish_ptx;
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
 use crate::{Outcome, read_text, registers};
@@ -144,7 +144,7 @@ impl Build<'_> {
             let known = || profile.records[first..].iter().take_while(|it| it.name == *name);
             known().next().is_some() && known().all(|record| record.hash != *hash)
         };
-        let stale = lanecount_ir::counted_functions(&text)?.into_iter().filter(is_stale);
+        let stale = lanecount_pgo::llvm::counted_functions(&text)?.into_iter().filter(is_stale);
         Ok(stale.map(|(name, _)| String::from_utf8_lossy(&name).into()).collect())
     }
 
@@ -167,7 +167,8 @@ impl Build<'_> {
             self.transcript.warn_of_targets(cc1.target(), tuning.0.keys());
             if let Some(guide) = tuning.0.get(cc1.target()) {
                 let mut said = Transcript::default();
-                let guided = lanecount_ir::advise(&self.placed(cc1, true, &mut said)?, guide)?;
+                let guided =
+                    lanecount_pgo::llvm::advise(&self.placed(cc1, true, &mut said)?, guide)?;
                 self.transcript.warn_stale(cc1.input, &guided.stale);
                 if let Some(text) = guided.text {
                     let input = self.scratch.join("advised.ll");

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lanecount_ir::Family;
+use lanecount_llvm::Family;
 use lanecount_profile::indexed;
 
 use crate::error::Failure;

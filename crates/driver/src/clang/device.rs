@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lanecount_ir::{FileRole, Lowered, Marked};
+use lanecount_llvm::{FileRole, Lowered, Marked};
 use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, SourceMap};
 
 use super::cc1::{Cc1, without_instrumentation};
@@ -101,7 +101,7 @@ impl DeviceBuild<'_> {
         // An optimiser needs every function, and `llvm-cov` each that clang has mapped.
         let is_needed = self.own.any || !self.cc1.job.has("-fcoverage-mapping");
         let outside = if is_needed { FileRole::System } else { FileRole::Ignored };
-        let options = lanecount_ir::Options {
+        let options = lanecount_llvm::Options {
             unit_id: self.unit_id,
             target: self.cc1.target(),
             wave_size: self.cc1.wave_size(),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lanecount_ir::FileRole;
+use lanecount_llvm::FileRole;
 use lanecount_profile::device::{Detail, SourceMap};
 use lanecount_profile::real_path;
 use lanecount_source::Marked;

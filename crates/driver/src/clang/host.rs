@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lanecount_ir::FileRole;
+use lanecount_llvm::FileRole;
 use lanecount_profile::device::{Detail, Mode, NotMeasured, SourceMap};
 use lanecount_source::Language;
 
@@ -44,7 +44,7 @@ pub fn compile(
         &mut outline,
         scratch,
     )?;
-    let options = lanecount_ir::Options {
+    let options = lanecount_llvm::Options {
         unit_id: 0,
         target: SourceMap::HOST,
         wave_size: 1,
@@ -59,7 +59,7 @@ pub fn compile(
         build: &|| roles.scope.build(),
         role_of: &|path| roles.of(path, FileRole::Ignored),
     };
-    fs_err::write(&path, lanecount_ir::count_host(&read_text(&path)?, &options)?)?;
+    fs_err::write(&path, lanecount_llvm::count_host(&read_text(&path)?, &options)?)?;
     transcript.run(&cc1.with_ir_as_input(&path))?;
     Ok(transcript)
 }

@@ -200,7 +200,7 @@ impl Build<'_> {
             match unit.and_then(|unit| manifests.get_key_value(&unit)) {
                 Some((&unit, manifests)) => {
                     let descriptor = (!plain_units.contains_key(&unit))
-                        .then(|| lanecount_ir::descriptor_symbol(unit));
+                        .then(|| lanecount_llvm::descriptor_symbol(unit));
                     self.compile_host(
                         job,
                         &host_unit::header(descriptor.as_deref(), manifests),

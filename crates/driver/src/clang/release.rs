@@ -32,7 +32,7 @@ pub fn device_runtime(listing: &Listing, scratch: &Path) -> Result<Vec<String>, 
     let Some(release) = release.filter(|_| links_device_code) else { return Ok(Vec::new()) };
 
     let (text, bitcode) = (scratch.join("runtime.ll"), scratch.join("runtime.bc"));
-    fs_err::write(&text, lanecount_ir::device_runtime(AMDGPU)?)?;
+    fs_err::write(&text, lanecount_llvm::device_runtime(AMDGPU)?)?;
     // The command's own program may be a wrapper, which takes no `-cc1`.
     let program = listing.installed_dir.join(format!("clang-{release}"));
     let job = Job { program: program.to_string_lossy().into(), arguments: Vec::new() }

@@ -21,7 +21,7 @@ pub fn run(job: &Job, scratch: &Path, transcript: &mut Transcript) -> Result<(),
     transcript.run(&Cc1::emitting_ir(job.clone(), &path).with(["-disable-llvm-passes"]))?;
     fs_err::write(
         &path,
-        lanecount_ir::register_handles(&read_text(&path)?, job.has("-fgpu-rdc"))?,
+        lanecount_llvm::register_handles(&read_text(&path)?, job.has("-fgpu-rdc"))?,
     )?;
     transcript.run(&cc1.with_ir_as_input(&path))
 }

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use lanecount_lowering::{Guide, Guided};
-use lanecount_ptx::{HotLoop, add_hints};
+use lanecount_pgo::ptx::{HotLoop, add_hints};
+use lanecount_pgo::{Feedback, Guide, Guided};
 
 use super::arguments::Arguments;
 use super::script::{Script, Stage, Step};
 use super::{dependencies, unroll};
 use crate::error::Failure;
-use crate::feedback::{Feedback, finish_ptx};
+use crate::feedback::finish_ptx;
 use crate::job::Job;
 use crate::transcript::Transcript;
 use crate::{Outcome, read_text, registers};

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use lanecount_lowering::fill;
+use lanecount_counting::fill;
 use lanecount_profile::device::Manifest;
 use lanecount_ptx::descriptor_symbol;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lanecount_lowering::fill;
+use lanecount_counting::fill;
 use lanecount_profile::device::{Build, Detail, Manifest, Mode, NotMeasured, SourceMap};
 use lanecount_source::{Form, Function, Instance, Mark, Marked};
 use object::{Object, ObjectSection};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use lanecount_pgo::ptx::HotLoop;
 use lanecount_profile::real_path;
-use lanecount_ptx::HotLoop;
 use lanecount_source::LineMarker;
 
 /// Only before a loop that starts its line and has no pragma yet. The lines keep their numbers.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use lanecount_plan::{Graph, Loops};
+use lanecount_cfg::{Graph, Loops};
 
 use super::body::Body;
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use lanecount_driver::{Feedback, Lowering, Options};
+use lanecount_driver::{Lowering, Options};
+use lanecount_pgo::Feedback;
 use lanecount_profile::PathFilter;
 use lanecount_profile::device::{Detail, Mode};
 

@@ -31,7 +31,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = file
         .map_or_else(|| read_to_string(stdin()), std::fs::read_to_string)
         .context(name.clone())?;
-    let lowered = lanecount_ir::lower(&text, args.target.as_deref(), args.sample).context(name)?;
+    let lowered =
+        lanecount_llvm::lower(&text, args.target.as_deref(), args.sample).context(name)?;
     stdout().write_all(lowered.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use lanecount_workflow::{Progress, Tune};
+use lanecount_pgo::{Progress, Tune};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -85,7 +85,7 @@ fn clang_keeps_a_root_under_its_condition() {
     let clang = format!("clang++ {CUDA} -w --cuda-device-only -S in_ptx.cu");
     let dump = "-Xclang -fprofile-instrument=llvm -mllvm -print-before=instrprof";
     let (_, placed) = project.run(&format!("{clang} {dump} -emit-llvm -o counted.ll"));
-    let counted = lanecount_ir::counted_functions(&placed).unwrap();
+    let counted = lanecount_pgo::llvm::counted_functions(&placed).unwrap();
     let hash = counted.iter().find(|(name, _)| name == b"root").unwrap().1;
     let blocks = function(&placed, "root").split("\n\n").count();
     write_tuning(&project, "root", json!({"keep_branches": true}), &format!("{hash:x}"), blocks);

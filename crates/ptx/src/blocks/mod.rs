@@ -5,7 +5,7 @@ mod labels;
 
 use std::ops::Range;
 
-use lanecount_plan::Graph;
+use lanecount_cfg::Graph;
 use lanecount_profile::name_hash;
 
 use crate::Result;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use lanecount_lowering::{BankPlace, fill};
-use lanecount_plan::{Field, Guard, Packing, Placement, Register};
+use lanecount_counting::{BankPlace, fill};
+use lanecount_counting::{Field, Guard, Packing, Placement, Register};
 use lanecount_profile::device::Detail;
 
 use super::Counter;

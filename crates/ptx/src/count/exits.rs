@@ -4,7 +4,7 @@
 //! last block would make early leavers wait there for the rest of their warp, while that waits at
 //! the barrier for them. So each way into that block gets a copy of it.
 
-use lanecount_plan::{Fingerprints, Uniformity};
+use lanecount_cfg::{Fingerprints, Uniformity};
 
 use super::uniformity::uniformity;
 use crate::blocks::{Block, Blocks};

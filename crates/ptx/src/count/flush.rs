@@ -3,8 +3,8 @@
 //! Its scopes name none of the program's registers, so their own need no prefix. That keeps the
 //! text of a large module a third smaller.
 
-use lanecount_lowering::fill;
-use lanecount_plan::{Batch, Flush, Guard, Packing, Register, Sum, WIDE_SUM_LIMIT};
+use lanecount_counting::fill;
+use lanecount_counting::{Batch, Flush, Guard, Packing, Register, Sum, WIDE_SUM_LIMIT};
 use lanecount_profile::device::Detail;
 
 use super::emit::{Emitter, name};

@@ -1,7 +1,7 @@
 //! Sets the bits of hit sites in memory, unless they are known to be there.
 
-use lanecount_lowering::fill;
-use lanecount_plan::Register;
+use lanecount_counting::Register;
+use lanecount_counting::fill;
 
 use super::emit::{Emitter, name};
 

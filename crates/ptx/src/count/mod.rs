@@ -9,7 +9,7 @@ mod rounds;
 mod tallies;
 mod uniformity;
 
-use lanecount_lowering::{BankPlace, Banks, Slots, fill, place, wave_slot_offsets};
+use lanecount_counting::{BankPlace, Banks, Slots, fill, place, wave_slot_offsets};
 use lanecount_profile::device::{Detail, Measure};
 
 use crate::blocks::Blocks;

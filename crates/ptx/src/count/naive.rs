@@ -1,6 +1,6 @@
 //! The reference: each lane adds 1 to memory at every marker.
 
-use lanecount_lowering::{Slots, fill};
+use lanecount_counting::{Slots, fill};
 
 use super::{Counter, markers, measures};
 use crate::syntax::{Edits, Statement, Wanted};

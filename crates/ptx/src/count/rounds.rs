@@ -5,8 +5,9 @@
 
 use std::cmp::Reverse;
 
-use lanecount_lowering::{BankPlace, Slots, fill};
-use lanecount_plan::{Loops, WIDE_SUM_LIMIT};
+use lanecount_cfg::Loops;
+use lanecount_counting::WIDE_SUM_LIMIT;
+use lanecount_counting::{BankPlace, Slots, fill};
 
 use super::Counter;
 use super::tallies::{Group, Tallies};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lanecount_lowering::Counted;
-use lanecount_plan::{Fingerprint, Fingerprints};
+use lanecount_cfg::{Fingerprint, Fingerprints};
+use lanecount_counting::Counted;
 
 use super::measures;
 use crate::blocks::Blocks;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lanecount_plan::{Dominance, Role, Uniformity, Value};
+use lanecount_cfg::{Dominance, Role, Uniformity, Value};
 
 use crate::blocks::Blocks;
 use crate::syntax::{Function, Kind, Statement, Tokens, is_name};

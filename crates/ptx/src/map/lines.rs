@@ -1,7 +1,7 @@
 //! The source lines of a function's blocks.
 
 use foldhash::{HashMap, HashMapExt};
-use lanecount_lowering::{FileRole, separate_copies};
+use lanecount_counting::{FileRole, separate_copies};
 use lanecount_profile::device::LineUse;
 
 use super::Sources;

@@ -6,8 +6,9 @@ mod lines;
 mod locations;
 mod sources;
 
-use lanecount_lowering::{Expressions, MarkMap, map_blocks};
-use lanecount_plan::{Costs, Flow, Probes};
+use lanecount_cfg::Flow;
+use lanecount_counting::{Costs, Probes};
+use lanecount_counting::{Expressions, MarkMap, map_blocks};
 use lanecount_profile::device::{Count, Detail, FunctionMap, RecordLayout, Shape, Site, Term};
 use lanecount_profile::name_hash;
 

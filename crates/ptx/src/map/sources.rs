@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lanecount_lowering::{FileRole, Files};
+use lanecount_counting::{FileRole, Files};
 
 use crate::Options;
 use crate::syntax::Module;

@@ -8,7 +8,7 @@ use super::{Statement, unescape};
 
 #[derive(Debug)]
 pub struct Module<'a> {
-    pub(crate) items: Vec<Item<'a>>,
+    pub items: Vec<Item<'a>>,
     /// The comments and spaces at the end.
     pub(super) tail: &'a str,
 }
@@ -25,8 +25,8 @@ pub struct Function<'a> {
     pub is_kernel: bool,
     /// Up to and with the brace that opens the body.
     pub header: &'a str,
-    pub(crate) body: Vec<Statement<'a>>,
-    pub(crate) footer: &'a str,
+    pub body: Vec<Statement<'a>>,
+    pub footer: &'a str,
 }
 
 impl<'a> Module<'a> {
@@ -37,7 +37,7 @@ impl<'a> Module<'a> {
         })
     }
 
-    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function<'a>> {
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function<'a>> {
         self.items.iter_mut().filter_map(|item| match item {
             Item::Function(function) => Some(function),
             Item::Directive(_) => None,
@@ -45,7 +45,7 @@ impl<'a> Module<'a> {
     }
 
     /// Allocated once, since with counters it may take hundreds of megabytes.
-    pub(crate) fn text(&self) -> String {
+    pub fn text(&self) -> String {
         let mut pieces: Vec<&str> = Vec::new();
         for item in &self.items {
             match item {
@@ -62,12 +62,12 @@ impl<'a> Module<'a> {
     }
 
     /// What stands outside functions.
-    pub(crate) fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
+    pub fn directives(&self) -> impl Iterator<Item = &Statement<'a>> {
         self.items.iter().filter_map(Item::directive)
     }
 
     /// The sources, by their numbers in `.loc` directives.
-    pub(crate) fn files(&self) -> BTreeMap<u32, PathBuf> {
+    pub fn files(&self) -> BTreeMap<u32, PathBuf> {
         let file = |directive: &Statement| {
             let mut arguments = directive.operands();
             let number = arguments.next()?.parse().ok()?;
