@@ -69,7 +69,7 @@ impl<L: Clone> Core<L> {
             trace::start(path);
         }
         Self {
-            memory: Memory::new(settings.strict_symbols),
+            memory: Memory::new(settings.strict_symbols, settings.large_bar),
             devices: settings.devices.into_iter().map(Device::new).collect(),
             failures: settings.failures,
             streams: BTreeMap::new(),
@@ -160,6 +160,10 @@ impl<L: Clone> Core<L> {
             _ => *peers ^= 1 << peer,
         }
         Ok(())
+    }
+
+    pub fn grant_access(&mut self, device: usize, owner: usize) {
+        self.devices[device].peers |= 1 << owner;
     }
 
     pub fn free_bytes(&self, device: usize) -> usize {

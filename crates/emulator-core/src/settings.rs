@@ -7,8 +7,10 @@ use std::path::PathBuf;
 const MAX_DEVICES: usize = 64;
 const MAX_THREADS: usize = 1024;
 /// A front passes over the other vendor's.
-const ARCHS: [&str; 9] =
-    ["gfx90a", "gfx942", "gfx1030", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90"];
+const ARCHS: [&str; 12] = [
+    "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "sm_75", "sm_80", "sm_86",
+    "sm_87", "sm_89", "sm_90",
+];
 
 #[derive(Debug, thiserror::Error)]
 #[error("LANECOUNT_EMULATOR_{name}={value}: expected {expected}")]
@@ -28,6 +30,8 @@ pub struct Settings {
     pub failures: Vec<Failure>,
     /// Copies reach an image only inside a symbol that was looked up, as on Windows.
     pub strict_symbols: bool,
+    /// The host can address device memory.
+    pub large_bar: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -72,15 +76,13 @@ impl Settings {
             read("FAIL", "a list of calls, each as NAME or NAME:N, with N from 1", |text| {
                 text.split(',').map(Failure::parse).collect()
             })?;
-        let strict_symbols = read("STRICT_SYMBOLS", "0 or 1", |text| {
-            ["0", "1"].contains(&text).then_some(text == "1")
-        })?;
         let threads = read("THREADS", &format!("a number from 1 to {MAX_THREADS}"), |text| {
             text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count))
         })?;
         Ok(Self {
             threads: threads.unwrap_or(1),
-            strict_symbols: strict_symbols.unwrap_or(false),
+            strict_symbols: switch("STRICT_SYMBOLS")?,
+            large_bar: switch("LARGE_BAR")?,
             devices: visible(visibility, count).into_iter().map(device).collect(),
             seed: read("SEED", "a whole number", |text| text.parse().ok())?.unwrap_or(0),
             trace: env::var_os("LANECOUNT_EMULATOR_TRACE")
@@ -103,6 +105,11 @@ fn read<T>(
         return Ok(None);
     }
     parse(&value).map(Some).ok_or_else(|| SettingError { name, value, expected: expected.into() })
+}
+
+fn switch(name: &'static str) -> Result<bool, SettingError> {
+    let parse = |text: &str| ["0", "1"].contains(&text).then_some(text == "1");
+    Ok(read(name, "0 or 1", parse)?.unwrap_or(false))
 }
 
 /// As in the vendors' runtimes, the list ends at the first entry that is no device.

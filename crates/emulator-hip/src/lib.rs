@@ -1,15 +1,9 @@
-//! A stand-in `libamdhip64` that runs AMDGPU machine code on the CPU. See `docs/emulator.md`.
+//! A stand-in for HIP 5's `libamdhip64`. See `docs/emulator-hip.md`.
 //!
-//! From the outside in: `hip` exports the C functions, `runtime` keeps the devices' state, `image`
-//! reads code objects, `isa` decodes their instructions, `units` holds what each instruction does,
-//! and `machine` runs the waves of one launch.
+//! `hip` exports the C functions, and `runtime` keeps the devices' state.
 
-mod arch;
 mod hip;
-mod image;
-mod isa;
-mod machine;
 mod runtime;
-mod units;
 
+use lanecount_emulator_amdgpu::{arch, image, machine};
 use lanecount_emulator_core::{memory, system, trace};

@@ -3,6 +3,8 @@
 
 use std::alloc::{self, Layout};
 use std::ffi::CStr;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{ptr, slice};
 
 /// A pointer that the program passed in, with the API's promise that it is valid for what the call
@@ -47,15 +49,20 @@ impl Pointer {
 
     /// The program's own `size` bytes, which it lends for a copy or registers.
     pub(super) fn block(self, size: usize) -> Block {
-        Block { start: self.0, size, layout: None }
+        Block { start: self.0, size, origin: Origin::Lent }
     }
 }
 
 pub struct Block {
     start: usize,
     size: usize,
-    /// Set if the bytes are ours to free.
-    layout: Option<Layout>,
+    origin: Origin,
+}
+
+enum Origin {
+    Lent,
+    Allocated(Layout),
+    Mapped,
 }
 
 impl Block {
@@ -64,7 +71,20 @@ impl Block {
         let layout = Layout::from_size_align(size, alignment).ok().filter(|_| size > 0)?;
         // SAFETY: the size is not zero.
         let start = unsafe { alloc::alloc_zeroed(layout) } as usize;
-        (start != 0).then(|| Self { start, size, layout: Some(layout) })
+        (start != 0).then(|| Self { start, size, origin: Origin::Allocated(layout) })
+    }
+
+    /// Whole pages of zeros, at `wish` if nothing else is there.
+    pub(super) fn map(size: usize, wish: u64) -> Option<Self> {
+        let (access, kind) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: without `MAP_FIXED`, no other mapping is replaced.
+        let start = unsafe { libc::mmap(wish as *mut _, size, access, kind, -1, 0) };
+        (start != libc::MAP_FAILED).then_some(Self {
+            start: start as usize,
+            size,
+            origin: Origin::Mapped,
+        })
     }
 
     pub fn address(&self) -> u64 {
@@ -83,7 +103,7 @@ impl Block {
     /// A part of the block, which must be used before the block can be freed.
     pub(super) fn lend(&self, offset: usize, size: usize) -> Option<Self> {
         let fits = offset.checked_add(size)? <= self.size;
-        fits.then(|| Self { start: self.start + offset, size, layout: None })
+        fits.then(|| Self { start: self.start + offset, size, origin: Origin::Lent })
     }
 
     /// The two may overlap.
@@ -96,9 +116,37 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if let Some(layout) = self.layout {
+        match self.origin {
+            Origin::Lent => {}
             // SAFETY: `new` allocated the bytes with this layout.
-            unsafe { alloc::dealloc(self.start as *mut u8, layout) };
+            Origin::Allocated(layout) => unsafe { alloc::dealloc(self.start as *mut u8, layout) },
+            // SAFETY: `map` mapped these pages.
+            Origin::Mapped => _ = unsafe { libc::munmap(self.start as *mut _, self.size) },
+        }
+    }
+}
+
+/// Changes 4 or 8 bytes, and returns what they held. If they are `contended` by the host's own
+/// threads, the change is atomic for those too.
+#[inline]
+pub fn read_modify_write(bytes: &mut [u8], contended: bool, change: impl Fn(u64) -> u64) -> u64 {
+    let start = bytes.as_mut_ptr();
+    let is_atomic = contended && start.addr().is_multiple_of(bytes.len());
+    match bytes.as_chunks_mut::<4>().0 {
+        // SAFETY: the bytes are aligned, and borrowed for as long.
+        [_] if is_atomic => unsafe { AtomicU32::from_ptr(start.cast()) }
+            .update(SeqCst, SeqCst, |old| change(old.into()) as u32)
+            .into(),
+        // SAFETY: as above.
+        [_, _] if is_atomic => {
+            unsafe { AtomicU64::from_ptr(start.cast()) }.update(SeqCst, SeqCst, change)
+        }
+        words => {
+            let old =
+                words.iter().rfold(0, |old, word| old << 32 | u64::from(u32::from_le_bytes(*word)));
+            let new = change(old).to_le_bytes();
+            words.iter_mut().zip(new.as_chunks().0).for_each(|(word, new)| *word = *new);
+            old
         }
     }
 }

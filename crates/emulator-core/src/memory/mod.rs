@@ -1,17 +1,19 @@
 //! The one address space that the host and all devices share.
 //!
-//! Device addresses lie above all that the host can map, so the host faults if it follows one.
-//! They are never used twice, and allocations have gaps between them.
+//! Device addresses lie above all that the host can map, so the host faults if it follows one,
+//! unless the devices have a large BAR. They are never used twice, and allocations have gaps between them.
 
 mod block;
 
 use std::collections::BTreeMap;
 
-pub use block::{Block, Pointer};
+pub use block::{Block, Pointer, read_modify_write};
 
 use crate::system;
 
 const FIRST_DEVICE_ADDRESS: u64 = 1 << 47;
+/// Far from where the C library maps, so that no allocation takes the place of a stale lock.
+const FIRST_HOST_ADDRESS: u64 = 1 << 45;
 const GAP: u64 = 64 << 10;
 /// The device's `malloc` expects its slabs to be aligned to their size.
 const LARGE_PAGE: u64 = 2 << 20;
@@ -31,6 +33,8 @@ pub enum Owner {
     Managed,
     /// The program's own memory, which it has registered.
     Registered,
+    /// The same through HSA, where ranges may overlap.
+    Locked,
 }
 
 impl Owner {
@@ -68,6 +72,11 @@ impl Region {
         self.block.size()
     }
 
+    /// Where the host keeps its bytes.
+    pub fn host(&self) -> u64 {
+        self.block.address()
+    }
+
     fn end(&self) -> u64 {
         self.start + self.size() as u64
     }
@@ -85,14 +94,22 @@ pub struct Memory {
     /// In the order of their addresses.
     regions: Vec<Region>,
     next_device_address: u64,
+    next_host_address: u64,
+    pub has_large_bar: bool,
     /// If copies must keep to them: the end of each symbol that was looked up, by its start.
     symbols: Option<BTreeMap<u64, u64>>,
 }
 
 impl Memory {
-    pub fn new(strict_symbols: bool) -> Self {
+    pub fn new(strict_symbols: bool, has_large_bar: bool) -> Self {
         let symbols = strict_symbols.then(BTreeMap::new);
-        Self { regions: Vec::new(), next_device_address: FIRST_DEVICE_ADDRESS + GAP, symbols }
+        Self {
+            regions: Vec::new(),
+            next_device_address: FIRST_DEVICE_ADDRESS + GAP,
+            next_host_address: FIRST_HOST_ADDRESS,
+            has_large_bar,
+            symbols,
+        }
     }
 
     pub fn note_symbol(&mut self, address: u64, size: usize) {
@@ -113,14 +130,13 @@ impl Memory {
         if size > CAPACITY {
             return None;
         }
-        if matches!(owner, Owner::Host | Owner::Managed) {
-            let block = Block::new(size, 4096)?;
+        let is_mapped = self.has_large_bar && owner.device().is_some();
+        if is_mapped || matches!(owner, Owner::Host | Owner::Managed) {
+            let block = Block::map(size, take_addresses(&mut self.next_host_address, size))?;
             return Some(self.insert(Region { start: block.address(), owner, block }));
         }
         let block = Block::new(size, 16)?;
-        let alignment = if size as u64 >= LARGE_PAGE { LARGE_PAGE } else { GAP };
-        let start = self.next_device_address.next_multiple_of(alignment);
-        self.next_device_address = start + size as u64 + GAP;
+        let start = take_addresses(&mut self.next_device_address, size);
         Some(self.insert(Region { start, owner, block }))
     }
 
@@ -132,9 +148,25 @@ impl Memory {
     /// Fails if any of the bytes is known already.
     pub fn register(&mut self, pointer: Pointer, size: usize) -> Option<u64> {
         let (start, block) = (pointer.address(), pointer.block(size));
+        let region = Region { start, owner: Owner::Registered, block };
+        (!self.overlaps(start, size)).then(|| self.insert(region))
+    }
+
+    /// Returns where devices see the bytes: at their own address, unless that is taken.
+    pub fn lock(&mut self, pointer: Pointer, size: usize) -> u64 {
+        let start = match self.overlaps(pointer.address(), size) {
+            false => pointer.address(),
+            true => {
+                take_addresses(&mut self.next_device_address, size + GAP as usize)
+                    + pointer.address() % GAP
+            }
+        };
+        self.insert(Region { start, owner: Owner::Locked, block: pointer.block(size) })
+    }
+
+    fn overlaps(&self, start: u64, size: usize) -> bool {
         let last_before_end = self.preceding(start + size as u64 - 1);
-        let overlaps = last_before_end.is_some_and(|index| self.regions[index].end() > start);
-        (!overlaps).then(|| self.insert(Region { start, owner: Owner::Registered, block }))
+        last_before_end.is_some_and(|index| self.regions[index].end() > start)
     }
 
     fn insert(&mut self, region: Region) -> u64 {
@@ -155,6 +187,7 @@ impl Memory {
     }
 
     /// The last region that starts at or before `address`.
+    #[inline]
     fn preceding(&self, address: u64) -> Option<usize> {
         self.regions.partition_point(|region| region.start <= address).checked_sub(1)
     }
@@ -164,6 +197,7 @@ impl Memory {
     }
 
     /// The start and the bytes of the region that holds `address`. No bytes if a kernel has none there.
+    #[inline]
     pub fn around(&mut self, address: u64, viewer: Viewer) -> (u64, &mut [u8]) {
         match self.preceding(address).map(|index| &mut self.regions[index]) {
             Some(region) if address < region.end() && viewer.sees(region.owner) => {
@@ -206,6 +240,9 @@ impl Memory {
                 if !self.keeps_to_symbols(address, size) =>
             {
                 None
+            }
+            Some(region) if region.owner == Owner::Locked && region.start == region.host() => {
+                Some(pointer.block(size))
             }
             Some(region) => region.block.lend((address - region.start) as usize, size),
             None if pointer.is_null() || self.is_device_address(address) => None,
@@ -254,4 +291,10 @@ impl Memory {
         };
         format!("{address:#x}, {why}")
     }
+}
+
+fn take_addresses(next: &mut u64, size: usize) -> u64 {
+    let start = next.next_multiple_of(if size as u64 >= LARGE_PAGE { LARGE_PAGE } else { GAP });
+    *next = start + size as u64 + GAP;
+    start
 }

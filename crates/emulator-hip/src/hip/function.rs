@@ -1,7 +1,8 @@
 //! Asking about kernels.
 
 use super::{Out, Status, call};
-use crate::machine::{COMPUTE_UNITS, SHARED_MEMORY};
+use crate::machine::COMPUTE_UNITS;
+use crate::runtime::SHARED_MEMORY;
 use crate::runtime::{Error, Handle, Result, Runtime, Symbol, groups_per_unit};
 
 /// `hipFuncAttributes`.

@@ -4,8 +4,9 @@ use std::ffi::c_char;
 
 use super::{Buffer, Out, Status, call};
 use crate::arch::Arch;
-use crate::machine::{COMPUTE_UNITS, MAX_GROUP_SIZE, SHARED_MEMORY, WAVES_PER_UNIT};
+use crate::machine::{COMPUTE_UNITS, MAX_GROUP_SIZE, WAVES_PER_UNIT};
 use crate::memory::CAPACITY;
+use crate::runtime::SHARED_MEMORY;
 use crate::runtime::{Error, Result, Runtime};
 
 /// In kHz. The figures for clocks and caches are nominal.

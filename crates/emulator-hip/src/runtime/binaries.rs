@@ -147,7 +147,7 @@ impl Runtime {
                 "an image has no code for device {device}: build it with --offload-arch={} \
                  (the emulator can be {})",
                 arch.name(),
-                Arch::SUPPORTED.replace(" and ", " or ")
+                Arch::all_names()
             ));
             return Err(Error::NoBinaryForGpu);
         };

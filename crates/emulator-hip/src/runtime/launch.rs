@@ -2,10 +2,15 @@
 
 use lanecount_emulator_core::ffi::{Arguments, Shape};
 
-use super::{Error, Handle, Result, Runtime, Symbol, Work};
+use super::{Error, Handle, Result, Runtime, Symbol, Work, packet};
 use crate::image::Kernel;
-use crate::machine::{COMPUTE_UNITS, Dispatch, MAX_GROUP_SIZE, SHARED_MEMORY, WAVES_PER_UNIT};
+use crate::machine::{COMPUTE_UNITS, Dispatch, MAX_GROUP_SIZE, Pause, WAVES_PER_UNIT};
+use crate::memory::Owner;
 use crate::{system, trace};
+
+pub const SHARED_MEMORY: usize = 64 << 10;
+/// The stack of one lane, where recursion or indirect calls hide its size from the compiler.
+const DYNAMIC_STACK: usize = 128 << 10;
 
 #[derive(Clone)]
 pub struct Launch {
@@ -68,23 +73,32 @@ impl Runtime {
         let name = &*launch.function.name;
         let Shape { grid, block, dynamic_shared, cooperative } = launch.shape;
         trace::launch(self.device_number(device), name, launch.shape);
+        let kernel = instance.image.kernels.get(name).ok_or(Error::InvalidDeviceFunction)?;
+        let stack = if kernel.descriptor.has_dynamic_stack() { DYNAMIC_STACK } else { 0 };
+        let viewer = self.viewer(device);
+        let (memory, hostcall) = (&mut self.core.memory, &mut self.hostcalls[device]);
         let dispatch = Dispatch {
-            kernel: instance.image.kernels.get(name).ok_or(Error::InvalidDeviceFunction)?,
+            kernel,
             arch: instance.image.arch,
-            viewer: self.viewer(device),
+            viewer,
             base: instance.base,
-            grid,
+            grid: std::array::from_fn(|axis| grid[axis] * block[axis]),
             block,
-            dynamic_shared,
-            arguments: &launch.arguments,
+            shared_size: kernel.descriptor.shared_size as usize + dynamic_shared,
+            private_size: kernel.descriptor.private_size as usize + stack,
+            pointers: packet::write(kernel, launch.shape, &launch.arguments, memory, hostcall),
             cooperative,
         };
-        let hostcall = &mut self.hostcalls[device];
-        match self.machine.run(&dispatch, instance.image.program(), &mut self.core.memory, hostcall)
-        {
-            Ok(totals) => trace::count(totals),
-            Err(crash) => system::stop(crash),
+        let mut running = self.machine.start(&dispatch, instance.image.program(), memory);
+        loop {
+            match running.advance(memory) {
+                Ok(Pause::Finished) => break,
+                Ok(Pause::Interrupt) => hostcall.serve(memory),
+                Ok(Pause::Idle | Pause::Busy) => {}
+                Err(crash) => system::stop(crash),
+            }
         }
+        memory.free(dispatch.pointers.packet, |owner| owner == Owner::Runtime);
         Ok(())
     }
 }

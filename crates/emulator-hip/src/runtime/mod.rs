@@ -1,20 +1,24 @@
 //! The state behind the HIP functions: the core, and the code that is loaded on it.
 
 mod binaries;
+mod hostcall;
 mod launch;
+mod packet;
+mod printf;
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub use binaries::Symbol;
+use hostcall::Hostcall;
 use lanecount_emulator_core::Core;
 use lanecount_emulator_core::settings::Settings;
 pub use lanecount_emulator_core::{CaptureMode, Error, Handle, Result};
 use launch::Launch;
-pub use launch::groups_per_unit;
+pub use launch::{SHARED_MEMORY, groups_per_unit};
 
 use crate::arch::Arch;
-use crate::machine::{Hostcall, Machine};
+use crate::machine::Machine;
 
 pub type Work = lanecount_emulator_core::Work<Launch>;
 
@@ -61,7 +65,7 @@ impl Runtime {
     /// A device that follows the program is a gfx90a until the program has any code.
     pub fn arch(&mut self, device: usize) -> Arch {
         let set = self.arch_name(device).and_then(Arch::from_name);
-        set.or_else(|| self.binaries.first_arch()).unwrap_or(Arch::Gfx90a)
+        set.or_else(|| self.binaries.first_arch()).unwrap_or(Arch::DEFAULT)
     }
 
     pub fn reset_device(&mut self) {

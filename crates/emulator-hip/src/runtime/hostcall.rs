@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use super::lanes::each_lane;
-use super::{COMPUTE_UNITS, Fault, WAVES_PER_UNIT, printf};
+use super::printf;
+use crate::machine::lanes::each_lane;
+use crate::machine::{COMPUTE_UNITS, WAVES_PER_UNIT};
 use crate::memory::{Memory, Owner};
+use crate::system;
 
 /// More than there can be waves, since a wave does not check whether the free stack is empty.
 const PACKETS: u64 = 2 * (COMPUTE_UNITS * WAVES_PER_UNIT) as u64;
@@ -71,8 +73,8 @@ impl Hostcall {
     }
 
     /// Answers every packet that is ready.
-    pub fn serve(&mut self, memory: &mut Memory) -> Result<(), Fault> {
-        let Some(buffer) = self.buffer else { return Ok(()) };
+    pub fn serve(&mut self, memory: &mut Memory) {
+        let Some(buffer) = self.buffer else { return };
         let mut packet = memory.word(buffer + READY_STACK);
         memory.set_word(buffer + READY_STACK, 0);
         while packet != 0 {
@@ -85,14 +87,13 @@ impl Hostcall {
                 let answer = match service {
                     PRINTF => self.append_to_message(words),
                     DEVICE_MEMORY => self.allocate_or_free(memory, words[0], words[1]),
-                    _ => return Err(Fault::Hostcall(service)),
+                    _ => system::stop(format_args!("unsupported request {service} to the host")),
                 };
                 memory.set_word(payload, answer);
             }
             memory.set_word(header + 16, service.into());
             packet = memory.word(header);
         }
-        Ok(())
     }
 
     /// The first word holds flags for the begin and the end, the count of words, and the number.

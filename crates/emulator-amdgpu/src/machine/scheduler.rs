@@ -2,11 +2,16 @@
 
 use std::mem;
 
-use super::{Bus, COMPUTE_UNITS, Dispatch, Fault, Hostcall, Stop, Wave};
+use super::{Bus, COMPUTE_UNITS, Dispatch, Fault, Stop, Wave};
 use crate::isa::Program;
-use crate::memory::{Memory, Owner};
+use crate::memory::Memory;
 use crate::system;
-use crate::trace::Totals;
+use crate::trace::{self, Totals};
+
+/// The wave-instructions of one slice, which take about a millisecond.
+const SLICE: u64 = 50_000;
+/// A loop that sleeps, and has fewer instructions than this, only waits.
+const IDLE_LOOP: u64 = 64;
 
 // Waves are large, and move between lists all the time.
 type Waves = Vec<Box<Wave>>;
@@ -34,16 +39,30 @@ struct Group {
     at_barrier: Waves,
 }
 
-struct Scheduler<'a> {
+/// A launch that has begun. It runs in slices, and between them memory is free for others.
+pub struct Launch<'a> {
     dispatch: &'a Dispatch<'a>,
-    bus: Bus<'a>,
+    program: &'a Program,
+    machine: &'a mut Machine,
     entry: usize,
     user_registers: Vec<u32>,
-    spare: &'a mut Waves,
+    shared: Vec<Vec<u8>>,
+    totals: Totals,
     ready: Waves,
     at_grid_barrier: Waves,
     groups: Vec<Group>,
     next_group: u64,
+    group_count: u64,
+}
+
+/// Why a slice has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pause {
+    Finished,
+    Interrupt,
+    /// The waves do little but sleep.
+    Idle,
+    Busy,
 }
 
 impl Machine {
@@ -52,59 +71,85 @@ impl Machine {
         Self { random: seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15), spare: Vec::new() }
     }
 
-    /// Runs a launch to its end.
-    pub fn run(
-        &mut self,
-        dispatch: &Dispatch,
-        program: &Program,
+    pub fn start<'a>(
+        &'a mut self,
+        dispatch: &'a Dispatch,
+        program: &'a Program,
         memory: &mut Memory,
-        hostcall: &mut Hostcall,
-    ) -> Result<Totals, Crash> {
-        let start = system::thread_cpu_time();
-        let description = memory.allocate_own(dispatch.description_size(), Owner::Runtime);
-        dispatch.describe(description, memory, hostcall);
+    ) -> Launch<'a> {
+        let group_count = dispatch.group_count();
         let slots = match dispatch.cooperative {
-            true => dispatch.group_count(),
-            false => dispatch.group_count().min(COMPUTE_UNITS as u64),
+            true => group_count,
+            false => group_count.min(COMPUTE_UNITS as u64),
         } as usize;
-        let mut scheduler = Scheduler {
+        let mut launch = Launch {
             dispatch,
+            program,
+            machine: self,
             entry: program
                 .index_of(dispatch.kernel.entry)
                 .unwrap_or(program.instructions.len() - 1),
-            user_registers: dispatch.user_registers(description, memory),
-            bus: Bus {
-                memory,
-                viewer: dispatch.viewer,
-                // The compiler may widen an aligned access to 16 bytes.
-                shared: vec![vec![0; dispatch.shared_size().next_multiple_of(16)]; slots],
-                program,
-                base: dispatch.base,
-                hostcall,
-                totals: Totals::default(),
-                random: &mut self.random,
-            },
-            spare: &mut self.spare,
+            user_registers: dispatch.user_registers(memory),
+            // The compiler may widen an aligned access to 16 bytes.
+            shared: vec![vec![0; dispatch.shared_size.next_multiple_of(16)]; slots],
+            totals: Totals::default(),
             ready: Vec::new(),
             at_grid_barrier: Vec::new(),
             groups: (0..slots).map(|_| Group::default()).collect(),
             next_group: 0,
+            group_count,
         };
-        scheduler.run()?;
-        let totals = scheduler.bus.totals;
-        memory.free(description, |owner| owner == Owner::Runtime);
-        Ok(Totals { cpu_time: system::thread_cpu_time() - start, ..totals })
+        (0..slots).for_each(|slot| launch.start_next_group(slot));
+        launch
     }
 }
 
-impl Scheduler<'_> {
-    fn run(&mut self) -> Result<(), Crash> {
-        (0..self.groups.len()).for_each(|slot| self.start_next_group(slot));
+impl Launch<'_> {
+    /// Runs one slice.
+    pub fn advance(&mut self, memory: &mut Memory) -> Result<Pause, Crash> {
+        let start = system::thread_cpu_time();
+        let mut shared = mem::take(&mut self.shared);
+        let mut bus = Bus {
+            memory,
+            viewer: self.dispatch.viewer,
+            shared: &mut shared,
+            program: self.program,
+            base: self.dispatch.base,
+            totals: self.totals,
+            random: self.machine.random,
+        };
+        let pause = self.interleave(&mut bus)?;
+        (self.totals, self.machine.random) = (bus.totals, bus.random);
+        self.shared = shared;
+        self.totals.cpu_time += system::thread_cpu_time() - start;
+        if pause == Pause::Finished {
+            trace::count(self.totals);
+        }
+        Ok(pause)
+    }
+
+    fn interleave(&mut self, bus: &mut Bus) -> Result<Pause, Crash> {
+        let (first, mut sleeps) = (bus.totals.instructions, 0);
         while !self.ready.is_empty() {
-            let mut wave = self.ready.swap_remove(self.bus.random(self.ready.len()));
+            let done = bus.totals.instructions - first;
+            if done > SLICE {
+                return Ok(Pause::Busy);
+            }
+            if sleeps > 4 * self.ready.len() as u64 && done < IDLE_LOOP * sleeps {
+                return Ok(Pause::Idle);
+            }
+            let mut wave = self.ready.swap_remove(bus.random(self.ready.len()));
             let slot = wave.slot;
-            match run_wave(&mut wave, &mut self.bus) {
+            match run_wave(&mut wave, bus) {
                 Stop::Yield => self.ready.push(wave),
+                Stop::Sleep => {
+                    sleeps += 1;
+                    self.ready.push(wave);
+                }
+                Stop::Interrupt => {
+                    self.ready.push(wave);
+                    return Ok(Pause::Interrupt);
+                }
                 Stop::Barrier => {
                     self.groups[slot].at_barrier.push(wave);
                     self.advance_group(slot);
@@ -116,7 +161,7 @@ impl Scheduler<'_> {
                     }
                 }
                 Stop::End => {
-                    self.spare.push(wave);
+                    self.machine.spare.push(wave);
                     self.groups[slot].unfinished -= 1;
                     self.advance_group(slot);
                 }
@@ -125,7 +170,7 @@ impl Scheduler<'_> {
         }
         match mem::take(&mut self.at_grid_barrier).first() {
             Some(wave) => Err(self.crash(wave, Fault::Deadlock)),
-            None => Ok(()),
+            None => Ok(Pause::Finished),
         }
     }
 
@@ -140,15 +185,15 @@ impl Scheduler<'_> {
     }
 
     fn start_next_group(&mut self, slot: usize) {
-        if self.next_group == self.dispatch.group_count() {
+        if self.next_group == self.group_count {
             return;
         }
         let group = &mut self.groups[slot];
         group.id = self.dispatch.group_id(self.next_group);
-        group.unfinished = self.dispatch.waves_per_group();
+        group.unfinished = self.dispatch.waves_in(group.id);
         self.next_group += 1;
         for index in 0..group.unfinished {
-            let mut wave = self.spare.pop().unwrap_or_else(Wave::new);
+            let mut wave = self.machine.spare.pop().unwrap_or_else(Wave::new);
             self.dispatch.start(&mut wave, &self.user_registers, group.id, index);
             wave.pc = self.entry;
             wave.slot = slot;
@@ -161,8 +206,8 @@ impl Scheduler<'_> {
             fault,
             kernel: self.dispatch.kernel.name.clone(),
             group: self.groups[wave.slot].id,
-            address: self.bus.program.address(wave.pc - 1),
-            instruction: self.bus.program.text(wave.pc - 1).into(),
+            address: self.program.address(wave.pc - 1),
+            instruction: self.program.text(wave.pc - 1).into(),
         }
     }
 }

@@ -7,7 +7,7 @@ mod program;
 mod syntax;
 
 pub use dpp::Dpp;
-pub use operand::{EXEC, M0, Operand, Part, Place, VCC};
+pub use operand::{EXEC, M0, Operand, Part, Place, TRAP_TEMPORARIES, VCC};
 pub use program::Program;
 
 use crate::machine::{Bus, Step, Wave};

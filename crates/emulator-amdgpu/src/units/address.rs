@@ -101,6 +101,12 @@ impl Addresses {
             .is_none_or(|lane| self.of_lane(lane) >> 48 == PRIVATE_APERTURE >> 48)
     }
 
+    /// Whether the first lane goes to memory that the host's threads can change meanwhile.
+    pub fn reach_host(&self, bus: &Bus) -> bool {
+        let region = each_lane(self.lanes).next().and_then(|it| bus.memory.find(self.of_lane(it)));
+        region.is_some_and(|region| region.owner.device().is_none())
+    }
+
     /// The lanes that lie at most `last` bytes after `start`, and how far each does.
     fn within(&self, start: u64, last: u32) -> (u64, Lanes) {
         let (low, high) = (start as u32, (start >> 32) as u32);

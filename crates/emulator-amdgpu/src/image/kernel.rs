@@ -8,11 +8,14 @@ pub struct Kernel {
     pub name: String,
     /// Where its first instruction lies in the image.
     pub entry: u64,
+    /// Where its descriptor lies, which is how a dispatch packet names it.
+    pub address: u64,
     pub descriptor: Descriptor,
     pub arguments: Vec<Argument>,
     /// Those that the runtime supplies, by their kind less `hidden_`.
     pub hidden_arguments: Vec<(String, Argument)>,
     pub arguments_size: usize,
+    pub arguments_alignment: u32,
     pub max_group_size: u32,
     pub vector_registers: u32,
 }
@@ -44,6 +47,7 @@ impl Kernel {
         let mut kernel = Self {
             name: metadata[".name"].as_str()?.into(),
             entry: address.wrapping_add(u64::from(word(20)) << 32 | u64::from(word(16))),
+            address,
             descriptor: Descriptor {
                 shared_size: word(0),
                 private_size: word(4),
@@ -54,6 +58,7 @@ impl Kernel {
             arguments: Vec::new(),
             hidden_arguments: Vec::new(),
             arguments_size: number(metadata, ".kernarg_segment_size")? as usize,
+            arguments_alignment: number(metadata, ".kernarg_segment_align")?,
             max_group_size: number(metadata, ".max_flat_workgroup_size")?,
             vector_registers: number(metadata, ".vgpr_count")?,
         };

@@ -6,6 +6,7 @@ use crate::machine::{Half, Kind, PRIVATE_APERTURE, SHARED_APERTURE};
 // Named registers, by their place in the scalar file.
 pub const VCC: usize = 106;
 const FLAT_SCRATCH: usize = 108;
+pub const TRAP_TEMPORARIES: usize = 110;
 pub const M0: usize = 124;
 pub const EXEC: usize = 126;
 
@@ -138,13 +139,14 @@ impl Place {
 
     /// `v7`, or `s[4:5]`, which stands for its first register.
     fn register(text: &str) -> Option<Self> {
-        let (file, number) = text.split_at_checked(1)?;
+        let (file, number) = text.split_at_checked(if text.starts_with("ttmp") { 4 } else { 1 })?;
         let first = enclosed(number, "[", "]").unwrap_or(number).split(':').next()?;
         let index = first.parse().ok()?;
         match file {
             "v" => Some(Self::Vector(index)),
             "a" => Some(Self::Vector(FIRST_ACCUMULATOR + index)),
             "s" => Some(Self::Scalar(index)),
+            "ttmp" if index < 14 => Some(Self::Scalar(TRAP_TEMPORARIES + index)),
             _ => None,
         }
     }

@@ -1,22 +1,19 @@
 //! Runs the waves of one launch.
 
 mod dispatch;
-mod hostcall;
 pub mod lanes;
 mod lanewise;
-mod printf;
 mod scheduler;
 mod scratch;
 mod value;
 mod wave;
 
-pub use dispatch::{COMPUTE_UNITS, Dispatch, MAX_GROUP_SIZE, SHARED_MEMORY, WAVES_PER_UNIT};
-pub use hostcall::Hostcall;
-pub use lanewise::flush_denormal;
-pub use scheduler::Machine;
-pub use scratch::Scratch;
-pub use value::{Half, HalfBits, Kind, Operation, Output, Value};
-pub use wave::Wave;
+pub use dispatch::{COMPUTE_UNITS, Dispatch, MAX_GROUP_SIZE, Pointers, WAVES_PER_UNIT};
+pub(crate) use lanewise::flush_denormal;
+pub use scheduler::{Crash, Launch, Machine, Pause};
+pub(crate) use scratch::Scratch;
+pub(crate) use value::{Half, HalfBits, Kind, Operation, Output, Value};
+pub(crate) use wave::Wave;
 
 use crate::isa::Program;
 use crate::memory::{Memory, Viewer};
@@ -32,6 +29,10 @@ pub type Step = Result<(), Stop>;
 /// Why a wave goes back to the scheduler.
 pub enum Stop {
     Yield,
+    /// Waits for something that another wave or the host must do.
+    Sleep,
+    /// Calls for the host's attention.
+    Interrupt,
     Barrier,
     /// Waits until this many waves have done so.
     GridBarrier(u32),
@@ -51,8 +52,6 @@ pub enum Fault {
     Jump(u64),
     #[error("deadlock: every wave waits at a barrier")]
     Deadlock,
-    #[error("unsupported request {0} to the host")]
-    Hostcall(u32),
 }
 
 impl From<Fault> for Stop {
@@ -67,20 +66,19 @@ pub struct Bus<'a> {
     pub memory: &'a mut Memory,
     pub viewer: Viewer,
     /// The shared memory of each workgroup that is running, by [`Wave::slot`].
-    pub shared: Vec<Vec<u8>>,
+    pub shared: &'a mut [Vec<u8>],
     pub program: &'a Program,
     /// Where the image is loaded.
     pub base: u64,
-    pub hostcall: &'a mut Hostcall,
     pub totals: Totals,
-    random: &'a mut u64,
+    random: u64,
 }
 
 impl Bus<'_> {
     /// A number below `bound`, from a linear congruential generator.
     fn random(&mut self, bound: usize) -> usize {
-        *self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (((*self.random >> 32) * bound as u64) >> 32) as usize
+        self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (((self.random >> 32) * bound as u64) >> 32) as usize
     }
 
     /// Lets another wave run, one time in `period`.

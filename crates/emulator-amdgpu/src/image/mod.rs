@@ -5,11 +5,12 @@ mod disassembler;
 mod kernel;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
-use object::{LittleEndian, Object, ObjectSymbol, ObjectSymbolTable};
-use object::{RelocationFlags, RelocationTarget, elf};
+use object::read::elf::{ElfFile64, ElfSegment64, FileHeader, ProgramHeader};
+use object::{LittleEndian, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable};
+use object::{RelocationFlags, RelocationTarget, SectionKind, elf};
 
 pub use bundle::Source;
 pub use kernel::Kernel;
@@ -47,10 +48,15 @@ pub enum ImageError {
 pub struct Variable {
     pub address: u64,
     pub size: usize,
+    /// Not a function, or a mere label.
+    pub is_data: bool,
+    pub is_constant: bool,
 }
 
 pub struct Image {
     pub arch: Arch,
+    /// Where each segment lies in the file, and where in the image.
+    pub segments: Vec<(usize, Range<u64>)>,
     pub kernels: HashMap<String, Kernel>,
     pub variables: HashMap<String, Variable>,
     file: Vec<u8>,
@@ -68,7 +74,8 @@ impl Image {
         files.filter_map(|file| Self::parse(file).transpose()).collect()
     }
 
-    fn parse(file: Vec<u8>) -> Result<Option<Self>, ImageError> {
+    /// `None` if it cannot be emulated.
+    pub fn parse(file: Vec<u8>) -> Result<Option<Self>, ImageError> {
         let elf = Elf::parse(&file)?;
         let header = elf.elf_header();
         let arch = Arch::from_elf_flags(header.e_flags(LittleEndian));
@@ -78,13 +85,30 @@ impl Image {
         let contents = lay_out(&elf).ok_or(ImageError::Segments)?;
         let mut variables = HashMap::new();
         for symbol in elf.dynamic_symbols().filter(|symbol| symbol.is_definition()) {
-            let variable = Variable { address: symbol.address(), size: symbol.size() as usize };
+            let section = symbol.section_index().and_then(|it| elf.section_by_index(it).ok());
+            let variable = Variable {
+                address: symbol.address(),
+                size: symbol.size() as usize,
+                is_data: symbol.elf_symbol().st_type() == elf::STT_OBJECT,
+                is_constant: section.is_some_and(|it| it.kind() == SectionKind::ReadOnlyData),
+            };
             variables.insert(symbol.name()?.to_string(), variable);
         }
         let kernels = read_kernels(&elf, &variables, &contents).ok_or(ImageError::Metadata)?;
         let pointers = read_pointers(&elf, contents.len()).ok_or(ImageError::Relocation)?;
-        let program = OnceLock::new();
-        Ok(Some(Self { arch, kernels, variables, file, contents, pointers, program }))
+        let place = |it: ElfSegment64<_>| {
+            (it.file_range().0 as usize, it.address()..it.address() + it.size())
+        };
+        let (segments, program) = (elf.segments().map(place).collect(), OnceLock::new());
+        Ok(Some(Self { arch, segments, kernels, variables, file, contents, pointers, program }))
+    }
+
+    pub fn kernel_at(&self, descriptor: u64) -> Option<&Kernel> {
+        self.kernels.values().find(|kernel| kernel.address == descriptor)
+    }
+
+    pub fn file(&self) -> &[u8] {
+        &self.file
     }
 
     pub fn size(&self) -> usize {

@@ -44,7 +44,7 @@ impl Source<'_> {
         (0..).zip(magic).all(|(at, &byte)| self.number(at, 1).ok() == Some(byte.into()))
     }
 
-    pub(super) fn code_objects(self) -> Result<Vec<Vec<u8>>, ImageError> {
+    pub fn code_objects(self) -> Result<Vec<Vec<u8>>, ImageError> {
         if self.starts_with(ELF) {
             // The linker puts the table of sections last.
             let table_size = self.number(58, 2)? * self.number(60, 2)?;

@@ -8,7 +8,8 @@ use super::bits::join;
 use super::float::{max, min};
 use crate::isa::{Access, Instruction, Place, Space};
 use crate::machine::lanes::each_lane;
-use crate::machine::{Bus, Fault, Half, Operation, Output, Step, Wave};
+use crate::machine::{Bus, Fault, Half, Operation, Output, Step, Value, Wave};
+use crate::memory::read_modify_write;
 
 pub(super) const TABLES: &[Table] = &[WORDS, WIDE, FLOATS];
 
@@ -109,15 +110,17 @@ fn update(
         let operand = |row: usize| [file[row][lane], file[row + 1][lane]];
         operation([old, operand(first), operand(second)])
     };
+    let is_beside_host = addresses.reach_host(bus);
     addresses.visit(size, &mut wave.scratch, wave.slot, bus, |window, offsets, lanes| {
         match window {
             Window::Bytes(bytes) => {
                 for lane in each_lane(lanes) {
-                    let (words, _) = bytes[offsets[lane] as usize..][..size].as_chunks_mut();
-                    let old = [0, words.len() - 1].map(|index| u32::from_le_bytes(words[index]));
-                    let new = updated(lane, old);
-                    words.iter_mut().zip(new).for_each(|(word, new)| *word = new.to_le_bytes());
-                    [olds[0][lane], olds[1][lane]] = old;
+                    let place = &mut bytes[offsets[lane] as usize..][..size];
+                    let old = read_modify_write(place, is_beside_host, |old| {
+                        let [low, high, _] = updated(lane, old.to_words());
+                        u64::from_words(low, high)
+                    });
+                    [olds[0][lane], olds[1][lane]] = old.to_words();
                 }
             }
             // The compiler steers wide atomics away from private memory.

@@ -24,7 +24,7 @@ const CONTROL: Table = table! { Plain;
         => |_, _, _| Ok(()),
     "s_endpgm" => |_, _, _| Err(Stop::End),
     "s_barrier" => |_, _, _| Err(Stop::Barrier),
-    "s_sleep" => |_, _, _| Err(Stop::Yield),
+    "s_sleep" => |_, _, _| Err(Stop::Sleep),
     "s_trap" => trap,
     "s_sendmsg" => send_message,
     "s_getpc_b64" => save_return_address,
@@ -63,6 +63,8 @@ const CACHES: Table = table! { Memory;
     "buffer_wbinvl1" | "buffer_wbinvl1_vol" | "buffer_wbl2" | "buffer_invl2" | "buffer_inv"
         | "buffer_gl0_inv" | "buffer_gl1_inv" | "s_dcache_inv" | "s_dcache_inv_vol" | "s_dcache_wb"
         | "s_dcache_wb_vol" | "s_gl1_inv" | "s_icache_inv" => |_, _, _| Ok(()),
+    // Each wave names the barrier's count again when it arrives.
+    "ds_gws_init" => |_, _, _| Ok(()),
     "ds_gws_barrier" => |wave, _, instruction| {
         let first = wave.exec().trailing_zeros() as usize % 64;
         Err(Stop::GridBarrier(wave.vector[instruction.operands[1].row()][first] + 1))
@@ -106,10 +108,10 @@ fn trap(_: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
     if instruction.immediate == FOR_DEBUGGER { Ok(()) } else { Err(Fault::Trap.into()) }
 }
 
-fn send_message(_: &mut Wave, bus: &mut Bus, instruction: &Instruction) -> Step {
+fn send_message(_: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
     const INTERRUPT: u16 = 1;
     match instruction.immediate {
-        INTERRUPT => Ok(bus.hostcall.serve(bus.memory)?),
+        INTERRUPT => Err(Stop::Interrupt),
         _ => Err(Fault::Unsupported.into()),
     }
 }
