@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const INPUTS: &str = "runtime/src hooks profile/src preload cfg/src ptx/src/syntax emulator-core \
-    emulator-hip/src emulator-hip/versions.map emulator-ptx emulator-cuda/src emulator-cuda/versions.map";
+    emulator-amdgpu emulator-hsa emulator-hip/src emulator-hip/versions.map \
+    emulator-ptx emulator-cuda/src emulator-cuda/versions.map";
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
@@ -44,8 +45,15 @@ fn main() {
         .args(["-Wl,--version-script=../preload/versions.map", "-o"])
         .arg(out.join("liblanecount_jit.so")));
 
-    for (front, name) in [("hip", "libamdhip64.so"), ("cuda", "libcuda.so")] {
-        run(&mut cargo(&inner, &format!("lanecount-emulator-{front}")));
+    for (front, name) in
+        [("hip", "libamdhip64.so"), ("hsa", "libhsa-runtime64.so"), ("cuda", "libcuda.so")]
+    {
+        let mut build = cargo(&inner, &format!("lanecount-emulator-{front}"));
+        if front != "cuda" {
+            // Two fronts share the instruction set, which is then optimised once.
+            build.args(["--config", "profile.embedded.lto='off'"]);
+        }
+        run(&mut build);
         let built = format!("{}/embedded/liblanecount_emulator_{front}.so", variable("TARGET"));
         fs::copy(inner.join(built), out.join(name)).expect("the emulator was built");
     }
@@ -56,6 +64,7 @@ fn main() {
         "liblanecount_rt.a",
         "liblanecount_wrappers.a",
         "libamdhip64.so",
+        "libhsa-runtime64.so",
         "libcuda.so",
         "liblanecount_jit.so",
     ] {

@@ -13,12 +13,13 @@ const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
 const WRAPPERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_wrappers.a"));
 const CUDA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so"));
 const HIP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
+const HSA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libhsa-runtime64.so"));
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_jit.so"));
 
-/// The names under which programs ask for HIP, by the release that they were linked against.
-const HIP_NAMES: [&str; 4] =
-    ["libamdhip64.so", "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"];
-const CUDA_NAMES: [&str; 4] = ["libcuda.so.1", "libcuda.so", "libcudart.so.12", "libcudart.so.13"];
+// The names under which programs ask for each. HIP 6 and later are AMD's own, on our HSA.
+const HIP_NAMES: &[&str] = &["libamdhip64.so.5", "libamdhip64.so"];
+const HSA_NAMES: &[&str] = &["libhsa-runtime64.so.1", "libhsa-runtime64.so"];
+const CUDA_NAMES: &[&str] = &["libcuda.so.1", "libcuda.so", "libcudart.so.12", "libcudart.so.13"];
 
 /// Writes the runtime into `folder`, and returns the linker's arguments for it. They go after the
 /// program's own objects and libraries.
@@ -50,10 +51,11 @@ pub fn runtime_dir() -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// A folder that holds the emulator as `libamdhip64`, `libcuda` and `libcudart`.
+/// A folder that holds the emulator as `libhsa-runtime64`, `libamdhip64`, `libcuda` and `libcudart`.
 pub fn emulator_dir() -> io::Result<PathBuf> {
     let folder = cache_dir("emulator")?;
-    for ([library, others @ ..], bytes) in [(HIP_NAMES, HIP), (CUDA_NAMES, CUDA)] {
+    for (names, bytes) in [(HSA_NAMES, HSA), (HIP_NAMES, HIP), (CUDA_NAMES, CUDA)] {
+        let (library, others) = (names[0], &names[1..]);
         unpack(&folder.join(library), bytes)?;
         others.iter().try_for_each(|name| link(library.as_ref(), &folder.join(name)))?;
     }

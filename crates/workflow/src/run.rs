@@ -9,11 +9,16 @@ use std::{env, io};
 use lanecount_embedded::without_percent;
 use lanecount_jit::{Environment, Settings};
 use lanecount_profile::device::Marks;
+use object::elf::DT_NEEDED;
+use object::read::elf::{Dyn, ElfFile64};
+use object::{LittleEndian, ReadCache};
 
 use crate::fold::fold;
 use crate::{marks, system};
 
-const EMULATED_LIBRARIES: &str = "libamdhip64.so:libcuda.so.1:libcudart.so.12:libcudart.so.13";
+const EMULATED_LIBRARIES: &str =
+    "libhsa-runtime64.so.1:libcuda.so.1:libcudart.so.12:libcudart.so.13";
+const HIP_5: &str = "libamdhip64.so.5";
 
 pub struct Run<'a> {
     pub folder: &'a Path,
@@ -55,6 +60,10 @@ impl Run<'_> {
             // Preloading also wins over a library that the program finds by its own search path.
             let emulator = lanecount_embedded::emulator_dir()?;
             prepend(&mut command, "LD_PRELOAD", OsStr::new(EMULATED_LIBRARIES));
+            // Not for every program, since it would also take the calls that are meant for HIP 6.
+            if needs(self.program, HIP_5).unwrap_or(false) {
+                prepend(&mut command, "LD_PRELOAD", OsStr::new(HIP_5));
+            }
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
         let jit = self.jit.as_ref().map(|settings| Environment::new(settings, self.folder, &token));
@@ -87,6 +96,18 @@ impl Run<'_> {
             .and_then(|()| fold(self.folder, &token, &|name| name.contains(&token)));
         Ok(Finished { status, profiles: late.map(|late| early + late) })
     }
+}
+
+/// Whether the program itself is linked against that library.
+fn needs(program: &OsStr, library: &str) -> Option<bool> {
+    let file = ReadCache::new(std::fs::File::open(which::which(program).ok()?).ok()?);
+    let elf = ElfFile64::<LittleEndian, _>::parse(&file).ok()?;
+    let sections = elf.elf_section_table();
+    let (entries, names) = sections.dynamic(LittleEndian, &file).ok()??;
+    let names = sections.strings(LittleEndian, &file, names).ok()?;
+    let needed = entries.iter().filter(|entry| entry.tag32(LittleEndian) == Some(DT_NEEDED));
+    let mut needed = needed.filter_map(|entry| names.get(entry.val32(LittleEndian)?).ok());
+    Some(needed.any(|name| name == library.as_bytes()))
 }
 
 /// The machine and the process that write the file of this name.

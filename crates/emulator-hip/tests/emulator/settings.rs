@@ -33,7 +33,7 @@ fn strict_symbols_keep_copies_inside_a_variable_that_was_looked_up() {
 fn a_bad_setting_is_refused_by_name() {
     for (name, value) in [
         ("LANECOUNT_EMULATOR_DEVICES", "65"),
-        ("LANECOUNT_EMULATOR_ARCH", "gfx1100"),
+        ("LANECOUNT_EMULATOR_ARCH", "gfx803"),
         ("LANECOUNT_EMULATOR_SEED", "-1"),
         ("LANECOUNT_EMULATOR_FAIL", "hipMalloc:0"),
         ("LANECOUNT_EMULATOR_STRICT_SYMBOLS", "yes"),

@@ -8,6 +8,10 @@ use crate::agent::Agent;
 use crate::runtime::Runtime;
 use crate::status::{Result, Status};
 
+/// No image can be made. But HIP's pitched allocations fail on a device that claims none.
+const IMAGES: u8 = 1 << 1;
+const IMAGE_SIZE: u32 = 8192;
+
 /// The attributes that are one 32-bit number, and the same for every agent.
 const NUMBERS: &[(u32, u32)] = &[
     (3, 1),                          // MACHINE_MODEL: large
@@ -60,9 +64,12 @@ fn describe(runtime: &Runtime, agent: Agent, attribute: u32, answer: Answer) -> 
         16 | 0xa004 | 0xa112 => answer.put(node), // NODE, DRIVER_NODE_ID, DRIVER_UID
         18 => answer.put([16u32 << 10, 8 << 20, 0, 0]), // CACHE_SIZE
         19 => answer.put(agent),                  // ISA
-        20 => answer.put([0u8; 128]),             // EXTENSIONS: no images
+        20 => answer.bytes(&[&[IMAGES][..], &[0; 127]].concat()), // EXTENSIONS
         21 | 22 => answer.put(1u16),              // VERSION_MAJOR, VERSION_MINOR
         24 | 0xa010 => answer.put(arch.is_some()), // FAST_F16_OPERATION, COOPERATIVE_QUEUES
+        0x3003..=0x3006 => answer.put([IMAGE_SIZE; 2]), // two dimensions
+        0x3007 => answer.put([IMAGE_SIZE; 3]),    // three
+        0x3000..=0x300b => answer.put(IMAGE_SIZE), // one, layers and handles
         0xa006 => answer.put(node << 8),          // BDFID
         0xa009 => answer.text(&format!("lanecount emulator ({name})")), // PRODUCT_NAME
         0xa00e => answer.put([0u64; 2]),          // HDP_FLUSH
@@ -107,7 +114,13 @@ export! {
         call(|runtime| describe(runtime, agent, attribute, answer))
     }
 
-    hsa_agent_extension_supported(_extension: u16, agent: Agent, _major: u16, _minor: u16, result: Out<bool>) -> Status {
+    hsa_agent_extension_supported(
+        _extension: u16,
+        agent: Agent,
+        _major: u16,
+        _minor: u16,
+        result: Out<bool>,
+    ) -> Status {
         call(|runtime| runtime.device(agent).and_then(|_| Ok(result.set(false)?)))
     }
 

@@ -52,11 +52,20 @@ fn load(runtime: &mut Runtime, executable: u64, agent: Agent, reader: u64) -> Re
 }
 
 export! {
-    hsa_code_object_reader_create_from_memory(start: Pointer, size: usize, reader: Out<u64>) -> Status {
+    hsa_code_object_reader_create_from_memory(
+        start: Pointer,
+        size: usize,
+        reader: Out<u64>,
+    ) -> Status {
         read_memory(start, size, reader)
     }
 
-    hsa_code_object_deserialize(start: Pointer, size: usize, _options: Pointer, object: Out<u64>) -> Status {
+    hsa_code_object_deserialize(
+        start: Pointer,
+        size: usize,
+        _options: Pointer,
+        object: Out<u64>,
+    ) -> Status {
         read_memory(start, size, object)
     }
 

@@ -51,7 +51,12 @@ fn describe(runtime: &Runtime, address: u64) -> ([u64; 7], Agent) {
 }
 
 export! {
-    hsa_amd_memory_pool_allocate(pool: Pool, size: usize, _flags: u32, address: Out<u64>) -> Status {
+    hsa_amd_memory_pool_allocate(
+        pool: Pool,
+        size: usize,
+        _flags: u32,
+        address: Out<u64>,
+    ) -> Status {
         call(|runtime| Ok(address.set(allocate(runtime, pool, size)?)?))
     }
 
@@ -67,7 +72,12 @@ export! {
     }
 
     // A device that may reach one allocation of another device may then reach all of them.
-    hsa_amd_agents_allow_access(count: u32, agents: *const Agent, _flags: Pointer, address: u64) -> Status {
+    hsa_amd_agents_allow_access(
+        count: u32,
+        agents: *const Agent,
+        _flags: Pointer,
+        address: u64,
+    ) -> Status {
         call(|runtime| {
             let owner = runtime.core.memory.find(address).ok_or(Status::INVALID_ARGUMENT)?.owner;
             for agent in array(agents, count) {
@@ -79,7 +89,13 @@ export! {
         })
     }
 
-    hsa_amd_memory_lock(start: Pointer, size: usize, _agents: Pointer, _count: i32, address: Out<u64>) -> Status {
+    hsa_amd_memory_lock(
+        start: Pointer,
+        size: usize,
+        _agents: Pointer,
+        _count: i32,
+        address: Out<u64>,
+    ) -> Status {
         call(|runtime| Ok(address.set(lock(runtime, start, size)?)?))
     }
 

@@ -41,7 +41,11 @@ fn describe(runtime: &Runtime, pool: Pool, attribute: u32, answer: Answer) -> Re
 }
 
 export! {
-    hsa_amd_agent_iterate_memory_pools(agent: Agent, visit: Callback<Pool>, data: Pointer) -> Status {
+    hsa_amd_agent_iterate_memory_pools(
+        agent: Agent,
+        visit: Callback<Pool>,
+        data: Pointer,
+    ) -> Status {
         let visit = visit.map(|visit| move |pool| visit(pool, data));
         iterate(|runtime| runtime.device(agent).map(|_| agent.pools()), visit)
     }
@@ -57,11 +61,20 @@ export! {
         iterate(|runtime| runtime.device(agent).map(|_| [own, host].concat()), visit)
     }
 
-    hsa_amd_memory_pool_get_info | hsa_region_get_info(pool: Pool, attribute: u32, answer: Answer) -> Status {
+    hsa_amd_memory_pool_get_info | hsa_region_get_info(
+        pool: Pool,
+        attribute: u32,
+        answer: Answer,
+    ) -> Status {
         call(|runtime| describe(runtime, pool, attribute, answer))
     }
 
-    hsa_amd_agent_memory_pool_get_info(agent: Agent, pool: Pool, attribute: u32, answer: Answer) -> Status {
+    hsa_amd_agent_memory_pool_get_info(
+        agent: Agent,
+        pool: Pool,
+        attribute: u32,
+        answer: Answer,
+    ) -> Status {
         call(|runtime| {
             let (user, (owner, _)) = (runtime.device(agent)?, pool.parts(runtime.targets.len())?);
             let access = match user {

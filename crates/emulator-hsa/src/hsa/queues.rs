@@ -52,7 +52,10 @@ export! {
 
     hsa_queue_add_write_index_relaxed | hsa_queue_add_write_index_scacquire
         | hsa_queue_add_write_index_screlease | hsa_queue_add_write_index_scacq_screl
-        | hsa_queue_add_write_index_release | hsa_queue_add_write_index_acq_rel(queue: &Header, count: u64) -> u64 {
+        | hsa_queue_add_write_index_release | hsa_queue_add_write_index_acq_rel(
+        queue: &Header,
+        count: u64,
+    ) -> u64 {
         queue.write_index.fetch_add(count, SeqCst)
     }
 

@@ -53,7 +53,13 @@ export! {
         call(|runtime| Ok(signal.set(runtime.new_signal(value)?)?))
     }
 
-    hsa_amd_signal_create(value: i64, _count: u32, _consumers: Pointer, _kind: u64, signal: Out<Signal>) -> Status {
+    hsa_amd_signal_create(
+        value: i64,
+        _count: u32,
+        _consumers: Pointer,
+        _kind: u64,
+        signal: Out<Signal>,
+    ) -> Status {
         call(|runtime| Ok(signal.set(runtime.new_signal(value)?)?))
     }
 
@@ -74,18 +80,26 @@ export! {
         call(|_| Ok(pointer.set(signal.fields().value.as_ptr())?))
     }
 
-    hsa_signal_load_relaxed | hsa_signal_load_scacquire | hsa_signal_load_acquire(signal: Signal) -> i64 {
+    hsa_signal_load_relaxed | hsa_signal_load_scacquire | hsa_signal_load_acquire(
+        signal: Signal,
+    ) -> i64 {
         signal.value()
     }
 
-    hsa_signal_silent_store_relaxed | hsa_signal_silent_store_screlease(signal: Signal, value: i64) -> () {
+    hsa_signal_silent_store_relaxed | hsa_signal_silent_store_screlease(
+        signal: Signal,
+        value: i64,
+    ) -> () {
         signal.fields().value.store(value, SeqCst);
     }
 
     // Those that return nothing in C return the former value here, which no caller sees.
     hsa_signal_store_relaxed | hsa_signal_store_screlease | hsa_signal_store_release
         | hsa_signal_exchange_relaxed | hsa_signal_exchange_scacquire
-        | hsa_signal_exchange_screlease | hsa_signal_exchange_scacq_screl(signal: Signal, value: i64) -> i64 {
+        | hsa_signal_exchange_screlease | hsa_signal_exchange_scacq_screl(
+        signal: Signal,
+        value: i64,
+    ) -> i64 {
         signal.change(|_| value)
     }
 
@@ -120,7 +134,12 @@ export! {
     }
 
     hsa_signal_wait_relaxed | hsa_signal_wait_scacquire
-        | hsa_signal_wait_acquire(signal: Signal, condition: Condition, other: i64, ticks: u64) -> i64 {
+        | hsa_signal_wait_acquire(
+        signal: Signal,
+        condition: Condition,
+        other: i64,
+        ticks: u64,
+    ) -> i64 {
         let mut value = 0;
         signal::wait_at_most(Duration::from_nanos(ticks), || {
             value = signal.value();
@@ -165,7 +184,11 @@ export! {
         Status::SUCCESS
     }
 
-    hsa_amd_profiling_get_dispatch_time(_agent: Agent, signal: Signal, span: Out<[u64; 2]>) -> Status {
+    hsa_amd_profiling_get_dispatch_time(
+        _agent: Agent,
+        signal: Signal,
+        span: Out<[u64; 2]>,
+    ) -> Status {
         call(|_| Ok(span.set(times(signal))?))
     }
 

@@ -45,7 +45,12 @@ export! {
         })
     }
 
-    hsa_system_extension_supported(extension: u16, _major: u16, _minor: u16, result: Out<bool>) -> Status {
+    hsa_system_extension_supported(
+        extension: u16,
+        _major: u16,
+        _minor: u16,
+        result: Out<bool>,
+    ) -> Status {
         call(|_| Ok(result.set(extension == AMD_LOADER)?))
     }
 
@@ -59,7 +64,12 @@ export! {
         call(|_| Ok(result.set(extension == AMD_LOADER)?))
     }
 
-    hsa_system_get_major_extension_table(extension: u16, _major: u16, size: usize, table: Answer) -> Status {
+    hsa_system_get_major_extension_table(
+        extension: u16,
+        _major: u16,
+        size: usize,
+        table: Answer,
+    ) -> Status {
         let functions = loader::table().map(usize::to_ne_bytes).concat();
         call(|_| match extension {
             AMD_LOADER => table.bytes(&functions[..size.min(functions.len())]),

@@ -73,7 +73,11 @@ export! {
         find(executable, name, Some(agent), symbol)
     }
 
-    hsa_executable_iterate_symbols(executable: u64, visit: MemberCallback<Member>, data: Pointer) -> Status {
+    hsa_executable_iterate_symbols(
+        executable: u64,
+        visit: MemberCallback<Member>,
+        data: Pointer,
+    ) -> Status {
         let visit = visit.map(|visit| move |symbol| visit(executable, symbol, data));
         iterate(|runtime| symbols(runtime, executable, None, |_| true), visit)
     }
