@@ -16,10 +16,12 @@ const HIP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
 const HSA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libhsa-runtime64.so"));
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_jit.so"));
 
-// The names under which programs ask for each. HIP 6 and later are AMD's own, on our HSA.
-const HIP_NAMES: &[&str] = &["libamdhip64.so.5", "libamdhip64.so"];
-const HSA_NAMES: &[&str] = &["libhsa-runtime64.so.1", "libhsa-runtime64.so"];
-const CUDA_NAMES: &[&str] = &["libcuda.so.1", "libcuda.so", "libcudart.so.12", "libcudart.so.13"];
+// The names under which programs ask for each. HIP 6 and later are AMD's own, on our HSA. The last
+// name is for preloading: no program's own search path leads to another file of that name.
+const HIP_NAMES: &[&str] = &["libamdhip64.so.5", "libamdhip64.so", "liblanecount_hip.so"];
+const HSA_NAMES: &[&str] = &["libhsa-runtime64.so.1", "libhsa-runtime64.so", "liblanecount_hsa.so"];
+const CUDA_NAMES: &[&str] =
+    &["libcuda.so.1", "libcuda.so", "libcudart.so.12", "libcudart.so.13", "liblanecount_cuda.so"];
 
 /// Writes the runtime into `folder`, and returns the linker's arguments for it. They go after the
 /// program's own objects and libraries.

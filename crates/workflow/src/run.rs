@@ -17,7 +17,7 @@ use crate::fold::fold;
 use crate::{marks, system};
 
 const EMULATED_LIBRARIES: &str =
-    "libhsa-runtime64.so.1:libcuda.so.1:libcudart.so.12:libcudart.so.13";
+    "liblanecount_hsa.so:liblanecount_cuda.so:libcudart.so.12:libcudart.so.13";
 const HIP_5: &str = "libamdhip64.so.5";
 
 pub struct Run<'a> {
@@ -62,7 +62,7 @@ impl Run<'_> {
             prepend(&mut command, "LD_PRELOAD", OsStr::new(EMULATED_LIBRARIES));
             // Not for every program, since it would also take the calls that are meant for HIP 6.
             if needs(self.program, HIP_5).unwrap_or(false) {
-                prepend(&mut command, "LD_PRELOAD", OsStr::new(HIP_5));
+                prepend(&mut command, "LD_PRELOAD", OsStr::new("liblanecount_hip.so"));
             }
             prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
         }
