@@ -9,7 +9,8 @@ use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::{Transcript, succeed};
 
-const VENDOR_LIBRARIES: &[&str] = &["cuda", "cudart", "cudart_static", "amdhip64"];
+const VENDOR_LIBRARIES: &[&str] =
+    &["cuda", "cudart", "cudart_static", "amdhip64", "hsa-runtime64", "omptarget"];
 
 /// Whether this job makes a host executable or shared library.
 pub fn is_final_link(job: &Job) -> bool {

@@ -25,6 +25,8 @@ pub enum Library {
     CudaDriver,
     Nvrtc,
     Hip,
+    Hsa,
+    OpenMp,
     Llvm,
 }
 
@@ -77,6 +79,8 @@ impl Hook {
             name if name.starts_with("cu") => Library::CudaDriver,
             name if name.starts_with("nvrtc") => Library::Nvrtc,
             name if name.starts_with("hip") => Library::Hip,
+            name if name.starts_with("hsa") => Library::Hsa,
+            name if name.starts_with("tgt") => Library::OpenMp,
             _ => Library::Llvm,
         }
     }

@@ -53,12 +53,13 @@ pub fn sources() -> Vec<(String, String)> {
 impl Hook {
     /// A type of C's own that is passed as the vendor's `c_type` is.
     pub fn plain_type(c_type: &str) -> &str {
-        let is_number = ["cudaError_t", "CUresult", "nvrtcResult", "hipError_t", "CUdevice"]
-            .contains(&c_type)
-            || c_type.ends_with("Mode");
+        let is_number =
+            ["cudaError_t", "CUresult", "nvrtcResult", "hipError_t", "hsa_status_t", "CUdevice"]
+                .contains(&c_type)
+                || c_type.ends_with("Mode");
         match c_type {
             _ if is_number => "int",
-            "void" | "dim3" | "int" | "size_t" => c_type,
+            "void" | "dim3" | "int" | "long" | "size_t" => c_type,
             "cuuint64_t" => "unsigned long",
             _ if c_type.starts_with("unsigned") => c_type,
             _ => "void *",

@@ -113,6 +113,14 @@ fn the_cuda_runtime_exports_the_variants() {
 }
 
 #[test]
+fn hsa_declares_the_same_calls() {
+    if !Path::new("/usr/include/hsa").exists() {
+        return skip(&not_installed("HSA"));
+    }
+    assert_eq!(check(&[Library::Hsa], &[], "#include <hsa/hsa.h>\n"), 3);
+}
+
+#[test]
 fn hip_declares_the_same_calls() {
     if !Path::new("/usr/include/hip").exists() {
         return skip(&not_installed("HIP"));

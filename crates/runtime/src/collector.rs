@@ -196,6 +196,9 @@ impl Collector {
             }
             if afterwards != Afterwards::Stays {
                 self.findings.retire(resident.release(&sources, afterwards));
+                if afterwards == Afterwards::Goes {
+                    self.units.forget_identities(&sources);
+                }
                 // The context's last sources have gone, so later ones are not its.
                 resident.launched_since_read &= !resident.sources.is_empty();
             }
@@ -207,6 +210,15 @@ impl Collector {
             Afterwards::MayGo | Afterwards::Goes => self.findings.lost.extend(losses),
         }
         is_complete
+    }
+
+    /// For a runtime that has shut down since the last collect.
+    pub fn forget(&mut self, vendor: Vendor) {
+        for (_, mut resident) in self.residents.extract_if(.., |place, _| place.vendor == vendor) {
+            let sources = Vec::from_iter(resident.sources.keys().copied());
+            self.units.forget_identities(&sources);
+            self.findings.retire(resident.release(&sources, Afterwards::Goes));
+        }
     }
 
     /// Discards the counts of the last collect, which must have been of everything.

@@ -1,4 +1,4 @@
-//! What the collector needs from CUDA and from HIP.
+//! What the collector needs from CUDA, HIP, HSA and OpenMP.
 
 use std::ffi::CStr;
 use std::time::Duration;
@@ -10,9 +10,12 @@ use crate::ffi::{HipSession, Mapping};
 pub enum Vendor {
     Cuda,
     Hip,
+    Hsa,
+    OpenMp,
 }
 
-/// Somewhere that images are loaded, each with counters of its own: a CUDA context or a HIP device.
+/// Somewhere that images are loaded, each with counters of its own: a CUDA context, an HSA
+/// agent, or a device of HIP's or OpenMP's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
 pub struct Place {
@@ -31,6 +34,10 @@ pub enum Error {
     NoFunction(&'static str),
     #[error("the device was reset where lanecount could not see it")]
     Gone,
+    #[error("its code was unloaded where lanecount could not see it")]
+    Unloaded,
+    #[error("the device has no code of this unit")]
+    NoCode,
     #[error("a kernel was still running")]
     Busy,
     #[error("a stream was being captured")]
@@ -78,7 +85,8 @@ impl Error {
             "CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
             "CUDA_ERROR_JIT_COMPILER_NOT_FOUND",
         ];
-        matches!(self, Self::Call { status, .. } if STATUSES.contains(&&**status))
+        matches!(self, Self::NoCode)
+            || matches!(self, Self::Call { status, .. } if STATUSES.contains(&&**status))
     }
 }
 
@@ -99,7 +107,15 @@ pub trait Session {
     fn write(&self, address: u64, words: &[u64]) -> Result<()>;
     /// Lets kernels write to the host's memory, and returns their address for it.
     fn share(&self, memory: &Mapping) -> Result<u64>;
+    /// An AMD device's name, such as `gfx90a`, and the size that its waves have by default.
+    fn architecture(&self) -> Result<(String, u32)> {
+        self.as_hip().ok_or(Error::UnknownCode)?.architecture()
+    }
     fn as_hip(&self) -> Option<&HipSession> {
         None
     }
+}
+
+pub fn usual_wave_size(architecture: &str) -> u32 {
+    if architecture.starts_with("gfx1") { 32 } else { 64 }
 }

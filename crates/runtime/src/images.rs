@@ -12,6 +12,7 @@ use crate::gpu::Result;
 use crate::tables;
 
 const TABLE: &str = "__llvm_profile_sections_";
+const DESCRIPTOR: &str = "__lanecount_unit_";
 const PREFIXES: [&str; 5] =
     ["__profd_", "__profc_", "__llvm_prf_", "__llvm_profile_", "__lanecount_"];
 
@@ -19,6 +20,11 @@ pub type Names = BTreeSet<CString>;
 
 pub fn is_for_profiling(name: &[u8]) -> bool {
     PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
+/// Whether the symbol is one unit's own: our descriptor, or clang's table of bounds.
+pub fn is_of_one_unit(name: &[u8]) -> bool {
+    name.starts_with(TABLE.as_bytes()) || name.starts_with(DESCRIPTOR.as_bytes())
 }
 
 /// A fat binary that is linked into this program.
@@ -49,6 +55,10 @@ impl Image {
 
     fn defined(&self) -> Option<&Names> {
         self.defined.get_or_init(|| self.bundle.symbols()).as_ref()
+    }
+
+    pub fn registers(&self, name: &CStr) -> bool {
+        self.registered.iter().any(|(_, registered)| *registered == name)
     }
 
     pub fn defines(&self, name: &CStr) -> bool {

@@ -54,8 +54,8 @@ fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Lo
     match source {
         Source::Linked { .. } | Source::Library { .. } => {}
         Source::Module { handle } => {
-            let find = |name| session.as_hip()?.module_variable(handle, name).ok()?;
-            if let Some(table) = find(stock::TABLE) {
+            let find = |name| session.module_variable(handle, name).ok()?;
+            if let Some(table) = find(stock::TABLE).filter(|_| session.architecture().is_ok()) {
                 let is_exact = find(stock::EXACT).is_some();
                 located.extend(stock::locate(session, table, &located, is_exact)?);
             }

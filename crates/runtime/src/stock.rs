@@ -137,7 +137,7 @@ fn describe(
     version_word: u64,
     is_exact: bool,
 ) -> Result<Manifest> {
-    let (target, usual_wave_size) = session.as_hip().ok_or(Error::UnknownCode)?.architecture()?;
+    let (target, usual_wave_size) = session.architecture()?;
     let noted = records.iter().map(|record| record.wave_size).find(|&size| size > 0);
     let is_ir = Flags::from_version_word(version_word).contains(Flags::IR);
     let map = SourceMap {

@@ -31,6 +31,10 @@ pub struct Units {
     pub module_symbols: BTreeMap<usize, Names>,
     /// CUDA's, which every context has.
     pub libraries: BTreeSet<usize>,
+    /// The handles of HIP's modules and HSA's executables, by an address that is theirs alone.
+    pub identities: BTreeMap<u64, usize>,
+    /// OpenMP's descriptors: the shadow of each, by its name.
+    openmp: BTreeMap<&'static CStr, usize>,
 }
 
 impl Units {
@@ -57,6 +61,19 @@ impl Units {
         if self.manifests_of.contains_key(&shadow) {
             self.shadows_in.entry(image).or_default().push(shadow);
         }
+    }
+
+    pub fn add_openmp(&mut self, shadow: usize, name: &'static CStr) {
+        self.openmp.extend(self.manifests_of.contains_key(&shadow).then_some((name, shadow)));
+    }
+
+    /// Whether HIP or OpenMP was told of this symbol.
+    pub fn registers(&self, name: &CStr) -> bool {
+        self.openmp.contains_key(name) || self.hip_images.values().any(|it| it.registers(name))
+    }
+
+    pub fn forget_identities(&mut self, gone: &[Source]) {
+        self.identities.retain(|_, &mut handle| !gone.contains(&Source::Module { handle }));
     }
 
     pub fn manifests(&self, shadow: usize) -> &[&'static [u8]] {
@@ -100,16 +117,17 @@ impl Units {
     /// All that has counters of ours in each of the vendor's places, whatever was launched there.
     pub fn sources(&self, vendor: Vendor) -> impl Iterator<Item = Source> {
         let is_vendors = move |(image, _): &(&usize, _)| {
-            self.hip_images.contains_key(image) == (vendor == Vendor::Hip)
+            vendor == if self.hip_images.contains_key(image) { Vendor::Hip } else { Vendor::Cuda }
         };
         let shadows = self.shadows_in.iter().filter(is_vendors).flat_map(|(_, shadows)| shadows);
         let libraries = self.libraries.iter().filter(move |_| vendor == Vendor::Cuda);
+        let shadows = shadows.chain(self.openmp.values().filter(move |_| vendor == Vendor::OpenMp));
         let linked = shadows.map(|&shadow| Source::Linked { shadow });
         linked.chain(libraries.map(|&handle| Source::Library { handle }))
     }
 
     pub fn registrations(&self) -> usize {
-        self.shadows_in.len() + self.hip_images.len() + self.libraries.len()
+        self.shadows_in.len() + self.hip_images.len() + self.libraries.len() + self.openmp.len()
     }
 
     pub fn vendors(&self) -> Vec<Vendor> {

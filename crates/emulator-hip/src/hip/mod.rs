@@ -80,3 +80,7 @@ extern "C" fn hipGetErrorName(status: Status) -> *const c_char {
 extern "C" fn hipGetErrorString(status: Status) -> *const c_char {
     system::intern(error::texts(status)[1]).as_ptr()
 }
+
+/// By this, lanecount's runtime knows that this HIP starts without HSA.
+#[unsafe(no_mangle)]
+extern "C" fn lanecountOwnHip() {}

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::system::{loaded_library, may_use_amd_gpu, weak};
-use super::{Mapping, call, library};
-use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
+use super::{Mapping, call, hsa, library};
+use crate::gpu::{Error, Place, Result, Session, Vendor, if_found, usual_wave_size};
 
 const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
@@ -52,6 +52,7 @@ library! {
     hipMalloc(*mut u64, usize) -> i32;
     hipFree(u64) -> i32;
     lanecountEmulator() -> ();
+    lanecountOwnHip() -> ();
 }
 
 pub fn is_emulator() -> bool {
@@ -107,8 +108,13 @@ fn place(device: i32) -> Place {
     Place { vendor: Vendor::Hip, device, context: 0, context_id: 0 }
 }
 
+/// Asking HIP anything would start it, which a program that has not used it must be spared.
+fn may_have_started() -> bool {
+    lanecountOwnHip().is_some() || hsa::is_running().unwrap_or_else(may_use_amd_gpu)
+}
+
 pub fn places_in_use() -> Vec<Place> {
-    if !may_use_amd_gpu() {
+    if library().is_none() || !may_have_started() {
         return Vec::new();
     }
     let (_kept, mut count) = (KeptError::new(), 0);
@@ -185,7 +191,7 @@ impl HipSession {
         }?;
         let bytes = properties.into_iter().flat_map(u64::to_le_bytes).skip(name_at);
         let name: String = bytes.take_while(u8::is_ascii_alphanumeric).map(char::from).collect();
-        let wave_size = if name.starts_with("gfx1") { 32 } else { 64 };
+        let wave_size = usual_wave_size(&name);
         Ok((name, wave_size))
     }
 

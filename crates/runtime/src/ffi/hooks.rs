@@ -10,7 +10,7 @@ use lanecount_profile::device::Manifest;
 use super::process::{self, Event, tell_all};
 use super::state::{self, with_state};
 use super::system::{hide, peers};
-use super::{Bundle, cuda, hip, host};
+use super::{Bundle, cuda, executables, hip, host, hsa, openmp};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
@@ -70,7 +70,10 @@ handlers! {
     fn loaded_module(call) {
         let Some(handle) = take_over(call) else { return };
         match place_of(call) {
-            Some(place) => with_state(|state| state.arm().loaded(place, handle)),
+            Some(place) => {
+                executables::claim_module(place, handle);
+                with_state(|state| state.arm().loaded(place, handle));
+            }
             None => lose("a module's"),
         }
     }
@@ -81,15 +84,45 @@ handlers! {
         }
     }
 
+    fn froze_executable(call) {
+        if call.result == 0 {
+            executables::frozen(call.handle);
+        }
+    }
+
+    fn leaving_hsa(_) {
+        tell_all(&Event::LeavingHsa);
+    }
+
+    fn left_hsa(_) {
+        if hsa::is_running() != Some(true) {
+            tell_all(&Event::HsaHasEnded);
+        }
+    }
+
+    // The constructor that a unit's header adds calls this.
+    fn registered_openmp_unit(&Call { shadow, name, .. }) {
+        // SAFETY: it passes a constant string.
+        let name = unsafe { CStr::from_ptr(name as *const c_char) };
+        with_state(|state| state.recorder.collector.units.add_openmp(shadow, name));
+    }
+
+    // A region that did not run on the device runs on the host, and leaves the device alone.
+    fn offloaded(call) {
+        if let Some(place) = (call.result == 0).then(|| openmp::place_of(call.device as i64)).flatten() {
+            // Finds the library now, since that must not happen under our lock.
+            hsa::is_running();
+            state::note_launch(place, Launch::Anything);
+        }
+    }
+
     fn unloading(call) {
         tell_all(&Event::Unloading { handle: call.handle });
     }
 
     fn resetting_current(call) {
-        let device = match vendor_of(call) {
-            Vendor::Cuda => cuda::current_device(),
-            Vendor::Hip => hip::current_device().ok(),
-        };
+        let device =
+            if call.is_hip == 0 { cuda::current_device() } else { hip::current_device().ok() };
         if let Some(device) = device {
             tell_all(&Event::Resetting(vendor_of(call), device, Afterwards::Goes));
         }
@@ -149,10 +182,10 @@ fn launch_of(call: &Call) -> Launch {
 }
 
 fn place_of(call: &Call) -> Option<Place> {
-    match vendor_of(call) {
-        Vendor::Cuda => cuda::current_place(),
-        Vendor::Hip => hip::place_of(if call.result == 0 { call.stream } else { 0 }).ok(),
+    if call.is_hip == 0 {
+        return cuda::current_place();
     }
+    hip::place_of(if call.result == 0 { call.stream } else { 0 }).ok()
 }
 
 fn lose(whose: &str) {

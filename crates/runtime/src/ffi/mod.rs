@@ -2,13 +2,16 @@
 
 mod bundle;
 mod cuda;
+mod executables;
 mod exports;
 mod hip;
 mod hooks;
 mod host;
 mod host_counters;
 mod host_life;
+mod hsa;
 mod llvm_host;
+mod openmp;
 mod process;
 mod registration;
 mod state;
@@ -80,11 +83,16 @@ pub fn has_read_emulator() -> bool {
 }
 
 fn open(place: Place) -> Result<Box<dyn Session>> {
-    let is_emulator =
-        if place.vendor == Vendor::Cuda { cuda::is_emulator() } else { hip::is_emulator() };
+    let is_emulator = match place.vendor {
+        Vendor::Cuda => cuda::is_emulator(),
+        Vendor::Hip => hip::is_emulator(),
+        Vendor::Hsa | Vendor::OpenMp => hsa::is_emulator(),
+    };
     HAS_READ_EMULATOR.fetch_or(is_emulator, Relaxed);
     Ok(match place.vendor {
         Vendor::Cuda => Box::new(cuda::CudaSession::open(place)?),
         Vendor::Hip => Box::new(hip::HipSession::open(place)?),
+        Vendor::Hsa => Box::new(hsa::HsaSession::open(place)),
+        Vendor::OpenMp => Box::new(openmp::OpenMpSession::open(place)?),
     })
 }

@@ -1,6 +1,6 @@
 //! This copy's life in the process: its start, forks, the exit, and what its peers tell it.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::host::{self, Host};
 use super::state::{self, INHERITED, LONGEST_WAIT, State, with_state};
 use super::system::{self, peers, rescue};
-use super::{cuda, hip, host_life, llvm_host};
+use super::{cuda, executables, hip, host_life, llvm_host};
 use crate::collector::{Afterwards, Launch, Source};
 use crate::gpu::{Place, Vendor};
 use crate::messages;
@@ -25,6 +25,16 @@ pub enum Event {
     Resetting(Vendor, i32, Afterwards),
     DestroyingContext(usize),
     Capturing(bool),
+    /// Asks whether no copy has the loaded code of this identity.
+    Lacks(u64),
+    /// Asks whether no copy has registered the unit that defines this symbol.
+    LacksUnit(*const c_char),
+    /// The code of this identity is a module that has just been loaded.
+    Claiming(u64),
+    /// Before a call that may shut HSA down.
+    LeavingHsa,
+    /// After one that has.
+    HsaHasEnded,
     /// This thread begins or ends a release of a context that is ours, and not the program's.
     OwnRelease(bool),
     Dump,
@@ -120,15 +130,14 @@ pub fn finish_at_exit() {
 fn discover() {
     let vendors = with_state(|state| {
         let collector = &state.recorder.collector;
-        if state.is_finished || collector.is_capturing() {
-            Vec::new()
-        } else {
-            collector.units.vendors()
-        }
+        (!state.is_finished && !collector.is_capturing()).then(|| collector.units.vendors())
     });
+    let Some(vendors) = vendors else { return };
+    let _ = catch_unwind(executables::discover);
     let in_use = |vendor| match vendor {
         Vendor::Cuda => cuda::places_in_use(),
         Vendor::Hip => hip::places_in_use(),
+        Vendor::Hsa | Vendor::OpenMp => Vec::new(),
     };
     for place in catch_unwind(|| vendors.into_iter().flat_map(in_use).collect())
         .unwrap_or_else(|_| Vec::new())
@@ -143,7 +152,20 @@ impl State {
         let collector = &mut recorder.collector;
         match event {
             Event::Capturing(begins) => collector.capturing(begins),
+            Event::Lacks(identity) => return !collector.units.identities.contains_key(&identity),
+            Event::LacksUnit(name) => {
+                // SAFETY: the copy that asks holds the string.
+                return !collector.units.registers(unsafe { CStr::from_ptr(name) });
+            }
             _ if *is_finished => {}
+            Event::Claiming(identity) => {
+                let taken = collector.units.identities.get(&identity).copied();
+                let is_it =
+                    |place: Place, it: Source| place.vendor == Vendor::Hsa && it.handle() == taken;
+                collector.collect(is_it, Afterwards::Goes);
+            }
+            Event::LeavingHsa => _ = collector.collect(|_, _| true, Afterwards::Stays),
+            Event::HsaHasEnded => collector.forget(Vendor::Hsa),
             Event::Dump => return recorder.dump(),
             Event::Reset => return recorder.reset(),
             // SAFETY: the program's caller has promised a string.
@@ -178,7 +200,15 @@ pub extern "C" fn listen(event: &Event) -> bool {
         // A fork can neither use its parent's GPU nor trust that the lock is free.
         _ if INHERITED.load(Relaxed) => return host_life::act(*event),
         Event::Exiting => discover(),
-        Event::Capturing(_) | Event::DestroyingContext(_) => drop(with_state(|it| it.act(*event))),
+        Event::Capturing(_)
+        | Event::DestroyingContext(_)
+        | Event::Claiming(_)
+        | Event::HsaHasEnded => drop(with_state(|it| it.act(*event))),
+        Event::Lacks(_) | Event::LacksUnit(_) => return with_state(|state| state.act(*event)),
+        Event::LeavingHsa => {
+            discover();
+            with_state(|state| state.act(*event));
+        }
         Event::Unloading { handle } => {
             if with_state(|state| state.recorder.collector.units.libraries.contains(&handle)) {
                 discover();

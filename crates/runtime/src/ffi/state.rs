@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::host::{self, Host};
 use super::process::{self, Event};
 use super::system::{peers, rescue};
-use crate::collector::{Collector, Launch};
-use crate::gpu::Place;
+use crate::collector::{Afterwards, Collector, Launch};
+use crate::gpu::{Place, Vendor};
 use crate::recorder::Recorder;
 use crate::units::Units;
 
@@ -131,6 +131,11 @@ impl State {
 
     pub fn finish(&mut self, patience: Duration) {
         if !std::mem::replace(&mut self.is_finished, true) {
+            // OpenMP keeps a closed library's image, which another copy would then count again.
+            if !Host::object().path.as_os_str().is_empty() {
+                let is_openmp = |place: Place, _| place.vendor == Vendor::OpenMp;
+                self.recorder.collector.collect(is_openmp, Afterwards::Goes);
+            }
             self.recorder.finish(patience);
         }
     }

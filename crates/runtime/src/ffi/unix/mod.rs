@@ -58,7 +58,7 @@ pub fn loaded_library(symbol: &CStr, files: &[&CStr]) -> Option<impl Fn(&CStr) -
     Some(move |name: &CStr| find(library, name))
 }
 
-/// Asking HIP anything would start it, which a program that has not used it must be spared.
+/// Whether the driver is open, or absent.
 pub fn may_use_amd_gpu() -> bool {
     let driver = std::path::Path::new("/dev/kfd");
     let mut open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();

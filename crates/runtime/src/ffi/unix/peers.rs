@@ -13,7 +13,7 @@ use crate::ffi::host::Object;
 use crate::ffi::process::{Event, listen};
 
 /// Raised whenever [`Event`] or [`Board`] changes, so that copies of other releases are passed over.
-const PROTOCOL: u32 = 2;
+const PROTOCOL: u32 = 3;
 
 type Listener = extern "C" fn(&Event) -> bool;
 
