@@ -2,6 +2,7 @@
 
 mod bundle;
 mod demo;
+mod dist;
 mod install;
 mod process;
 mod test;
@@ -16,6 +17,8 @@ enum Task {
     Test,
     /// Runs rustfmt, clippy, ruff and mypy.
     Lint,
+    /// Builds an archive and a wheel that run on glibc 2.28, into target/dist.
+    Dist,
     /// Builds the benchmarks and the GPU tests into one folder, for a machine with an NVIDIA GPU.
     GpuBundle(bundle::Options),
 }
@@ -26,6 +29,7 @@ fn main() -> anyhow::Result<()> {
         Task::Demo => demo::demo(),
         Task::Test => test::test(),
         Task::Lint => test::lint(),
+        Task::Dist => dist::dist(),
         Task::GpuBundle(options) => bundle::bundle(options),
     }
 }
