@@ -17,6 +17,7 @@ pub struct Options {
     pub detail: Detail,
     pub sample_bits: Option<u32>,
     pub survive_crash: bool,
+    pub mcdc: bool,
     /// Coverage mode counts the host too, unless this is set.
     pub device_only: bool,
     /// The program is to run on the emulator too.

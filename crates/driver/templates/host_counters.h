@@ -33,6 +33,9 @@ static __attribute__((const, noinline, nothrow, unused)) struct __lanecount_bloc
   return __lanecount_attach ? __lanecount_attach(&__lanecount_counters, &__lanecount_own) : &__lanecount_first;
 }
 
+${following}
+
 static __inline__ __attribute__((always_inline, unused)) void __lanecount_count(int site) {
   ++__lanecount_own_block()->counts[site].value;
+  __lanecount_follow(site);
 }

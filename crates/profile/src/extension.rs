@@ -9,14 +9,14 @@ use crate::device::{DeviceCounts, History};
 use crate::{Origin, Profile, Record};
 
 pub(crate) const MAGIC: [u8; 8] = *b"LANECNT\0";
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 const HEADER_BYTES: usize = 24;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Extension<'a> {
     pub device: Cow<'a, DeviceCounts>,
     pub records: Vec<RecordExtension<'a>>,
-    /// Since version 2. It follows the rest, and each unit's history follows it.
+    /// Since version 2. It follows the rest, and each unit's history and tests follow it.
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -60,9 +60,10 @@ impl<'a> Extension<'a> {
             return Vec::new();
         }
         let histories: Vec<History> = self.device.units.iter().map(|unit| unit.history).collect();
+        let tests: Vec<_> = self.device.units.iter().map(|unit| &unit.tests).collect();
         // The header is filled in afterwards, which saves a copy of the payload.
-        let mut block = postcard::to_stdvec(&([0_u8; HEADER_BYTES], self, &self.origin, histories))
-            .expect("every extension has an encoding");
+        let all = ([0_u8; HEADER_BYTES], self, &self.origin, histories, tests);
+        let mut block = postcard::to_stdvec(&all).expect("every extension has an encoding");
         let (room, payload) = block.split_at_mut(HEADER_BYTES);
         let mut header = MAGIC.to_vec();
         header.put_u32(VERSION);
@@ -77,12 +78,17 @@ impl<'a> Extension<'a> {
 #[cfg(feature = "read")]
 impl Extension<'static> {
     pub fn decode(payload: &[u8], version: u32) -> postcard::Result<Self> {
-        let (mut extension, rest) = postcard::take_from_bytes::<Self>(payload)?;
+        let (mut extension, mut rest) = postcard::take_from_bytes::<Self>(payload)?;
         if version > 1 {
             let histories: Vec<History>;
-            (extension.origin, histories) = postcard::from_bytes(rest)?;
+            ((extension.origin, histories), rest) = postcard::take_from_bytes(rest)?;
             let units = extension.device.to_mut().units.iter_mut();
             units.zip(histories).for_each(|(unit, history)| unit.history = history);
+        }
+        if version > 2 {
+            let units = extension.device.to_mut().units.iter_mut();
+            let tests = postcard::from_bytes::<Vec<_>>(rest)?;
+            units.zip(tests).for_each(|(unit, tests)| unit.tests = tests);
         }
         Ok(extension)
     }

@@ -3,6 +3,7 @@
 
 pub mod coverage;
 pub mod device;
+pub mod journal;
 pub mod raw;
 
 mod bytes;

@@ -36,7 +36,7 @@ pub fn assemble(
 
     let assembled: Vec<(File, Vec<String>)> = by_path
         .into_par_iter()
-        .map(|(path, parts)| assemble_file(selection.name(&path), path, parts))
+        .map(|(path, parts)| assemble_file(selection, path, parts))
         .collect::<Result<_, _>>()?;
     let mut files = Vec::new();
     for (file, warnings) in assembled {
@@ -50,11 +50,11 @@ pub fn assemble(
 }
 
 fn assemble_file(
-    name: String,
+    selection: &Selection,
     path: PathBuf,
     mut parts: Vec<Contribution>,
 ) -> Result<(File, Vec<String>), Error> {
-    let mut warnings = Vec::new();
+    let (name, mut warnings) = (selection.name(&path), Vec::new());
     // A map can name anything, such as /dev/stdin for a source that was piped in.
     let bytes = path.is_file().then(|| std::fs::read(&path).ok()).flatten();
     let versions: BTreeSet<u64> = parts.iter().filter_map(|part| part.file.digest).collect();
@@ -99,7 +99,7 @@ fn assemble_file(
         None => file.last_line() > file.length,
     };
     file.source = if is_edited { SourceState::Edited } else { SourceState::Current };
-    if !is_edited {
+    if !is_edited && !selection.options.with_excluded {
         let exclusions = Exclusions::find(&text);
         exclusions.apply(&mut file.device);
         exclusions.apply(&mut file.host);

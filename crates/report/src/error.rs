@@ -45,6 +45,12 @@ pub enum Error {
     UnderThreshold(String),
     #[error("--changed-since: {0}")]
     ChangedSince(String),
+    #[error("these profiles do not tell tests apart; make them with `lanecount run --per-test`")]
+    NoTests,
+    #[error("no test matches `{0}`; `lanecount tests` lists them")]
+    NoSuchTest(String),
+    #[error("--fail-under-mcdc has no conditions to judge; build with `lanecount cc --mcdc`")]
+    NoMcdc,
 }
 
 impl Error {

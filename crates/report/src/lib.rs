@@ -10,11 +10,13 @@ mod count;
 mod diff;
 mod error;
 mod gate;
+mod git;
 mod input;
 mod model;
 mod options;
 mod render;
 mod source;
+mod test_choice;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -25,7 +27,8 @@ pub use error::Error;
 pub use gate::Gates;
 pub use model::{Report, Side};
 pub use options::{Options, PathMap};
-pub use render::Format;
+pub use render::{Format, printable};
+pub use test_choice::{Lines, TestChoice};
 
 impl Report {
     pub fn load(options: &Options) -> Result<Self, Error> {
@@ -35,6 +38,7 @@ impl Report {
         if let Some(revision) = &options.changed_since {
             changes::narrow(&mut report, revision, &selection)?;
         }
+        report.list_decision_gaps();
         Ok(report)
     }
 }

@@ -30,6 +30,12 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// Show only the lines that have changed since this revision of git's.
     pub changed_since: Option<String>,
+    /// Count only what the tests with these names ran.
+    pub tests: Vec<String>,
+    /// Find the tests that ran each line.
+    pub with_tests: bool,
+    /// Apply no exclusion markers.
+    pub with_excluded: bool,
     pub path_maps: Vec<PathMap>,
     pub skip_unreadable: bool,
     /// Regions, divergence and each instance's own lines may be left out, which halves the work.

@@ -95,6 +95,7 @@ impl Exclusions {
         let keeps = |line| !is_in(&lines, line);
         let keeps_branch = |line| keeps(line) && !is_in(&self.branches, line);
         coverage.retain_lines(keeps, keeps_branch);
+        coverage.decisions.retain(|decision| keeps_branch(decision.line()));
         coverage.functions.retain(|function| keeps(function.start.line));
         // A block opens on the line of its `if`, but is gone once all its statements are.
         coverage.regions.retain(|region| {

@@ -1,11 +1,13 @@
 //! Writes the counts of host code, as a profile beside the device's.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 
-use lanecount_profile::device::{History, Manifest, SiteCounts, Unit};
+use lanecount_profile::device::{History, Manifest, PackedMap, SiteCounts, Unit};
 use lanecount_profile::{Profile, raw};
 
 use crate::ffi::{Host, LlvmCounters, host_units};
+use crate::ledger::{Balance, Ledger};
 use crate::messages;
 use crate::output::{Output, Stage};
 
@@ -15,6 +17,9 @@ const FILE_PREFIX: &str = "cpu";
 pub struct HostCounts {
     host: Host,
     output: Output,
+    ledger: Ledger,
+    /// For each unit, once a test has ended.
+    maps: OnceCell<Vec<Option<PackedMap>>>,
     /// For each unit, its counts at the last reset. Other threads' counters cannot safely be zeroed.
     discarded: Vec<Vec<u64>>,
     /// The same when LLVM's counters last got them, and at the last write.
@@ -28,6 +33,8 @@ impl HostCounts {
         Self {
             host,
             output: Output::default(),
+            ledger: Ledger::default(),
+            maps: OnceCell::new(),
             discarded: nothing.clone(),
             passed_on: nothing,
             written: None,
@@ -59,18 +66,38 @@ impl HostCounts {
 
     fn write_counts(&mut self, counts: &[Vec<u64>], stage: Stage) -> bool {
         let mut profile = Profile::default();
-        for ((unit, counts), discarded) in host_units().iter().zip(counts).zip(&self.discarded) {
+        let units = host_units().iter().zip(counts).zip(&self.discarded);
+        for (((unit, counts), discarded), key) in units.zip(0..) {
             let counts = SiteCounts { lanes: since(counts, discarded), ..SiteCounts::default() };
             let history = History { has_losses: stage == Stage::Unfinished, ..History::default() };
             match Manifest::decode_without_arrays(unit.manifest()) {
                 Ok(Manifest { map, .. }) => {
-                    profile.device.units.push(Unit { map, counts, history })
+                    let mut unit = Unit { history, ..Unit::new(map, counts) };
+                    self.ledger.complete(key, &mut unit);
+                    profile.device.units.push(unit);
                 }
                 Err(error) => messages::warn(error),
             }
         }
         let file = (FILE_PREFIX.into(), profile, raw::Version::V10);
+        self.ledger.remove_journal();
         self.output.write(vec![file], &[], stage, &self.host)
+    }
+
+    pub fn end_test(&mut self) {
+        let maps = self.maps.get_or_init(|| {
+            let manifests =
+                host_units().iter().map(|it| Manifest::decode_without_arrays(it.manifest()));
+            manifests.map(|manifest| Some(manifest.ok()?.map)).collect()
+        });
+        let units = host_units().iter().zip(maps).zip(&self.discarded).zip(0..);
+        let balances = units.filter_map(|(((unit, map), discarded), key)| {
+            let lanes = since(&unit.counts(), discarded);
+            let (version_word, sites) = (raw::Version::V10 as u64, lanes.len() as u32);
+            let unit = Unit::new(map.clone()?, SiteCounts { lanes, ..SiteCounts::default() });
+            Some(Balance { key, version_word, sites, unit })
+        });
+        self.ledger.close_test(balances, FILE_PREFIX, &self.host);
     }
 
     /// Whatever is counted later goes into another file.
@@ -83,6 +110,7 @@ impl HostCounts {
 
     fn leave_file(&mut self) {
         self.output = Output::default();
+        self.ledger.clear();
         self.host.take_new_number();
     }
 
@@ -92,6 +120,7 @@ impl HostCounts {
             self.write_counts(&written, Stage::Finished);
             self.leave_file();
         }
+        self.ledger.clear();
         self.discarded = all_counts();
         self.passed_on.clone_from(&self.discarded);
     }

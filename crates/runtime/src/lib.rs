@@ -14,6 +14,7 @@ mod ffi;
 mod gpu;
 mod host_counts;
 mod images;
+mod ledger;
 mod marks;
 mod messages;
 mod naming;

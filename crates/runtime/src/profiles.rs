@@ -6,6 +6,7 @@ use lanecount_profile::device::{Manifest, Marks, Mode, NotMeasured, SourceMap, U
 use lanecount_profile::{Flags, Profile, Record, raw};
 
 use crate::collector::Collector;
+use crate::ledger::Ledger;
 use crate::messages;
 use crate::output::Stage;
 
@@ -20,7 +21,11 @@ fn kind(manifest: &Manifest) -> Kind {
 }
 
 /// Each with the start of its file's name, and its raw version.
-pub fn of(collector: &Collector, stage: Stage) -> Vec<(String, Profile, raw::Version)> {
+pub fn of(
+    collector: &Collector,
+    stage: Stage,
+    ledger: &mut Ledger,
+) -> Vec<(String, Profile, raw::Version)> {
     let has_losses = stage == Stage::Unfinished || collector.findings.missing().next().is_some();
     // Marks tell at least what ran. While they are in a file, whoever finds that adds them.
     let has_marks =
@@ -32,11 +37,13 @@ pub fn of(collector: &Collector, stage: Stage) -> Vec<(String, Profile, raw::Ver
     };
 
     let (sums, mut profiles) = (collector.sums(), BTreeMap::<Kind, Profile>::new());
-    for (unit, totals) in sums.values() {
+    for (&key, (unit, totals)) in &sums {
         let (manifest, profile) =
             (&unit.manifest, profiles.entry(kind(&unit.manifest)).or_default());
         profile.records.extend(manifest.records(totals));
-        profile.device.units.push(with_history(manifest, manifest.unit(Some(totals))));
+        let mut unit = with_history(manifest, manifest.unit(Some(totals)));
+        ledger.complete(key, &mut unit);
+        profile.device.units.push(unit);
     }
     profiles.values_mut().for_each(|profile| fold_repeats(&mut profile.records));
     for (manifest, unit) in
@@ -108,6 +115,7 @@ fn fold_repeats(records: &mut Vec<Record>) {
             for (total, count) in totals.zip(repeat.counts.iter().chain(&repeat.uniform)) {
                 *total = total.saturating_add(*count);
             }
+            first.bitmap.iter_mut().zip(&repeat.bitmap).for_each(|(bits, more)| *bits |= more);
         }
         is_same
     });

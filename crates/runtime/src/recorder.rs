@@ -3,15 +3,19 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use lanecount_profile::device::Manifest;
+
 use crate::collector::{Afterwards, Collector, Launch};
 use crate::ffi::Host;
 use crate::gpu::Place;
+use crate::ledger::{Balance, Ledger};
 use crate::output::{Output, Stage};
 use crate::{messages, profiles};
 
 pub struct Recorder {
     pub collector: Collector,
     output: Output,
+    ledger: Ledger,
     host: Host,
     /// What the files on disk say of themselves.
     on_disk: Option<Stage>,
@@ -21,7 +25,8 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(collector: Collector, host: Host) -> Self {
-        Self { collector, output: Output::default(), host, on_disk: None, has_dumped: false }
+        let (output, ledger) = Default::default();
+        Self { collector, output, ledger, host, on_disk: None, has_dumped: false }
     }
 
     /// A process that is killed cannot say so afterwards, nor what it was built of.
@@ -66,6 +71,32 @@ impl Recorder {
         self.collector.collect(|_, _| true, Afterwards::Stays) & self.write(stage)
     }
 
+    pub fn end_test(&mut self) {
+        if self.collector.is_capturing()
+            || !self.collector.may_have_counts() && self.collector.sums().is_empty()
+        {
+            return;
+        }
+        // A flag shows that this test has set it only if the last one's was cleared.
+        let has_flags =
+            |it: &Collector| it.sums().values().any(|(unit, _)| unit.manifest.has_flags());
+        let had_flags = has_flags(&self.collector);
+        if !had_flags {
+            self.collector.collect(|_, _| true, Afterwards::Stays);
+        }
+        if had_flags || has_flags(&self.collector) {
+            self.collector.collect(|_, _| true, Afterwards::MayGo);
+        }
+        let sums = self.collector.sums();
+        let balances = sums.iter().map(|(&key, (located, totals))| {
+            let Manifest { version_word, sites, .. } = located.manifest;
+            let mut unit = located.manifest.unit(Some(totals));
+            unit.history.is_emulated = crate::ffi::has_read_emulator();
+            Balance { key, version_word, sites, unit }
+        });
+        self.ledger.close_test(balances, "device", &self.host);
+    }
+
     pub fn finish(&mut self, patience: Duration) {
         self.collector.ending(patience);
         self.collector.collect(|_, _| true, Afterwards::Stays);
@@ -89,6 +120,7 @@ impl Recorder {
             self.write(Stage::Finished);
             self.leave_files();
         }
+        self.ledger.clear();
         self.collector.collect(|_, _| true, Afterwards::Stays) & self.collector.discard()
     }
 
@@ -111,12 +143,16 @@ impl Recorder {
 
     fn leave_files(&mut self) {
         (self.output, self.on_disk, self.has_dumped) = (Output::default(), None, false);
+        // The journal is gone by now, or is a parent's.
+        self.ledger = Ledger::default();
         self.host.take_new_number();
     }
 
     fn write(&mut self, stage: Stage) -> bool {
         self.on_disk = Some(stage);
         let losses: Vec<&str> = self.collector.findings.missing().collect();
-        self.output.write(profiles::of(&self.collector, stage), &losses, stage, &self.host)
+        let profiles = profiles::of(&self.collector, stage, &mut self.ledger);
+        self.ledger.remove_journal();
+        self.output.write(profiles, &losses, stage, &self.host)
     }
 }

@@ -7,6 +7,7 @@
 //! Edits only add text, and never a line. Everything takes time in proportion to the input.
 
 mod blame;
+mod decisions;
 mod describe;
 mod functions;
 mod lex;
@@ -17,6 +18,7 @@ mod spelling;
 mod tokens;
 mod walk;
 
+pub use decisions::PathStep;
 pub use describe::Instance;
 pub use marked::{Function, Marked};
 pub use outline::{Form, Mark, Need, Outcome};
@@ -44,12 +46,20 @@ pub struct Options {
     pub subtracts: bool,
     /// Count the statement after each call by itself.
     pub calls_may_not_return: bool,
+    /// Describe decisions too.
+    pub mcdc: bool,
 }
 
 impl Options {
     /// Calls throw and exit there, and a mark costs little.
     pub fn host(language: Language) -> Self {
-        Self { side: Side::Host, language, subtracts: false, calls_may_not_return: true }
+        Self {
+            side: Side::Host,
+            language,
+            subtracts: false,
+            calls_may_not_return: true,
+            mcdc: false,
+        }
     }
 
     pub fn device(subtracts: bool, may_crash: bool) -> Self {
@@ -59,6 +69,7 @@ impl Options {
             language: Language::Cuda,
             subtracts,
             calls_may_not_return: may_crash,
+            mcdc: false,
         }
     }
 }

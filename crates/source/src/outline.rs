@@ -9,6 +9,8 @@ use std::ops::Range;
 use lanecount_profile::device::Position;
 use serde::{Deserialize, Serialize};
 
+use crate::decisions::Decision;
+
 /// A mark is known by its first site. In an [`Outline`] those count from the function's first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Mark(pub u32);
@@ -137,6 +139,9 @@ pub(crate) struct Outline {
     pub needs: Vec<Need>,
     /// The marks that take a value, sorted.
     pub valued: Vec<Mark>,
+    pub decisions: Vec<Decision>,
+    /// How many of their vectors need a site.
+    pub vectors: u32,
 }
 
 /// Text to put before a byte of the compiler's input.

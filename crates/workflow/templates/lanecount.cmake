@@ -32,8 +32,28 @@ function(lanecount_launch_in scope)
   endforeach()
 endfunction()
 
+# ctest tells a test nothing of its name, which `run --per-test` needs. ctest reads this before the
+# project's tests, so it also reaches those that are discovered after the build.
+file(WRITE "${CMAKE_BINARY_DIR}/lanecount-tests.cmake" [=[
+if(DEFINED ENV{LANECOUNT_PER_TEST} AND NOT COMMAND _add_test)
+  function(add_test name)
+    # A list of the arguments would lose empty ones, and split others.
+    set(words "")
+    math(EXPR last "${ARGC} - 1")
+    foreach(index RANGE ${last})
+      string(APPEND words " \"\${ARGV${index}}\"")
+    endforeach()
+    cmake_language(EVAL CODE "_add_test(${words})")
+    string(REPLACE ";" "\\;" value "${name}")
+    set_tests_properties("${name}" PROPERTIES ENVIRONMENT "LANECOUNT_TEST=${value}")
+  endfunction()
+endif()
+]=])
+
 function(lanecount_launch_under folder)
   lanecount_launch_in(DIRECTORY "${folder}")
+  get_property(includes DIRECTORY "${folder}" PROPERTY TEST_INCLUDE_FILES)
+  set_property(DIRECTORY "${folder}" PROPERTY TEST_INCLUDE_FILES "${CMAKE_BINARY_DIR}/lanecount-tests.cmake" ${includes})
   get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     lanecount_launch_in(TARGET "${target}")

@@ -6,9 +6,10 @@ use lanecount_profile::device::Mode;
 
 use super::cc1::without_instrumentation;
 use super::listing::Listing;
-use crate::Options;
+use super::mcdc;
 use crate::error::Failure;
 use crate::job::Job;
+use crate::{Lowering, Options};
 
 const SAMPLING: &str = "offload-pgo-sampling=";
 const DRIVER_FLAGS: &[&str] = &[
@@ -38,6 +39,7 @@ pub struct OwnFlags {
     /// Then we add no mode of our own.
     pub any: bool,
     pub sample_bits: Option<u32>,
+    pub mcdc: bool,
     /// Each driver flag, with what follows `-Xarch_` before it.
     driver: Vec<(Option<String>, String)>,
 }
@@ -103,6 +105,10 @@ impl OwnFlags {
             sample_bits: arguments.iter().rev().find_map(|a| sample_bits(a)),
             ..Self::default()
         };
+        own.mcdc = arguments
+            .iter()
+            .rfind(|it| it.ends_with("coverage-mcdc"))
+            .is_some_and(|it| it == mcdc::FLAG);
         own.any = own.sample_bits.is_some();
         let mut previous = "";
         for argument in &arguments {
@@ -131,7 +137,7 @@ impl OwnFlags {
         is_cc1: bool,
         scratch: &Path,
     ) -> Result<Job, Failure> {
-        let mut job = job.clone().without(|argument| argument == "-fcoverage-mcdc");
+        let mut job = job.clone();
         let is_nvptx = job.value("-triple").is_some_and(|triple| triple.starts_with("nvptx"));
         if !self.any && !is_cc1 {
             job = without_instrumentation(job).with(
@@ -147,6 +153,8 @@ impl OwnFlags {
             job = job.with(dropped);
         }
 
+        let wants_mcdc = (options.mcdc || self.mcdc) && options.lowering == Lowering::Fast;
+        job = mcdc::asking(job, wants_mcdc);
         let uses = job.joined("-fprofile-instrument-use").is_some();
         if uses || job.has("-fprofile-instrument=llvm") {
             job = job.with(NO_VALUES);

@@ -8,15 +8,16 @@ use lanecount_source::Language;
 
 use super::cc1::Cc1;
 use super::files::Roles;
+use super::mcdc;
 use crate::error::Failure;
 use crate::job::Job;
 use crate::read_text;
 use crate::transcript::Transcript;
 
-/// Whether we can take over this job's counters. Modules and MC/DC need the one job that clang planned.
+/// Whether we can take over this job's counters. Modules need the one job that clang planned.
 pub fn is_countable(job: &Job) -> bool {
     let is_elf = job.value("-triple").is_some_and(|triple| triple.contains("-linux"));
-    let needs_one_job = |word: &String| word.starts_with("-fmodule") || word == "-fcoverage-mcdc";
+    let needs_one_job = |word: &String| word.starts_with("-fmodule");
     is_elf
         && job.has("-fcoverage-mapping")
         && !job.arguments.iter().any(needs_one_job)
@@ -27,14 +28,15 @@ pub fn compile(
     cc1: &Cc1,
     roles: &Roles,
     gaps: Vec<NotMeasured>,
+    wants_mcdc: bool,
     scratch: &Path,
 ) -> Result<Transcript, Failure> {
     let (mut transcript, path) = (Transcript::default(), scratch.join("host.ll"));
     // The second job embeds the device's code, which must happen once.
     let front = cc1.job.clone().without(|word| word.starts_with("-fembed-offload-object"));
-    transcript.run(
-        &roles.mapping_all(Cc1::with_ir_as_output(front, &path))?.with(["-disable-llvm-passes"]),
-    )?;
+    let front = mcdc::asking(Cc1::with_ir_as_output(front, &path), wants_mcdc);
+    let front = roles.mapping_all(front)?.with(["-disable-llvm-passes"]);
+    transcript.run(&front)?;
 
     let mut outline =
         SourceMap { not_measured: gaps, ..SourceMap::empty(SourceMap::HOST, 1, Mode::Coverage) };
@@ -44,6 +46,7 @@ pub fn compile(
         &mut outline,
         scratch,
     )?;
+    mcdc::note(&mut outline, &front, roles, &transcript.stderr);
     let options = lanecount_llvm::Options {
         unit_id: 0,
         target: SourceMap::HOST,
@@ -60,6 +63,8 @@ pub fn compile(
         role_of: &|path| roles.of(path, FileRole::Ignored),
     };
     fs_err::write(&path, lanecount_llvm::count_host(&read_text(&path)?, &options)?)?;
-    transcript.run(&cc1.with_ir_as_input(&path))?;
+    // LLVM's bitmaps are shared by all threads. So they are written only where a bit is new.
+    transcript
+        .run(&cc1.with_ir_as_input(&path).with(wants_mcdc.then_some("-fprofile-update=atomic")))?;
     Ok(transcript)
 }

@@ -92,9 +92,9 @@ impl DeviceBuild<'_> {
     }
 
     fn mark(&self, source: &[u8]) -> Marked {
-        let Options { detail, survive_crash, .. } = *self.options;
+        let Options { detail, survive_crash, mcdc, .. } = *self.options;
         let options = lanecount_source::Options::device(detail != Detail::Hits, survive_crash);
-        marking::mark(source, options, &self.scope)
+        marking::mark(source, lanecount_source::Options { mcdc, ..options }, &self.scope)
     }
 
     /// `cicc` refuses to be told twice.
@@ -140,8 +140,9 @@ impl DeviceBuild<'_> {
             false => FileRole::System,
         };
         let add_build = |map: &mut SourceMap| {
-            let Build { compile_time, is_marked, .. } = map.build.take().unwrap_or_default();
-            map.build = Some(Build { compile_time, is_marked, ..self.scope.build() });
+            let Build { compile_time, is_marked, decisions, .. } =
+                map.build.take().unwrap_or_default();
+            map.build = Some(Build { compile_time, is_marked, decisions, ..self.scope.build() });
         };
         let options = lanecount_ptx::Options {
             unit_id: self.unit_id,

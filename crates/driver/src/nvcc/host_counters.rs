@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Output;
 
 use lanecount_profile::device::NotMeasured;
-use lanecount_source::{Language, Marked};
+use lanecount_source::{Language, Marked, Options};
 
 use super::host_manifest;
 use super::marking::{self, Compile};
@@ -24,6 +24,7 @@ pub struct HostBuild<'a> {
     step: &'a Step,
     split: Option<&'a Step>,
     scope: Scope<'a>,
+    mcdc: bool,
     scratch: &'a Path,
     /// The preprocessed source and its marks, once they are known.
     marked: Option<(Vec<u8>, Marked)>,
@@ -41,24 +42,34 @@ struct Compilation<'a> {
 }
 
 impl<'a> HostBuild<'a> {
-    pub fn new(script: &'a Script, step: &'a Step, scope: Scope<'a>, scratch: &'a Path) -> Self {
+    pub fn new(
+        script: &'a Script,
+        step: &'a Step,
+        scope: Scope<'a>,
+        mcdc: bool,
+        scratch: &'a Path,
+    ) -> Self {
         let split = script.in_stage(Stage::Split).find(|split| split.host_half() == step.input);
         Self {
             script,
             step,
             split,
             scope,
+            mcdc,
             scratch,
             marked: None,
             has_marked_input: Cell::new(false),
         }
     }
 
+    fn mark(&self, source: &[u8], language: Language) -> Marked {
+        marking::mark(source, Options { mcdc: self.mcdc, ..Options::host(language) }, &self.scope)
+    }
+
     /// Runs `cudafe++`. It is as slow as a compile, so it gets the marked text at once if it can.
     pub fn split(&mut self, split: &Step, transcript: &mut Transcript) -> Result<(), Failure> {
         let source = fs_err::read(&split.input)?;
-        let marked =
-            marking::mark(&source, lanecount_source::Options::host(Language::Cuda), &self.scope);
+        let marked = self.mark(&source, Language::Cuda);
         let attempt = (marked.has_marks() && !self.is_particular())
             .then(|| self.script.run_on(split, &marking::text_of(&marked, &source), &[""; 0]));
         let output =
@@ -133,8 +144,7 @@ impl<'a> HostBuild<'a> {
         };
         if let Some(language) = language {
             let source = self.preprocess()?;
-            let marked =
-                marking::mark(&source, lanecount_source::Options::host(language), &self.scope);
+            let marked = self.mark(&source, language);
             self.marked = Some((source, marked));
         }
         let has_functions = |(_, it): &(_, Marked)| it.has_marks() || it.refused().next().is_some();

@@ -128,7 +128,13 @@ impl<'a, 's> Replay<'a, 's> {
         let Some(compile) = compile.filter(|_| self.options.covers_host()) else {
             return Ok(self.pass_on(step, &[""; 0])?);
         };
-        let mut host = HostBuild::new(self.script, compile, self.scope(step.unit()), self.scratch);
+        let mut host = HostBuild::new(
+            self.script,
+            compile,
+            self.scope(step.unit()),
+            self.options.mcdc,
+            self.scratch,
+        );
         host.split(step, &mut self.transcript)?;
         self.hosts.insert(&compile.input, host);
         Ok(())
@@ -187,7 +193,13 @@ impl<'a, 's> Replay<'a, 's> {
             .map(|(unit, manifests)| host::manifests(self.counted_unit_id(unit), manifests));
         let ending = ending.unwrap_or_default();
         let host = self.hosts.remove(&*step.input).unwrap_or_else(|| {
-            HostBuild::new(self.script, step, self.scope(unit.unwrap_or(&step.input)), self.scratch)
+            HostBuild::new(
+                self.script,
+                step,
+                self.scope(unit.unwrap_or(&step.input)),
+                self.options.mcdc,
+                self.scratch,
+            )
         });
         if self.options.covers_host() {
             self.warnings.extend(host.run(&ending, &mut self.transcript)?);

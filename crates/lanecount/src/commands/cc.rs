@@ -37,6 +37,9 @@ pub struct BuildOptions {
     /// Whose code to count in coverage mode
     #[arg(long, value_enum, default_value_t, env = "LANECOUNT_SIDE")]
     side: SideName,
+    /// Also measure MC/DC: whether each condition was shown to decide its `&&` or `||`
+    #[arg(long, env = "LANECOUNT_MCDC", value_parser = clap::builder::FalseyValueParser::new())]
+    mcdc: bool,
     /// Count only one workgroup in 2^BITS, by its x index. The counts are then not exact
     #[arg(long, value_name = "BITS", env = "LANECOUNT_SAMPLE", value_parser = clap::value_parser!(u32).range(..=32))]
     sample: Option<u32>,
@@ -116,11 +119,14 @@ impl From<DetailName> for Detail {
 
 impl BuildOptions {
     pub fn resolve(&self) -> anyhow::Result<Options> {
+        let is_coverage = matches!(self.mode, ModeName::Coverage);
+        anyhow::ensure!(is_coverage || !self.mcdc, "--mcdc needs --mode coverage");
         Ok(Options {
             mode: self.mode.into(),
             detail: self.detail.into(),
             sample_bits: self.sample,
             survive_crash: self.survive_crash,
+            mcdc: self.mcdc,
             emulate: self.emulate,
             device_only: self.side == SideName::Device,
             lowering: match self.lowering {

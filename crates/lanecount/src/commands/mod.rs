@@ -11,6 +11,7 @@ mod print;
 mod report;
 mod run;
 mod show;
+mod tests;
 mod tune;
 mod wrap;
 
@@ -32,6 +33,8 @@ pub enum Command {
     Jit(jit::Args),
     /// Show which lines ran, for how many threads, and where warps diverged
     Report(Box<report::Args>),
+    /// List the tests that ran some lines, or that a change needs
+    Tests(tests::Args),
     #[command(hide = true)]
     Blocks(blocks::Args),
     /// Time a profile's advice on the GPU, and keep it for the kernels that it makes faster
@@ -59,6 +62,7 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Jit(args) => jit::run(args),
             Self::Report(args) => report::run(*args),
+            Self::Tests(args) => tests::run(args),
             Self::Blocks(args) => blocks::run(&args),
             Self::Tune(args) => tune::run(&args),
             Self::Merge(args) => merge::run(args),

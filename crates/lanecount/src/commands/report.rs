@@ -38,6 +38,9 @@ pub struct Args {
     /// The same for functions
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_under_functions: Option<f64>,
+    /// The same for the conditions of decisions, in a build with --mcdc
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under_mcdc: Option<f64>,
     /// The same for the lines of each file
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_under_file: Option<f64>,
@@ -60,6 +63,9 @@ pub struct Args {
     /// Show and judge only the lines that have changed since the branch left this git revision
     #[arg(long, value_name = "REV", conflicts_with = "diff", help_heading = "Files to show")]
     changed_since: Option<String>,
+    /// Count only what the tests that match ran, in profiles from `run --per-test`
+    #[arg(long, value_name = "GLOB", help_heading = "Files to show")]
+    test: Vec<String>,
 
     /// Look under NEW for sources and programs that were built under OLD
     #[arg(long, value_name = "OLD=NEW", help_heading = "Inputs")]
@@ -128,6 +134,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         include: args.include,
         exclude: args.exclude,
         changed_since: args.changed_since,
+        tests: args.test,
+        with_tests: matches!(format, Format::AnnotatedText | Format::Json | Format::Html),
+        with_excluded: false,
         path_maps: args.path_map,
         skip_unreadable: args.skip_unreadable,
         flat: matches!(format, Format::Lcov | Format::Cobertura),
@@ -144,6 +153,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         lines: args.fail_under,
         branches: args.fail_under_branches,
         functions: args.fail_under_functions,
+        mcdc: args.fail_under_mcdc,
         file: args.fail_under_file,
         allow_missing: args.allow_missing,
     })?;

@@ -27,21 +27,6 @@ fn a_unit_without_counters_fails_the_gate_unless_it_is_excluded() {
 }
 
 #[test]
-fn mcdc_is_listed_and_fails_no_gate() {
-    let project = folders::project();
-    folders::build(
-        &project,
-        "",
-        "-fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc probe.hip -o probe",
-    );
-    succeed(&mut start(&project, "p", "./probe 4"));
-    assert_holds(
-        &project.text("--side device --fail-under 50 p"),
-        "probe.hip: MC/DC is not measured",
-    );
-}
-
-#[test]
 fn offloaded_openmp_is_named() {
     let project = Project::new();
     project

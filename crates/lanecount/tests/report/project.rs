@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lanecount_testkit::{llvm_tool, stdout_of, succeed};
+use lanecount_testkit::{Compiler, llvm_tool, stdout_of, succeed};
 use serde_json::Value;
 
 pub struct Project {
@@ -71,6 +71,21 @@ impl Project {
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(1), "{message}");
         message
+    }
+
+    /// Builds `program` through `cc`, and runs it on the emulator into `out/`.
+    #[track_caller]
+    pub fn build_and_run(&self, compiler: &Compiler, options: &str, arguments: &str) {
+        let mut build = self.lanecount();
+        build.args(["cc", "--emulate"]).args(options.split_whitespace()).arg(&compiler.program);
+        build.args(&compiler.compile).args(arguments.split(' ')).args(["-o", "program"]);
+        let said = succeed(build.args(&compiler.link)).stderr;
+        assert!(
+            !String::from_utf8_lossy(&said).contains("lanecount: warning"),
+            "{}",
+            String::from_utf8_lossy(&said)
+        );
+        succeed(self.lanecount().args("run --emulate -o out ./program".split(' ')));
     }
 
     /// Builds `program` with clang's host coverage, and runs it into `profiles/`.

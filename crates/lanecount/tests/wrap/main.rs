@@ -3,6 +3,7 @@
 mod caches;
 mod cmake;
 mod doctor;
+mod per_test;
 mod shims;
 
 use std::ffi::OsStr;
@@ -16,13 +17,17 @@ use serde_json::Value;
 const LANECOUNT: &str = env!("CARGO_BIN_EXE_lanecount");
 const HIP_FLAGS: &str = "-xhip --offload-arch=gfx90a -nogpuinc -nogpulib";
 
-/// A copy of `project/`, in a folder whose name needs quoting.
+/// A copy of a project beside this file, in a folder whose name needs quoting.
 struct Project(tempfile::TempDir);
 
 impl Project {
     fn new() -> Self {
+        Self::of("project")
+    }
+
+    fn of(name: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("a projéct").tempdir().unwrap();
-        let original = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/wrap/project");
+        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/wrap").join(name);
         for entry in fs::read_dir(original).unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
         }

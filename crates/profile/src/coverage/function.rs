@@ -1,7 +1,8 @@
 //! One function's regions and the expressions that count them.
 
+use super::decisions::{ConditionRegion, DecisionRegion, McdcRegions};
 use super::{CoverageError, Reader, Result, TOO_LARGE};
-use crate::device::{Count, Expression, Position, Region, RegionKind, Site, Term};
+use crate::device::{Count, Expression, Position, Region, RegionKind, Site, Span, Term};
 
 /// The low two bits of an encoded counter say what the rest is.
 const TAG_BITS: u32 = 2;
@@ -28,6 +29,17 @@ pub struct Mapping {
     pub expressions: Vec<Expression>,
     /// Counter `i` is `Site(i)`. No region has a wave count.
     pub regions: Vec<Region>,
+    pub(super) mcdc: McdcRegions,
+}
+
+enum Header {
+    Region(RegionKind, Count),
+    /// A branch with its id, and those that follow it when true and when false.
+    Condition(RegionKind, Count, [u32; 3]),
+    Decision {
+        end_bit: u32,
+        conditions: u32,
+    },
 }
 
 /// Decodes the mapping data at the end of a `__covrec_*` record.
@@ -37,7 +49,7 @@ pub fn decode_function(mapping: &[u8]) -> Result<Mapping> {
         (0..reader.length()?).map(|_| reader.small_number()).collect::<Result<_>>()?;
     let mut expressions = Expressions::read(&mut reader)?;
 
-    let mut regions = Vec::new();
+    let (mut regions, mut mcdc) = (Vec::new(), McdcRegions::default());
     for file in 0..files.len() as u32 {
         let mut line = 0;
         let length = reader.length()?;
@@ -46,47 +58,55 @@ pub fn decode_function(mapping: &[u8]) -> Result<Mapping> {
             let header = read_header(&mut reader, &mut expressions)?;
             let (start, end, gap) = read_range(&mut reader, line)?;
             line = start.line;
-            if let Some((kind, count)) = header {
-                let kind = if gap { RegionKind::Gap } else { kind };
-                regions.push(Region { file, start, end, kind, count });
-            }
+            let (kind, count) = match header {
+                Header::Region(kind, count) => (if gap { RegionKind::Gap } else { kind }, count),
+                Header::Condition(kind, count, [id, if_true, if_false]) => {
+                    let (region, next) = (regions.len(), [if_false, if_true]);
+                    mcdc.conditions.push(ConditionRegion { region, id, next });
+                    (kind, count)
+                }
+                Header::Decision { end_bit, conditions } => {
+                    let span = Span { file, start, end };
+                    mcdc.decisions.push(DecisionRegion { span, end_bit, conditions });
+                    continue;
+                }
+            };
+            regions.push(Region { file, start, end, kind, count });
         }
     }
     count_expansions(&mut regions, files.len())?;
-    Ok(Mapping { files, expressions: expressions.ordered, regions })
+    Ok(Mapping { files, expressions: expressions.ordered, regions, mcdc })
 }
 
-/// A region's kind and count, or nothing for an MC/DC decision.
-fn read_header(
-    reader: &mut Reader,
-    expressions: &mut Expressions,
-) -> Result<Option<(RegionKind, Count)>> {
+fn read_header(reader: &mut Reader, expressions: &mut Expressions) -> Result<Header> {
     let mut count = |encoded| expressions.term(encoded).map(|lanes| Count { lanes, waves: None });
     let header = reader.number()?;
     if tag(header) != TAG_ZERO {
-        return Ok(Some((RegionKind::Code, count(header)?)));
+        return Ok(Header::Region(RegionKind::Code, count(header)?));
     }
     let zero = count(TAG_ZERO)?;
     let payload = header >> (TAG_BITS + 1);
     if header & EXPANSION_BIT != 0 {
         let file = payload.try_into().map_err(|_| TOO_LARGE)?;
-        return Ok(Some((RegionKind::Expansion { file }, zero)));
+        return Ok(Header::Region(RegionKind::Expansion { file }, zero));
     }
-    let (region, mcdc_parameters) = match payload {
-        CODE => (Some((RegionKind::Code, zero)), 0),
-        SKIPPED => (Some((RegionKind::Skipped, zero)), 0),
+    Ok(match payload {
+        CODE => Header::Region(RegionKind::Code, zero),
+        SKIPPED => Header::Region(RegionKind::Skipped, zero),
         BRANCH | MCDC_BRANCH => {
             let taken = count(reader.number()?)?;
-            let otherwise = count(reader.number()?)?;
-            (Some((RegionKind::Branch { otherwise }, taken)), if payload == BRANCH { 0 } else { 3 })
+            let kind = RegionKind::Branch { otherwise: count(reader.number()?)? };
+            if payload == BRANCH {
+                return Ok(Header::Region(kind, taken));
+            }
+            let ids = [reader.small_number()?, reader.small_number()?, reader.small_number()?];
+            Header::Condition(kind, taken, ids)
         }
-        MCDC_DECISION => (None, 2),
+        MCDC_DECISION => {
+            Header::Decision { end_bit: reader.small_number()?, conditions: reader.small_number()? }
+        }
         unknown => return Err(CoverageError::UnknownRegion(unknown)),
-    };
-    for _ in 0..mcdc_parameters {
-        reader.number()?;
-    }
-    Ok(region)
+    })
 }
 
 /// A region's start and end, and whether it is a gap.

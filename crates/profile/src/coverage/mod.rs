@@ -2,9 +2,11 @@
 //!
 //! The bytes are the same in an IR global and in a section of an object file.
 
+mod decisions;
 mod function;
 mod names;
 
+pub use decisions::{Sources, Unclear};
 pub use function::{Mapping, decode_function};
 pub use names::{decode_filenames, decode_function_names, remove_dots};
 

@@ -31,6 +31,8 @@ pub enum Reading {
     /// Every measure at once. The slot has the lanes of partial waves, and the two that lie so far
     /// from it have the full waves and the partial ones.
     Waves { times: u32, to_full: i32, to_partial: i32 },
+    /// A byte for each of so many sites, from this slot and this site on: 1 if it is set.
+    Flags(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,6 +67,13 @@ impl Bank {
                 Reading::Bit(bit) => {
                     let bits = bits.get_or_insert_with(|| self.over_copies(words, u64::bitor));
                     add(usage.measure, bits[usage.slot as usize] >> bit & 1, 1);
+                }
+                Reading::Flags(count) => {
+                    let flags = sums[usage.slot as usize..].iter().flat_map(|it| it.to_le_bytes());
+                    let sites = &mut totals.0[usage.site as usize..][..count as usize];
+                    for (site, flag) in sites.iter_mut().zip(flags) {
+                        site[usage.measure as usize] += u64::from(flag != 0);
+                    }
                 }
                 Reading::Waves { times, to_full, to_partial } => {
                     let [full, partial] = [to_full, to_partial]

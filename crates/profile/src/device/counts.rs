@@ -9,7 +9,7 @@ use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::SourceMap;
+use super::{Build, SourceMap, TestCounts};
 
 /// Far above the largest translation units, whose maps take a few megabytes.
 const MAX_MAP_BYTES: u64 = 256 << 20;
@@ -52,8 +52,11 @@ impl DeviceCounts {
         if self.units.get(position).is_none_or(|found| found.map != unit.map) {
             self.units.insert(position, Unit::new(unit.map.clone(), SiteCounts::default()));
         }
-        let Unit { counts, history, .. } = &mut self.units[position];
+        let Unit { counts, history, tests, .. } = &mut self.units[position];
         counts.add(&unit.counts, weight);
+        for (test, counts) in &unit.tests {
+            tests.entry(test.clone()).or_default().add(counts, weight);
+        }
         history.last_run = history.last_run.max(unit.history.last_run);
         history.is_emulated |= unit.history.is_emulated;
         history.has_losses |= unit.history.has_losses;
@@ -68,11 +71,14 @@ pub struct Unit {
     /// Stored after the block's other fields.
     #[serde(skip)]
     pub history: History,
+    /// The parts of `counts` that are known to be a test's. Stored last.
+    #[serde(skip)]
+    pub tests: TestCounts,
 }
 
 impl Unit {
     pub fn new(map: PackedMap, counts: SiteCounts) -> Self {
-        Self { map, counts, history: History::default() }
+        Self { map, counts, history: History::default(), tests: TestCounts::new() }
     }
 }
 
@@ -128,6 +134,9 @@ pub enum MapError {
 impl PackedMap {
     pub fn pack(map: &SourceMap) -> Self {
         let plain = match &map.build {
+            Some(build @ Build { decisions: Some(decisions), .. }) => {
+                postcard::to_stdvec(&(map, build, decisions))
+            }
             Some(build) => postcard::to_stdvec(&(map, build)),
             None => postcard::to_stdvec(map),
         };
@@ -166,7 +175,11 @@ impl PackedMap {
             return Err(MapError::TooLarge);
         }
         let (map, rest) = postcard::take_from_bytes(&plain)?;
-        let build = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose()?;
-        Ok(SourceMap { build, ..map })
+        if rest.is_empty() {
+            return Ok(map);
+        }
+        let (build, rest) = postcard::take_from_bytes(rest)?;
+        let decisions = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose()?;
+        Ok(SourceMap { build: Some(Build { decisions, ..build }), ..map })
     }
 }

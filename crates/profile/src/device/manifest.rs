@@ -3,12 +3,16 @@
 //! A manifest travels in object files, never in profiles. Objects may outlive an upgrade, so it
 //! starts with a version that is raised whenever it or the [`Descriptor`] changes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Bank, Detail, Marks, Measure, PackedMap, SiteCounts, SourceMap, Totals, Unit};
+use super::{
+    Bank, Detail, Marks, Measure, PackedMap, Reading, SiteCounts, SlotUse, SourceMap, Totals, Unit,
+};
 use crate::Record;
 
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 
 /// Hit marks are not counts. Under this change of hash, stock tools call them mismatched instead
 /// of subtracting one from another.
@@ -25,6 +29,10 @@ pub struct Manifest {
     pub sites: u32,
     pub records: Vec<RecordLayout>,
     pub map: PackedMap,
+    /// The last so many sites are the vectors of decisions, of which only "ran" is known.
+    pub vector_flags: u32,
+    /// Whether LLVM's records have bitmaps, which the map's decisions fill.
+    pub has_bitmaps: bool,
     /// The arrays of counters in device memory, each a run of banks. Encoded after the rest.
     #[serde(skip)]
     pub arrays: Vec<Vec<Bank>>,
@@ -78,6 +86,8 @@ impl Manifest {
             wave_size: map.wave_size,
             version_word: raw_version.into(),
             sites: 0,
+            vector_flags: 0,
+            has_bitmaps: false,
             records: Vec::new(),
             arrays: Vec::new(),
             map: PackedMap::pack(map),
@@ -119,8 +129,41 @@ impl Manifest {
         banks.iter().map(Bank::words).sum()
     }
 
+    /// Whether some sites say only that they ran. One reading cannot be subtracted from another then.
+    pub fn has_flags(&self) -> bool {
+        let has_hits = self.records.iter().any(|record| record.detail == Detail::Hits);
+        has_hits || self.marks.is_some() || self.vector_flags > 0
+    }
+
+    /// The bank for [`Manifest::vector_flags`], which comes first in the unit's counters.
+    pub fn vector_bank(&self) -> Option<Bank> {
+        // A row of the GPU's cache, in which later banks begin.
+        const ROW_WORDS: u32 = 32;
+        let (count, site) = (self.vector_flags, self.sites - self.vector_flags);
+        let usage =
+            SlotUse { slot: 0, reading: Reading::Flags(count), site, measure: Measure::Lanes };
+        let slots = count.div_ceil(8).next_multiple_of(ROW_WORDS);
+        (count > 0).then(|| Bank { slots, copies: 1, uses: vec![usage] })
+    }
+
+    /// By the name of the function.
+    fn bitmaps(&self, totals: &Totals) -> Option<BTreeMap<Vec<u8>, Vec<u8>>> {
+        let map = self.has_bitmaps.then(|| self.map.unpack().ok())??;
+        let (lanes, mut bitmaps) = (self.unit(Some(totals)).counts.lanes, BTreeMap::new());
+        for decision in map.build?.decisions? {
+            let function = &map.functions[decision.function as usize];
+            decision.fill(
+                bitmaps.entry(function.name.clone().into()).or_default(),
+                function,
+                &lanes,
+            );
+        }
+        Some(bitmaps)
+    }
+
     pub fn records(&self, totals: &Totals) -> impl Iterator<Item = Record> {
-        self.records.iter().map(|layout| {
+        let mut bitmaps = self.bitmaps(totals).unwrap_or_default();
+        self.records.iter().map(move |layout| {
             let sites = &totals.0[layout.first_site as usize..][..layout.counters as usize];
             let column = |measure: Measure| sites.iter().map(move |site| site[measure as usize]);
             let (salt, most) = match layout.detail {
@@ -133,6 +176,7 @@ impl Manifest {
                 counts: column(Measure::Lanes).map(|lanes| lanes.min(most)).collect(),
                 uniform: column(Measure::FullLanes).filter(|_| layout.has_uniform).collect(),
                 wave_size: self.wave_size as u16,
+                bitmap: bitmaps.remove(&layout.name).unwrap_or_default(),
                 ..Record::default()
             }
         })

@@ -5,13 +5,16 @@
 
 mod bank;
 mod counts;
+mod decision;
 mod manifest;
 mod marks;
 mod source_map;
 mod terms;
+mod tests;
 
 pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
 pub use counts::{DeviceCounts, History, MapError, PackedMap, SiteCounts, Unit};
+pub use decision::{Condition, Decision, Next, Paths, Span, Vector};
 pub use manifest::{Descriptor, Manifest, ManifestError, RecordLayout};
 pub use marks::Marks;
 pub use source_map::{
@@ -19,3 +22,4 @@ pub use source_map::{
     Position, Region, RegionKind, Shape, Site, SourceFile, SourceMap, Term,
 };
 pub use terms::{Terms, UnknownExpression};
+pub use tests::{SparseCounts, Test, TestCounts};

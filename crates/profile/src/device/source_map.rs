@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Decision;
+
 /// One translation unit, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceMap {
@@ -49,6 +51,9 @@ pub struct Build {
     /// The bodies, by their file and start, of functions that need no code since the compiler works
     /// out their calls.
     pub compile_time: Vec<(u32, Position)>,
+    /// `None` unless MC/DC was asked for. Stored after the rest.
+    #[serde(skip)]
+    pub decisions: Option<Vec<Decision>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,12 +93,27 @@ pub struct NotMeasured {
 impl NotMeasured {
     pub const MACHINE_CODE: &str = "it reached the driver as machine code";
     pub const NO_COUNTERS: &str = "it was compiled without `lanecount cc`, or at run time";
-    pub const NO_MCDC: &str = "MC/DC is not measured on the device; its lines and branches are";
+    const NO_MCDC: &str = "MC/DC is not measured";
+
+    /// For a decision whose lines and branches are measured.
+    pub fn of_decision(path: &str, line: u32, why: &str) -> Self {
+        Self { what: format!("{path}:{line}"), reason: format!("{}: {why}", Self::NO_MCDC) }
+    }
+
+    /// The path and the line, if it is of a decision.
+    pub fn decision(&self) -> Option<(&str, u32)> {
+        let (path, line) = self.what.rsplit_once(':').filter(|_| self.is_of_mcdc())?;
+        Some((path, line.parse().ok()?))
+    }
+
+    fn is_of_mcdc(&self) -> bool {
+        self.reason.starts_with(Self::NO_MCDC)
+    }
 
     /// Whether lines of the project's are left out. Code that nobody has tried to count is mostly
     /// a library's.
     pub fn hides_own_lines(&self) -> bool {
-        ![Self::MACHINE_CODE, Self::NO_COUNTERS, Self::NO_MCDC].contains(&&*self.reason)
+        ![Self::MACHINE_CODE, Self::NO_COUNTERS].contains(&&*self.reason) && !self.is_of_mcdc()
     }
 }
 

@@ -165,8 +165,8 @@ fn newer_versions_are_refused_by_name() {
     assert_eq!(newer(V10, 8, 12), format!("raw profile version 12 {too_new} (up to 11)"));
     assert_eq!(newer(V13, 8, 15), format!("indexed profile version 15 {too_new} (up to 14)"));
     assert_eq!(
-        newer(V10, COUNTERS + 16, 3),
-        format!("extension block version 3 {too_new} (up to 2)")
+        newer(V10, COUNTERS + 16, 4),
+        format!("extension block version 4 {too_new} (up to 3)")
     );
     assert_eq!(newer(V10, 14, 0x40), format!("flag bit 54 of the version word {too_new}"));
 }

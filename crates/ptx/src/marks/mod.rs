@@ -6,6 +6,7 @@
 mod cells;
 mod find;
 mod lines;
+mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,9 +16,10 @@ use lanecount_source::{Instance, Marked, Outcome};
 
 use crate::syntax::{Edits, Kind, Marker, Module, Statement, Wanted};
 use crate::unit::Mapping;
-use crate::{Error, Options, Result};
+use crate::{Error, Options, Result, descriptor};
 use cells::Carriers;
 use find::{Caller, Choice, Found};
+use vectors::Vectors;
 
 /// The file that the marks' helpers must claim to be in.
 pub const PRELUDE_FILE: &str = "<lanecount>";
@@ -48,6 +50,14 @@ pub fn map(
         instance.first_site = manifest.sites;
         manifest.sites += marked.functions[instance.function].sites();
     }
+    let first_flag = manifest.sites;
+    for instance in instances.values_mut() {
+        instance.first_vector = manifest.sites;
+        manifest.sites += marked.functions[instance.function].vectors();
+    }
+    manifest.vector_flags = manifest.sites - first_flag;
+    let flags = descriptor::counters_symbol(options.unit_id);
+    let steps: BTreeMap<_, _> = marked.functions.iter().flat_map(|it| it.path_steps()).collect();
     for ((function, copies), carriers) in module.functions_mut().zip(&copies).zip(&carriers) {
         for statement in &mut function.body {
             if let Some(renumbered) = carriers.renumbered(statement) {
@@ -57,14 +67,19 @@ pub fn map(
         let mut edits = Edits::default();
         edits
             .insert(0, Statement::verbatim(format!(".reg .pred %lanecount_is<{}>;", copies.len())));
+        let mut vectors = Vectors::new(&flags, first_flag);
+        for (found, function, symbol) in copies {
+            if let Some(step) = steps.get(&found.cell.mark) {
+                vectors.declare(&mut edits, step, &instances[&(*function, symbol)]);
+            }
+        }
         for (number, (found, function, symbol)) in copies.iter().enumerate() {
-            put_markers(
-                &mut edits,
-                (number, found),
-                &instances[&(*function, symbol)],
-                marked,
-                options,
-            );
+            let (predicate, instance) =
+                (format!("%lanecount_is{number}"), &instances[&(*function, symbol)]);
+            put_markers(&mut edits, found, &predicate, instance, marked, options);
+            if let Some(step) = steps.get(&found.cell.mark) {
+                vectors.put(&mut edits, found, &predicate, step, instance);
+            }
         }
         if !copies.is_empty() {
             edits.apply(function);
@@ -135,15 +150,15 @@ fn find_copies(
     Ok(all)
 }
 
-/// `number` tells the copy from the others in its function.
+/// `predicate` is this copy's own.
 fn put_markers(
     edits: &mut Edits,
-    (number, found): (usize, &Found),
+    found: &Found,
+    predicate: &str,
     instance: &Instance,
     marked: &Marked,
     options: &Options,
 ) {
-    let predicate = format!("%lanecount_is{number}");
     edits.remove(found.index);
     if let Choice::OfValue(register) | Choice::OfMark(register) = &found.choice {
         let test = format!("setp.eq.b64 {predicate}, {register}, {};", found.cell.number());

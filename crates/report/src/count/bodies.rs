@@ -37,6 +37,7 @@ impl Facts {
 
     pub fn append(&mut self, mut other: Self) {
         if self.is_empty() {
+            other.coverage.append(std::mem::take(&mut self.coverage));
             *self = other;
         } else {
             self.compiled.append(&mut other.compiled);

@@ -3,16 +3,19 @@
 mod blocks;
 mod bodies;
 mod clang_faults;
+mod decisions;
 mod divergence;
 mod evaluate;
 mod line_rules;
 mod regions;
+mod tests;
 
 use lanecount_profile::device::{Build, FunctionMap, Mode, Position, Shape, SourceFile, SourceMap};
 
 pub use bodies::Facts;
 pub use evaluate::Counters;
 use evaluate::Evaluator;
+pub use tests::TestLines;
 
 use crate::model::{Arm, Function, Instance, Line, Side, Tally, symbol_of};
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use lanecount_profile::coverage::decode_function;
+use lanecount_profile::coverage::{Sources, Unclear, decode_function};
 use lanecount_profile::device::{
-    Count, Detail, DeviceCounts, FunctionMap, Shape, SourceFile, SourceMap, Term,
+    Count, Detail, DeviceCounts, FunctionMap, NotMeasured, Shape, SourceFile, SourceMap, Term,
 };
 use lanecount_profile::{Flags, Profile, Record, name_hash};
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::binary::{Binary, FunctionRecord};
 use crate::count::{Contribution, Counters, UnitCounter};
 use crate::model::{Notes, Side};
+use crate::options::Selection;
 use crate::{Error, Options};
 
 /// The hashes of a function's name and of its structure.
@@ -30,6 +31,8 @@ struct Run {
     first_path: PathBuf,
     hits_only: bool,
     counts: HashMap<Identity, Vec<u64>>,
+    /// The vectors of decisions, for the functions that have any.
+    bitmaps: HashMap<Identity, Vec<u8>>,
     /// Not empty for a device profile, or for one that was merged from both sides.
     device: DeviceCounts,
 }
@@ -40,14 +43,21 @@ impl Runs {
         if profile.flags.contains(Flags::IR) || profile.records.is_empty() {
             return;
         }
-        let identify = |record: Record| ((name_hash(&record.name), record.hash), record.counts);
+        let identify = |record: Record| {
+            ((name_hash(&record.name), record.hash), (record.counts, record.bitmap))
+        };
         let records: Vec<_> = profile.records.into_par_iter().map(identify).collect();
         let hashes = records.iter().map(|((name, hash), _)| name ^ hash);
         let origin = (profile.binary_ids, hashes.fold(0, u64::wrapping_add));
         let run = self.0.entry(origin).or_insert(Run { first_path: path, ..Run::default() });
         run.hits_only |= profile.flags.contains(Flags::SINGLE_BYTE);
         run.device.add(&profile.device, 1);
-        for (identity, counts) in records {
+        for (identity, (counts, bitmap)) in records {
+            if !bitmap.is_empty() {
+                let bits = run.bitmaps.entry(identity).or_default();
+                bits.resize(bits.len().max(bitmap.len()), 0);
+                bits.iter_mut().zip(bitmap).for_each(|(bits, more)| *bits |= more);
+            }
             let sums = run.counts.entry(identity).or_default();
             sums.resize(sums.len().max(counts.len()), 0);
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.saturating_add(count));
@@ -60,9 +70,10 @@ impl Runs {
         programs: &BTreeSet<String>,
         mapped: &HashSet<u64>,
         with_maps: &[&PathBuf],
-        options: &Options,
+        selection: &Selection,
         notes: &mut Notes,
     ) -> Result<Vec<Contribution>, Error> {
+        let options = selection.options;
         self.0.retain(|_, run| mapped.is_empty() || !run.holds_only(mapped));
         if options.objects.is_empty() && (self.0.is_empty() || !options.wants(Side::Host)) {
             return Ok(Vec::new());
@@ -84,7 +95,7 @@ impl Runs {
             writers.retain(|binary| options.wants(binary.side) && !binary.functions.is_empty());
             if !writers.is_empty() {
                 run.remove_device_counts()?;
-                contributions.extend(run.count(&writers, mapped, options.flat)?);
+                contributions.extend(run.count(&writers, mapped, selection, notes)?);
             }
         }
         used.extend(with_maps);
@@ -163,7 +174,8 @@ impl Run {
         &self,
         binaries: &[&Binary],
         mapped: &HashSet<u64>,
-        flat: bool,
+        selection: &Selection,
+        notes: &mut Notes,
     ) -> Result<Vec<Contribution>, Error> {
         let mut seen = HashSet::new();
         let mut units = Vec::new();
@@ -181,11 +193,13 @@ impl Run {
             units.extend(by_unit.into_iter().map(|(unit, functions)| (binary, unit, functions)));
         }
         let count = |(binary, unit, functions): &(&Binary, u64, Vec<_>)| {
-            self.count_unit(binary, *unit, functions, flat)
+            self.count_unit(binary, *unit, functions, selection.options.flat)
                 .map_err(|it| Error::file(&binary.path, it))
         };
         let counted: Vec<_> = units.par_iter().map(count).collect::<Result<_, _>>()?;
-        Ok(counted.into_iter().flatten().collect())
+        let (contributions, gaps): (Vec<_>, Vec<_>) = counted.into_iter().unzip();
+        gaps.into_iter().flatten().for_each(|gap| notes.add_gap(gap, selection));
+        Ok(contributions.into_iter().flatten().collect())
     }
 
     fn count_unit(
@@ -194,11 +208,28 @@ impl Run {
         unit: u64,
         records: &[&FunctionRecord],
         flat: bool,
-    ) -> Result<Vec<Contribution>, Box<dyn std::error::Error>> {
+    ) -> Result<(Vec<Contribution>, Vec<NotMeasured>), Box<dyn std::error::Error>> {
         let paths = binary.units.get(&unit).ok_or("a coverage record names no known unit")?;
         let mut counter = UnitCounter::new(paths.len(), binary.side.name(), false, flat);
+        let (mut sources, mut gaps) = (Sources::new(paths), Vec::new());
         for record in records {
             let mapping = decode_function(&record.mapping)?;
+            let (identity, mut decisions) = ((record.name, record.hash), Vec::new());
+            let counts = self.counts.get(&identity).map_or(&[][..], Vec::as_slice);
+            for decision in mapping.decisions(&mapping.regions, &mut sources) {
+                match decision {
+                    Ok(mut decision) => {
+                        decision.span.file = mapping.files[decision.span.file as usize];
+                        decision.first_vector = decision.first_bit;
+                        decisions.push(decision);
+                    }
+                    Err(Unclear(span)) => {
+                        gaps.extend(paths.get(mapping.files[span.file as usize] as usize).map(
+                            |path| NotMeasured::of_decision(path, span.start.line, Unclear::WHY),
+                        ))
+                    }
+                }
+            }
             let never = Count { lanes: Term::Zero, waves: None };
             let name = binary.names.get(&record.name).cloned();
             let function = FunctionMap {
@@ -211,10 +242,17 @@ impl Run {
                 entry: mapping.regions.first().map_or(never, |region| region.count),
                 shape: Shape::Regions { files: mapping.files, regions: mapping.regions },
             };
-            let lanes = self.counts.get(&(record.name, record.hash)).map_or(&[][..], Vec::as_slice);
-            counter.add(&function, Counters { lanes, ..Counters::default() })?;
+            counter.add(&function, Counters { lanes: counts, ..Counters::default() })?;
+            if !decisions.is_empty() {
+                let bytes = self.bitmaps.get(&identity).into_iter().flatten();
+                let bits = bytes.flat_map(|byte| (0..8).map(move |bit| u64::from(byte >> bit & 1)));
+                counter.add_decisions(&function, &decisions, &bits.collect::<Vec<_>>())?;
+            }
+        }
+        if !self.bitmaps.is_empty() {
+            counter.expect_decisions();
         }
         let file = |path: &String| SourceFile { path: path.clone(), digest: None, system: false };
-        Ok(counter.finish(&paths.iter().map(file).collect::<Vec<_>>(), binary.side, None))
+        Ok((counter.finish(&paths.iter().map(file).collect::<Vec<_>>(), binary.side, None), gaps))
     }
 }

@@ -6,13 +6,14 @@ mod gcov;
 mod host;
 mod lcov;
 mod profiles;
+mod tests;
 mod units;
 mod unreached;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use lanecount_profile::device::SourceFile;
+use lanecount_profile::device::{NotMeasured, SourceFile};
 
 use crate::Error;
 use crate::count::Contribution;
@@ -21,7 +22,14 @@ use crate::options::Selection;
 
 pub fn read(selection: &Selection) -> Result<(Vec<Contribution>, Notes), Error> {
     let (options, mut notes) = (selection.options, Notes::default());
-    let profiles::Sum { device: mut device_counts, runs } = profiles::read(options, &mut notes)?;
+    let profiles::Sum { device: mut device_counts, mut runs } =
+        profiles::read(options, &mut notes)?;
+    if !options.tests.is_empty() {
+        tests::keep_only(&options.tests, &mut device_counts)?;
+        // LLVM's own counters know no tests.
+        runs = host::Runs::default();
+        notes.test_patterns.clone_from(&options.tests);
+    }
     let with_maps = unreached::add(&mut device_counts, selection)?;
 
     let mut mapped = HashSet::new();
@@ -31,7 +39,7 @@ pub fn read(selection: &Selection) -> Result<(Vec<Contribution>, Notes), Error> 
         &device_counts.programs,
         &mapped,
         &with_maps,
-        options,
+        selection,
         &mut notes,
     )?);
     if options.wants(Side::Host) {
@@ -62,4 +70,13 @@ fn describe(paths: &[PathBuf]) -> String {
 fn foreign(path: String, coverage: Coverage) -> Contribution {
     let file = SourceFile { path, digest: None, system: false };
     Contribution::new(file, Side::Host, coverage.into())
+}
+
+impl Notes {
+    fn add_gap(&mut self, gap: NotMeasured, selection: &Selection) {
+        match gap.decision().map(|(path, line)| (selection.locate(path), line)) {
+            Some(place) => _ = self.decision_gaps.insert(place, gap),
+            None => _ = self.not_measured.insert(gap),
+        }
+    }
 }

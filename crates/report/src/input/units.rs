@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use lanecount_profile::device::{DeviceCounts, MapError, Mode, Shape, SourceMap, Unit};
+use lanecount_profile::device::{DeviceCounts, MapError, Mode, Shape, SourceMap, Test, Unit};
 use lanecount_profile::name_hash;
 use rayon::prelude::*;
 
 use super::builds;
 use crate::Options;
-use crate::count::{BadMap, Contribution, Counters, UnitCounter};
+use crate::count::{BadMap, Contribution, Counters, TestLines, UnitCounter};
 use crate::model::{Notes, Side};
 use crate::options::Selection;
 
@@ -18,6 +18,8 @@ pub enum UnitError {
     Packing(#[from] MapError),
     #[error(transparent)]
     Map(#[from] BadMap),
+    #[error("a source map is damaged: a decision is in no function")]
+    Decision,
 }
 
 /// `host_functions` gets the hash of the name of each host function that has a map here.
@@ -29,8 +31,15 @@ pub fn count(
 ) -> Result<Vec<Contribution>, UnitError> {
     let options = selection.options;
     notes.missing.extend(device.missing.iter().cloned());
-    let units: Vec<_> =
-        device.units.par_iter().map(|unit| count_unit(unit, options)).collect::<Result<_, _>>()?;
+    if options.with_tests {
+        let tests: BTreeSet<&Test> = device.units.iter().flat_map(|it| it.tests.keys()).collect();
+        notes.tests = tests.into_iter().cloned().collect();
+    }
+    let units: Vec<_> = device
+        .units
+        .par_iter()
+        .map(|unit| count_unit(unit, options, &notes.tests))
+        .collect::<Result<_, _>>()?;
     let last_runs = device.units.iter().map(|unit| unit.history.last_run);
     let maps: Vec<_> = units.iter().map(|(map, _)| map).zip(last_runs).collect();
     let outdated = builds::outdated(&maps, selection);
@@ -56,7 +65,7 @@ pub fn count(
         notes.sample_bits = notes.sample_bits.max(map.sample_bits);
         notes.emulated |= unit.history.is_emulated;
         notes.optimised |= map.mode == Mode::Profile;
-        notes.not_measured.extend(map.not_measured);
+        map.not_measured.into_iter().for_each(|gap| notes.add_gap(gap, selection));
         notes.knows_builds |= map.build.is_some();
         if let Some(build) = map.build.filter(|build| build.is_default_scope) {
             notes.left_out.get_or_insert_default().extend(build.left_out);
@@ -74,7 +83,11 @@ fn side_of(map: &SourceMap) -> Side {
 }
 
 /// Returns the unit's map with only the names of its functions, and their counts.
-fn count_unit(unit: &Unit, options: &Options) -> Result<(SourceMap, Vec<Contribution>), UnitError> {
+fn count_unit(
+    unit: &Unit,
+    options: &Options,
+    tests: &[Test],
+) -> Result<(SourceMap, Vec<Contribution>), UnitError> {
     let mut map = unit.map.unpack()?;
     let counters = Counters {
         lanes: &unit.counts.lanes,
@@ -85,6 +98,26 @@ fn count_unit(unit: &Unit, options: &Options) -> Result<(SourceMap, Vec<Contribu
     };
     let mut counter = UnitCounter::of_map(&map, &map.target, options.flat);
     let side = side_of(&map);
+    if let Some(decisions) =
+        map.build.as_mut().and_then(|build| build.decisions.take()).filter(|_| options.wants(side))
+    {
+        counter.expect_decisions();
+        for own in decisions.chunk_by(|left, right| left.function == right.function) {
+            let function =
+                map.functions.get(own[0].function as usize).ok_or(UnitError::Decision)?;
+            counter.add_decisions(function, own, counters.lanes)?;
+        }
+    }
+    if !tests.is_empty() && !unit.tests.is_empty() && options.wants(side) {
+        let lines = TestLines::new(&map);
+        let found = unit
+            .tests
+            .par_iter()
+            .map(|(test, counts)| Ok((test, lines.of(counts, unit.counts.sites())?)));
+        for (test, lines) in found.collect::<Result<Vec<_>, BadMap>>()? {
+            counter.add_test(tests.partition_point(|it| it < test) as u32, lines);
+        }
+    }
     for function in &mut map.functions {
         if options.wants(side) {
             counter.add(function, counters)?;

@@ -5,7 +5,7 @@ use std::iter::Sum;
 
 use lanecount_profile::device::Position;
 
-use super::{Function, Ratio, Tally};
+use super::{Decision, Function, Ratio, Tally, consolidate_decisions};
 
 /// After [`Coverage::consolidate`], every list is in source order and holds each place once.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,11 @@ pub struct Coverage {
     pub regions: Vec<Region>,
     pub functions: Vec<Function>,
     pub sites: Vec<DivergenceSite>,
+    /// Whether some unit with this code was built for MC/DC.
+    pub has_mcdc: bool,
+    pub decisions: Vec<Decision>,
+    /// Each line with the index of each test that ran it.
+    pub tests: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +89,9 @@ pub struct Totals {
     pub branches: Ratio,
     pub regions: Ratio,
     pub functions: Ratio,
+    /// The conditions that have an independence pair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcdc: Option<Ratio>,
 }
 
 impl Coverage {
@@ -97,6 +105,9 @@ impl Coverage {
         self.regions.append(&mut other.regions);
         self.functions.append(&mut other.functions);
         self.sites.append(&mut other.sites);
+        self.has_mcdc |= other.has_mcdc;
+        self.decisions.append(&mut other.decisions);
+        self.tests.append(&mut other.tests);
     }
 
     /// Sums what instances, units and targets contributed to the same place.
@@ -104,6 +115,9 @@ impl Coverage {
         self.drop_outlines_of_compiled();
         consolidate_lines(&mut self.lines);
         consolidate_arms(&mut self.arms);
+        consolidate_decisions(&mut self.decisions);
+        self.tests.sort_unstable();
+        self.tests.dedup();
         coalesce(&mut self.regions, |region| region.place, |sum, next| sum.tally += next.tally);
         coalesce(
             &mut self.sites,
@@ -149,7 +163,7 @@ impl Coverage {
         self.lines.retain(|line| line.tally.is_compiled() || !stale.contains(&line.number));
     }
 
-    /// Regions and functions span lines, and are left to the caller.
+    /// Regions, decisions and functions span lines, and are left to the caller.
     pub fn retain_lines(&mut self, keeps: impl Fn(u32) -> bool, keeps_arm: impl Fn(u32) -> bool) {
         self.lines.retain(|line| keeps(line.number));
         self.arms.retain(|arm| keeps_arm(arm.place.start.line));
@@ -166,6 +180,7 @@ impl Coverage {
             branches: arm_ratio(&self.arms),
             regions: Ratio::of(self.regions.iter().map(|region| region.tally)),
             functions: Ratio::of(self.functions.iter().map(Function::entry)),
+            mcdc: self.has_mcdc.then(|| self.decisions.iter().map(Decision::ratio).sum()),
         }
     }
 
@@ -176,6 +191,15 @@ impl Coverage {
 
     pub fn arms_on(&self, line: u32) -> &[Arm] {
         on_line(&self.arms, line, |arm| arm.place.start.line)
+    }
+
+    pub fn decisions_from(&self, line: u32) -> &[Decision] {
+        on_line(&self.decisions, line, Decision::line)
+    }
+
+    /// The indices of the tests that ran it.
+    pub fn tests_on(&self, line: u32) -> impl Iterator<Item = u32> {
+        on_line(&self.tests, line, |it| it.0).iter().map(|it| it.1)
     }
 
     pub fn regions_from(&self, line: u32) -> &[Region] {
@@ -205,6 +229,7 @@ impl Sum for Totals {
             branches: add(sum.branches, next.branches),
             regions: add(sum.regions, next.regions),
             functions: add(sum.functions, next.functions),
+            mcdc: sum.mcdc.into_iter().chain(next.mcdc).reduce(add),
         })
     }
 }

@@ -1,16 +1,18 @@
 //! Counts on source lines: what every input becomes, and what every renderer reads.
 
 mod coverage;
+mod decision;
 mod function;
 mod tally;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use coverage::*;
+pub use decision::{Condition, Decision, Need, consolidate_decisions};
 pub use function::{Function, Instance, demangle, symbol_of};
-use lanecount_profile::device::NotMeasured;
+use lanecount_profile::device::{NotMeasured, Test};
 pub use tally::{Occupancy, Ratio, Tally, Waves};
 
 use crate::source::SourceState;
@@ -68,6 +70,12 @@ pub struct Exclusion {
     pub reason: Option<String>,
 }
 
+impl Exclusion {
+    pub fn describe(&self) -> &str {
+        self.reason.as_deref().unwrap_or("no reason given")
+    }
+}
+
 /// What a reader must know to trust the counts.
 #[derive(Debug, Default)]
 pub struct Notes {
@@ -83,7 +91,13 @@ pub struct Notes {
     pub not_measured: BTreeSet<NotMeasured>,
     /// Those of them that are the project's own, and that the report's options select.
     pub own_gaps: BTreeSet<NotMeasured>,
+    /// Decisions that are not measured, each with its file and line.
+    pub decision_gaps: BTreeMap<(PathBuf, u32), NotMeasured>,
     pub missing: BTreeSet<String>,
+    /// All that the profiles know, sorted, if each test's lines were asked for.
+    pub tests: Vec<Test>,
+    /// The patterns that chose the tests whose counts are shown.
+    pub test_patterns: Vec<String>,
     /// The libraries that the default scope left out, if any unit was built with it.
     pub left_out: Option<BTreeSet<String>>,
     /// Whether any unit says how it was built, as those of the first format do not.
@@ -115,9 +129,10 @@ impl File {
     pub fn exported(&self) -> Cow<'_, Coverage> {
         let mut coverage = self.combined();
         if self.last_line() > self.length {
-            let Coverage { lines, arms, functions, .. } = coverage.to_mut();
+            let Coverage { lines, arms, decisions, functions, .. } = coverage.to_mut();
             lines.retain(|line| line.number <= self.length);
             arms.retain(|arm| arm.place.start.line <= self.length);
+            decisions.retain(|decision| decision.line() <= self.length);
             functions.retain(|function| function.start.line <= self.length);
         }
         coverage
@@ -139,10 +154,28 @@ impl File {
 }
 
 impl Report {
+    pub(crate) fn file_at(&self, path: &Path) -> Option<&File> {
+        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok().map(|it| &self.files[it])
+    }
+
+    /// Of the decisions that are not measured, keeps and lists those on lines that are shown.
+    pub(crate) fn list_decision_gaps(&mut self) {
+        let mut gaps = std::mem::take(&mut self.notes.decision_gaps);
+        gaps.retain(|(path, line), _| {
+            self.file_at(path).is_some_and(|file| file.sides().any(|it| it.1.line(*line).is_some()))
+        });
+        self.notes.not_measured.extend(gaps.values().cloned());
+        self.notes.decision_gaps = gaps;
+    }
+
     /// The sides that have code in any file.
     pub(crate) fn sides(&self) -> Vec<Side> {
         let has_code = |side: &Side| self.files.iter().any(|file| !file.side(*side).is_empty());
         Side::BOTH.into_iter().filter(has_code).collect()
+    }
+
+    pub(crate) fn has_mcdc(&self) -> bool {
+        self.files.iter().flat_map(File::sides).any(|(_, coverage)| coverage.has_mcdc)
     }
 
     pub(crate) fn side_totals(&self, side: Side) -> Totals {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use lanecount_profile::device::NotMeasured;
+use lanecount_profile::device::{NotMeasured, Vector};
 use serde::{Serialize, Serializer};
 
 use crate::Diff;
-use crate::model::{self, Arm, Cause, Coverage, Report, Side, Tally, Totals, branches};
+use crate::model::{self, Arm, Cause, Coverage, Need, Report, Side, Tally, Totals, branches};
 use crate::source::SourceState;
 
 /// Rises only when a field goes or changes its meaning.
@@ -24,11 +24,20 @@ struct Document<'a> {
     missing: &'a BTreeSet<String>,
     warnings: &'a [String],
     left_out: Option<&'a BTreeSet<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<Test<'a>>,
     totals: SideTotals,
     #[serde(serialize_with = "one_at_a_time")]
     files: &'a [model::File],
     divergence: Vec<Site>,
     diff: Option<&'a Diff>,
+}
+
+#[derive(Serialize)]
+struct Test<'a> {
+    name: &'a str,
+    command: &'a str,
+    case: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -47,6 +56,8 @@ struct File<'a> {
     totals: SideTotals,
     lines: Vec<Line>,
     branches: Vec<Branch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decisions: Option<Vec<Decision<'a>>>,
     regions: Vec<Region>,
     functions: Vec<Function<'a>>,
 }
@@ -75,6 +86,8 @@ struct Line {
     compiled: bool,
     #[serde(flatten)]
     counts: Counts,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<u32>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +103,32 @@ struct BranchArm {
     arm: u32,
     #[serde(flatten)]
     counts: Counts,
+}
+
+#[derive(Serialize)]
+struct Decision<'a> {
+    line: u32,
+    column: u32,
+    end_line: u32,
+    end_column: u32,
+    side: Side,
+    conditions: Vec<Condition<'a>>,
+    vectors: Vec<Values>,
+}
+
+#[derive(Serialize)]
+struct Condition<'a> {
+    text: &'a str,
+    constant: bool,
+    covered: bool,
+    pair: Option<[usize; 2]>,
+    needs: Vec<Values>,
+}
+
+#[derive(Serialize)]
+struct Values {
+    values: Vec<Option<bool>>,
+    outcome: bool,
 }
 
 #[derive(Serialize)]
@@ -147,7 +186,13 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         counts: counts(&site.tally, Side::Device),
     };
     let notes = &report.notes;
+    let tests = notes.tests.iter().map(|test| Test {
+        name: test.name(),
+        command: &test.command,
+        case: Some(&*test.case).filter(|case| !case.is_empty()),
+    });
     let document = Document {
+        tests: tests.collect(),
         version: VERSION,
         targets: &notes.targets,
         optimised: notes.optimised,
@@ -186,11 +231,18 @@ fn file(file: &model::File) -> File<'_> {
         },
         lines: Vec::new(),
         branches: Vec::new(),
+        decisions: None,
         regions: Vec::new(),
         functions: Vec::new(),
     };
     for (side, coverage) in file.sides() {
-        json.lines.extend(lines(&coverage.lines, side));
+        let with_tests =
+            |line: Line| Line { tests: coverage.tests_on(line.line).collect(), ..line };
+        json.lines.extend(lines(&coverage.lines, side).into_iter().map(with_tests));
+        if coverage.has_mcdc {
+            let decisions = coverage.decisions.iter().map(|it| decision(it, side));
+            json.decisions.get_or_insert_default().extend(decisions);
+        }
         json.branches.extend(branch_list(&coverage.arms, side));
         json.regions.extend(regions(coverage, side));
         json.functions.extend(coverage.functions.iter().map(|it| function(it, side)));
@@ -222,6 +274,7 @@ fn lines(lines: &[model::Line], side: Side) -> Vec<Line> {
         side,
         compiled: tally.is_compiled(),
         counts: counts(tally, side),
+        tests: Vec::new(),
     };
     lines.iter().map(line).collect()
 }
@@ -235,6 +288,38 @@ fn branch_list(arms: &[Arm], side: Side) -> Vec<Branch> {
         arms: arms.iter().map(arm).collect(),
     };
     branches(arms).map(branch).collect()
+}
+
+fn decision(decision: &model::Decision, side: Side) -> Decision<'_> {
+    let values = |vector: &Vector| Values {
+        values: (0..decision.conditions.len()).map(|index| vector.value(index)).collect(),
+        outcome: vector.outcome,
+    };
+    let conditions = decision.conditions.iter().map(|it| Condition {
+        text: &it.text,
+        constant: it.is_constant,
+        covered: it.pair.is_some(),
+        pair: it.pair,
+        needs: Vec::new(),
+    });
+    let mut conditions: Vec<_> = conditions.collect();
+    for index in decision.unshown() {
+        conditions[index].needs = match decision.need(index) {
+            Need::One(vector, _) => vec![values(&vector)],
+            Need::Two(vectors) => vectors.iter().map(values).collect(),
+            Need::Impossible => Vec::new(),
+        };
+    }
+    let model::Place { start, end, .. } = decision.place;
+    Decision {
+        line: start.line,
+        column: start.column,
+        end_line: end.line,
+        end_column: end.column,
+        side,
+        conditions,
+        vectors: decision.vectors.iter().map(values).collect(),
+    }
 }
 
 fn regions(coverage: &Coverage, side: Side) -> impl Iterator<Item = Region> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::words::printable;
 use crate::model::{
-    Arm, Coverage, File, Line, Ratio, Report, Tally, arm_ratio, branches, line_ratio,
+    Arm, Coverage, Decision, File, Line, Ratio, Report, Tally, arm_ratio, branches, line_ratio,
 };
 
 pub fn render(report: &Report) -> String {
@@ -31,6 +31,7 @@ fn write_record(out: &mut String, file: &File) -> fmt::Result {
     writeln!(out, "SF:{}", printable(&file.path.to_string_lossy()))?;
     write_functions(out, &coverage)?;
     write_branches(out, &coverage)?;
+    write_conditions(out, &coverage)?;
     for line in &coverage.lines {
         push_numbers(out, "DA:", [line.number.into(), line.tally.hits()], "\n");
     }
@@ -130,6 +131,27 @@ fn write_branches(out: &mut String, coverage: &Coverage) -> fmt::Result {
     }
     let arms = arm_ratio(&coverage.arms);
     writeln!(out, "BRF:{}\nBRH:{}", arms.total, arms.covered)
+}
+
+/// lcov has two senses for a condition, which its pair shows at once. It tells the groups on a line
+/// apart only by their sizes, so all of a line's conditions are one group.
+fn write_conditions(out: &mut String, coverage: &Coverage) -> fmt::Result {
+    let ratio: Ratio = coverage.decisions.iter().map(Decision::ratio).sum();
+    for decisions in coverage.decisions.chunk_by(|left, right| left.line() == right.line()) {
+        let conditions =
+            decisions.iter().flat_map(|it| &it.conditions).filter(|it| !it.is_constant);
+        let (line, size) = (decisions[0].line(), conditions.clone().count());
+        for (index, condition) in conditions.enumerate() {
+            let (taken, text) = (u8::from(condition.pair.is_some()), printable(&condition.text));
+            for sense in ['t', 'f'] {
+                writeln!(out, "MCDC:{line},{size},{sense},{taken},{index},{text}")?;
+            }
+        }
+    }
+    if ratio.total > 0 {
+        writeln!(out, "MCF:{}\nMCH:{}", 2 * ratio.total, 2 * ratio.covered)?;
+    }
+    Ok(())
 }
 
 /// These lines are nearly all of the file, and `write!` takes several times as long over them.

@@ -1,6 +1,8 @@
 //! Source lines beside their counts, for the annotated text and for the pages.
 
-use crate::model::{Arm, File, Function, Instance, Line, Occupancy, Side, Tally, on_line};
+use crate::model::{
+    Arm, Decision, File, Function, Instance, Line, Occupancy, Side, Tally, on_line,
+};
 use crate::source;
 
 /// A line of source with what each side counted on it.
@@ -14,13 +16,15 @@ pub struct Row<'a> {
 pub struct Cells<'a> {
     pub tally: Option<&'a Tally>,
     pub arms: &'a [Arm],
+    /// Those that start on the line. An instance has none of its own.
+    pub decisions: &'a [Decision],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     NoCode,
     Run,
-    /// It ran, but one side or one arm of a branch did not.
+    /// It ran, but one side or one arm of a branch did not, or a condition has no pair.
     Partial,
     NeverRun,
 }
@@ -30,6 +34,7 @@ impl<'a> Cells<'a> {
         Self {
             tally: on_line(lines, number, |line| line.number).first().map(|line| &line.tally),
             arms: on_line(arms, number, |arm| arm.place.start.line),
+            decisions: &[],
         }
     }
 }
@@ -46,11 +51,14 @@ impl<'a> Row<'a> {
     pub fn status(&self) -> Status {
         let tallies = || [self.device.tally, self.host.tally].into_iter().flatten();
         let arms = self.device.arms.iter().chain(self.host.arms).map(|arm| &arm.tally);
+        let mut decisions = self.device.decisions.iter().chain(self.host.decisions);
         if tallies().next().is_none() {
             Status::NoCode
         } else if !tallies().any(Tally::ran) {
             Status::NeverRun
-        } else if tallies().chain(arms).all(Tally::ran) {
+        } else if tallies().chain(arms).all(Tally::ran)
+            && decisions.all(|it| it.unshown().next().is_none())
+        {
             Status::Run
         } else {
             Status::Partial
@@ -64,10 +72,12 @@ pub fn file_rows<'a>(file: &'a File, text: Option<&str>) -> Vec<Row<'a>> {
         Some(text) => (1..=source::lines(text).count() as u32).collect(),
         None => file.combined().lines.iter().map(|line| line.number).collect(),
     };
-    let row = |number| Row {
-        number,
-        device: Cells::find(&file.device.lines, &file.device.arms, number),
-        host: Cells::find(&file.host.lines, &file.host.arms, number),
+    let row = |number| {
+        let [device, host] = [&file.device, &file.host].map(|it| Cells {
+            decisions: it.decisions_from(number),
+            ..Cells::find(&it.lines, &it.arms, number)
+        });
+        Row { number, device, host }
     };
     numbers.into_iter().map(row).collect()
 }

@@ -1,5 +1,6 @@
 //! A summary for a pull request or a CI job's page.
 
+use super::mcdc;
 use super::words::{self, printable};
 use crate::model::{Ratio, Report, Totals};
 
@@ -22,6 +23,11 @@ pub fn render(report: &Report) -> String {
         format!("{}:{stretch} on the {}{within}", file.name, side.name())
     });
     write_list(&mut out, "Never run", never_run.collect());
+    let unshown = mcdc::all_unshown(report);
+    let describe = |it: &mcdc::Unshown| {
+        format!("{} on the {}: `{}` {}", it.place(), it.side.name(), it.text(), it.need())
+    };
+    write_list(&mut out, mcdc::TITLE, unshown.iter().map(describe).collect());
     write_list(&mut out, "Excluded", words::exclusions(report));
     write_list(&mut out, "Not measured", report.notes.gaps());
     out
@@ -32,11 +38,14 @@ fn write_table(out: &mut String, report: &Report) {
         0 => "-".into(),
         total => format!("{} ({}/{total})", words::percent(&ratio), ratio.covered),
     };
+    let columns = 3 + usize::from(report.has_mcdc());
     let row = |name: &str, side: &str, totals: Totals| {
-        let cells = [totals.lines, totals.branches, totals.functions].map(cell).join(" | ");
-        format!("| {name} | {side} | {cells} |\n")
+        let ratios =
+            [totals.lines, totals.branches, totals.functions, totals.mcdc.unwrap_or_default()];
+        format!("| {name} | {side} | {} |\n", ratios.map(cell)[..columns].join(" | "))
     };
-    *out += "\n| File | Side | Lines | Branches | Functions |\n|---|---|--:|--:|--:|\n";
+    let headings = ["Lines", "Branches", "Functions", "MC/DC"][..columns].join(" | ");
+    *out += &format!("\n| File | Side | {headings} |\n|---|---|{}\n", "--:|".repeat(columns));
     for side in report.sides() {
         *out += &row("**Total**", side.name(), report.side_totals(side));
     }

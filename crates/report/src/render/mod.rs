@@ -7,6 +7,7 @@ mod json;
 mod lcov;
 mod listing;
 mod markdown;
+mod mcdc;
 mod text;
 mod words;
 
@@ -14,6 +15,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use lanecount_profile::write_atomically;
+pub use mcdc::all_unshown;
 pub use text::summary;
 pub use words::{places_never_run, printable};
 

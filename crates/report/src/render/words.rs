@@ -1,7 +1,11 @@
 //! The wording that the text and HTML reports share.
 
+use std::collections::BTreeSet;
+
 use crate::diff::{Change, Diff};
-use crate::model::{Arm, Cause, Coverage, DivergenceSite, File, Line, Ratio, Report, Side, Tally};
+use crate::model::{
+    Arm, Cause, Coverage, DivergenceSite, File, Line, Notes, Ratio, Report, Side, Tally,
+};
 use crate::source;
 
 pub const EMULATED_NOTE: &str = "Device counts come from the emulator, not from a GPU.";
@@ -107,13 +111,16 @@ pub fn places_never_run(report: &Report) -> Vec<String> {
     report.files.iter().flat_map(in_file).collect()
 }
 
+/// The names of the tests that ran a line on either side.
+pub fn tests_on<'a>(notes: &'a Notes, file: &File, line: u32) -> BTreeSet<&'a str> {
+    let tests = Side::BOTH.into_iter().flat_map(|side| file.side(side).tests_on(line));
+    tests.map(|test| notes.tests[test as usize].name()).collect()
+}
+
 /// Each marker's place, and its reason.
 pub fn exclusions(report: &Report) -> Vec<String> {
     let all = report.files.iter().flat_map(|file| file.excluded.iter().map(move |it| (file, it)));
-    all.map(|(file, it)| {
-        format!("{}:{}: {}", file.name, it.line, it.reason.as_deref().unwrap_or("no reason given"))
-    })
-    .collect()
+    all.map(|(file, it)| format!("{}:{}: {}", file.name, it.line, it.describe())).collect()
 }
 
 pub fn function_at(coverage: &Coverage, line: u32) -> String {
@@ -255,7 +262,10 @@ pub fn remarks(report: &Report) -> Vec<String> {
     let emulated = report.notes.emulated.then(|| EMULATED_NOTE.into());
     let narrowed = report.notes.changed_since.as_ref();
     let narrowed = narrowed.map(|it| format!("Only lines that changed since {it} are counted."));
-    [narrowed, emulated, optimised, compiled, left_out].into_iter().flatten().collect()
+    let patterns = &report.notes.test_patterns;
+    let tests = (!patterns.is_empty())
+        .then(|| format!("Only these tests are counted: {}", patterns.join(", ")));
+    [narrowed, tests, emulated, optimised, compiled, left_out].into_iter().flatten().collect()
 }
 
 #[cfg(test)]

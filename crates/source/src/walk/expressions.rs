@@ -5,11 +5,15 @@
 
 use std::ops::Range;
 
+use lanecount_profile::device::Next;
+
 use super::blocks::Run;
 use super::{Jumps, Result, Walker};
+use crate::decisions::{Condition, Decision, Exits};
 use crate::lex::Kind;
 use crate::outline::{Count, Form, Mark, Optional, Outcome, PartKind, Site};
 use crate::spelling::{Code, Constancy};
+use crate::tokens::Origin;
 
 /// These bind less tightly than `||`, and another operand follows.
 const LOOSER: &[&str] = &[
@@ -222,13 +226,49 @@ impl Walker<'_, '_> {
 
     /// `range` is from [`Walker::decision_in`]. Returns the mark of its first operand.
     pub(super) fn decision(&mut self, range: Range<usize>) -> Result<Mark> {
-        let first_part = self.parts.len();
-        let first = self.operands(range)?;
+        let (first_part, mut conditions) = (self.parts.len(), Vec::new());
+        let (first, mut exits) = self.operands(range.clone(), &mut conditions)?;
         self.unless_constant(first_part, first);
+        if self.options.mcdc {
+            for value in [false, true] {
+                exits.lead(value, Next::Outcome(value), &mut conditions);
+            }
+            let (start, end) =
+                (self.tokens.list[range.start].start, self.tokens.list[range.end - 1].end);
+            self.decisions.push(Decision { start, end, conditions, first_vector: None });
+        }
         Ok(first)
     }
 
-    fn operands(&mut self, range: Range<usize>) -> Result<Mark> {
+    /// The condition whose branch is the last part. It leads nowhere yet.
+    fn last_condition(&self, range: Range<usize>) -> Condition {
+        const MOST_TOKENS: usize = 100;
+        let tokens = self.tokens;
+        let spell = |at| [if tokens.has_space_before(at) { " " } else { "" }, tokens.at(at)];
+        Condition {
+            part: self.parts.len().saturating_sub(1),
+            next: [Next::Outcome(false); 2],
+            text: range
+                .clone()
+                .take(MOST_TOKENS)
+                .filter(|_| self.options.mcdc)
+                .flat_map(spell)
+                .collect(),
+            is_whole: !matches!(
+                tokens.list[range.start].origin,
+                Origin::Macro { is_first: false, .. }
+            ) && !matches!(
+                tokens.list[range.end - 1].origin,
+                Origin::Macro { is_last: false, .. }
+            ),
+        }
+    }
+
+    fn operands(
+        &mut self,
+        range: Range<usize>,
+        conditions: &mut Vec<Condition>,
+    ) -> Result<(Mark, Exits)> {
         let tokens = self.tokens;
         let find = |spellings: [&str; 2]| -> Vec<usize> {
             tokens
@@ -237,14 +277,24 @@ impl Walker<'_, '_> {
                 .collect()
         };
         let mut operators = find(["||", "or"]);
-        if operators.is_empty() {
+        let goes_on_if = operators.is_empty();
+        if goes_on_if {
             operators = find(["&&", "and"]);
         }
-        let (mut marks, mut start) = (Vec::new(), range.start);
+        let (mut marks, mut start, mut exits) = (Vec::new(), range.start, Exits::default());
         for &end in operators.iter().chain([&range.end]) {
-            let mark = self.deeper(|walker| match walker.decision_in(start..end) {
-                Some(inner) => walker.operands(inner),
-                None => walker.leaf(operators[0], start..end, Code::Operand),
+            // Past 32 conditions, a decision is not measured.
+            exits.lead(goes_on_if, Next::Condition(conditions.len() as u8), conditions);
+            let mark = self.deeper(|walker| {
+                if let Some(inner) = walker.decision_in(start..end) {
+                    let (mark, of_inner) = walker.operands(inner, conditions)?;
+                    exits.append(of_inner, walker.unwrapped(start..end).1);
+                    return Ok(mark);
+                }
+                let mark = walker.leaf(operators[0], start..end, Code::Operand)?;
+                exits.append(Exits::of_condition(conditions.len()), false);
+                conditions.push(walker.last_condition(start..end));
+                Ok(mark)
             })?;
             self.part(start..end, PartKind::Expression(mark.into()));
             if start > range.start {
@@ -253,7 +303,7 @@ impl Walker<'_, '_> {
             marks.push(mark);
             start = end + 1;
         }
-        Ok(marks[0])
+        Ok((marks[0], exits))
     }
 
     /// Looks into the brackets of an expression that has no condition outside them.

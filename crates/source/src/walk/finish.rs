@@ -55,6 +55,14 @@ impl Walker<'_, '_> {
             renumber(&mut optional.around);
         }
 
+        let mut vectors = 0;
+        for decision in &mut self.decisions {
+            if let Some(paths) = decision.paths().filter(|paths| !paths.is_tree()) {
+                decision.first_vector = Some(vectors);
+                vectors += paths.vectors;
+            }
+        }
+
         let edits = self.drafts.iter().filter_map(|draft| {
             let mark = draft.mark.map_or(Some(Mark(0)), |mark| numbers[mark.0 as usize])?;
             let text =
@@ -69,6 +77,8 @@ impl Walker<'_, '_> {
                 switches: self.switches,
                 needs,
                 valued,
+                decisions: self.decisions,
+                vectors,
             },
             edits,
         )

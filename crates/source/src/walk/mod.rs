@@ -17,6 +17,7 @@ use std::ops::{BitOrAssign, Range};
 use lanecount_profile::device::Position;
 
 use crate::Options;
+use crate::decisions::Decision;
 use crate::functions::{Definition, Finder};
 use crate::outline::{Count, Form, Mark, Optional, Part, PartKind, Site};
 use crate::spelling::Code;
@@ -86,6 +87,7 @@ pub struct Walker<'a, 'f> {
     parts: Vec<Part>,
     optional: Vec<Optional>,
     switches: Vec<Vec<Mark>>,
+    decisions: Vec<Decision>,
     /// How often the code that is being walked runs.
     current: Site,
     jumps: Jumps,
@@ -108,6 +110,7 @@ impl<'a, 'f> Walker<'a, 'f> {
             parts: Vec::new(),
             optional: Vec::new(),
             switches: Vec::new(),
+            decisions: Vec::new(),
             current: Site::reached(Mark(0)),
             jumps: Jumps::NONE,
             break_target: None,

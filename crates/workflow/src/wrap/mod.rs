@@ -4,6 +4,7 @@
 //! starts `lanecount shim`, which is [`Shims::run`].
 
 mod cache_key;
+mod ctest;
 mod settings;
 mod shim;
 
@@ -16,6 +17,7 @@ use std::{env, fs};
 use lanecount_driver::is_compiler;
 
 use crate::system;
+pub use ctest::ctest_names;
 pub use settings::{SETTINGS_VARIABLE, Settings};
 
 const SHIM: &str = include_str!("../../templates/shim.sh");

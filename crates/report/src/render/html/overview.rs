@@ -6,12 +6,15 @@ use askama::Template;
 
 use crate::Diff;
 use crate::model::{
-    File, Instance, Notes, Occupancy, Report, Side, Totals, arm_ratio, line_ratio, wave_work,
+    Exclusion, File, Instance, Notes, Occupancy, Report, Side, Totals, arm_ratio, line_ratio,
+    wave_work,
 };
+use crate::render::mcdc::{self, Unshown};
 use crate::render::words::{self, Finding, RankedSite, Stretch};
 
 const SITES: usize = 8;
 const STRETCHES: usize = 8;
+const CONDITIONS: usize = 8;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
@@ -23,6 +26,9 @@ struct Overview<'a> {
     sites: Vec<RankedSite<'a>>,
     never_run: Vec<NeverRun<'a>>,
     never_run_count: u64,
+    has_mcdc: bool,
+    unshown: Vec<Unshown<'a>>,
+    excluded: Vec<(&'a File, &'a Exclusion)>,
     diff_remarks: Vec<String>,
     findings: Vec<Finding<'a>>,
     kernels: Vec<Kernel<'a>>,
@@ -68,6 +74,13 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         sites: words::worst_sites(report, SITES),
         never_run,
         never_run_count,
+        has_mcdc: report.has_mcdc(),
+        unshown: mcdc::all_unshown(report),
+        excluded: report
+            .files
+            .iter()
+            .flat_map(|file| file.excluded.iter().map(move |it| (file, it)))
+            .collect(),
         diff_remarks: diff.map(words::diff_remarks).unwrap_or_default(),
         findings: diff.map(|diff| words::findings(report, diff)).unwrap_or_default(),
         kernels: kernels(report),

@@ -1,18 +1,22 @@
 //! A source file with its counts, bars and divergence sites.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use askama::Template;
 
 use super::highlight::{Class, Highlighter};
 use crate::model::{
-    Arm, Cause, DivergenceSite, File, Function, Instance, Notes, Occupancy, Report, Side, Tally,
-    branches, line_ratio,
+    Arm, Cause, DivergenceSite, Exclusion, File, Function, Instance, Notes, Occupancy, Report,
+    Side, Tally, branches, line_ratio, on_line,
 };
 use crate::render::listing::{self, Row, Status};
+use crate::render::mcdc::{self, Grid};
 use crate::render::words;
 use crate::source::{self, SourceState};
+
+/// A line names so many of the tests that ran it.
+const MOST_TESTS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "source.html")]
@@ -44,6 +48,32 @@ struct Code<'a> {
     notable_loss: u64,
     /// The functions with several instances, by their last line.
     shared: BTreeMap<u32, Vec<(Side, &'a Function)>>,
+    tests: TestGroups<'a>,
+}
+
+/// Most lines were run by the same tests as some other.
+#[derive(Default)]
+struct TestGroups<'a> {
+    groups: Vec<BTreeSet<&'a str>>,
+    /// By line.
+    group_of: BTreeMap<u32, usize>,
+}
+
+impl<'a> TestGroups<'a> {
+    fn of(notes: &'a Notes, file: &File) -> Self {
+        let (mut this, mut known) = (Self::default(), BTreeMap::new());
+        let lines = file.sides().flat_map(|(_, it)| it.tests.chunk_by(|a, b| a.0 == b.0));
+        for line in lines.map(|tests| tests[0].0) {
+            let tests =
+                Vec::from_iter(Side::BOTH.into_iter().flat_map(|it| file.side(it).tests_on(line)));
+            let group = known.entry(tests).or_insert_with(|| {
+                this.groups.push(words::tests_on(notes, file, line));
+                this.groups.len() - 1
+            });
+            this.group_of.insert(line, *group);
+        }
+        this
+    }
 }
 
 struct SourceLine<'a> {
@@ -69,7 +99,8 @@ pub fn render(report: &Report, file: &File) -> String {
         shared.entry(function.last_line).or_default().push((side, function));
     }
     let notable_loss = file.device.sites.iter().map(|site| site.lost / 100).sum();
-    let code = Code { file, lines, hottest, notable_loss, shared };
+    let tests = TestGroups::of(&report.notes, file);
+    let code = Code { file, lines, hottest, notable_loss, shared, tests };
     let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
     Page { notes: &report.notes, file, listing }.to_string()
 }
@@ -93,7 +124,16 @@ impl<'a> Listing<'a> {
     }
 
     fn margin_columns(&self) -> usize {
-        1 + usize::from(self.has_device) + usize::from(self.has_waves) + usize::from(self.has_host)
+        let optional = [self.has_device, self.has_waves, self.has_host, self.has_tests()];
+        1 + optional.into_iter().map(usize::from).sum::<usize>()
+    }
+
+    fn has_tests(&self) -> bool {
+        self.is_whole_file && !self.code.tests.groups.is_empty()
+    }
+
+    fn exclusions(&self, row: &Row) -> &'a [Exclusion] {
+        on_line(&self.code.file.excluded, row.number, |it| it.line)
     }
 
     fn sites(&self, row: &Row) -> Vec<&'a DivergenceSite> {

@@ -3,26 +3,32 @@
 use super::table::Align::{Left, Right};
 use super::table::{Cell, Table};
 use super::{BAD, BOLD, FAINT, MIDDLING};
-use crate::model::{File, Tally, branches};
+use crate::assemble::some_of;
+use crate::model::{Decision, File, Notes, Side, Tally, branches};
 use crate::render::listing::{self, Row, Status};
+use crate::render::mcdc::{Grid, letter};
 use crate::render::words::{self, printable};
 use crate::source;
 
-pub fn write(out: &mut String, file: &File) {
+pub fn write(out: &mut String, file: &File, notes: &Notes) {
     let text = file.text();
     let source: Vec<&str> = text.iter().flat_map(|text| source::lines(text)).collect();
     *out += &format!("{BOLD}{}{BOLD:#}\n", printable(&file.name));
-    write_rows(out, &listing::file_rows(file, text.as_deref()), &source);
+    write_rows(out, &listing::file_rows(file, text.as_deref()), &source, &|line| {
+        some_of(Vec::from_iter(words::tests_on(notes, file, line)))
+    });
     for (side, function) in listing::shared_functions(file) {
         for instance in function.instances.iter().filter(|it| !it.lines.is_empty()) {
             let title = format!("{}: {} on {}", file.name, instance.name(), instance.target);
             *out += &format!("{BOLD}{}{BOLD:#}\n", printable(&title));
-            write_rows(out, &listing::instance_rows(side, instance), &source);
+            write_rows(out, &listing::instance_rows(side, instance), &source, &|_| String::new());
         }
     }
 }
 
-fn write_rows(out: &mut String, rows: &[Row], source: &[&str]) {
+/// `tests` names those that ran a line. They are shown wherever they change.
+fn write_rows(out: &mut String, rows: &[Row], source: &[&str], tests: &dyn Fn(u32) -> String) {
+    let mut last_tests = String::new();
     let mut table = Table::new(&[
         ("Line", Right),
         ("Host", Right),
@@ -56,18 +62,60 @@ fn write_rows(out: &mut String, rows: &[Row], source: &[&str]) {
         table.push([&[number][..], &counts, &[mark, Cell::plain(text)]].concat());
 
         let indent = &text[..text.len() - text.trim_start().len()];
+        let mut note = |text: &str| {
+            let mut cells = vec![Cell::default(); 7];
+            cells.push(Cell::styled(format!("{indent}{text}"), FAINT));
+            table.push(cells);
+        };
+        let tests = tests(row.number);
+        if !tests.is_empty() && tests != last_tests {
+            note(&format!("^ tests from here on: {tests}"));
+            last_tests = tests;
+        }
         for (side, cells) in row.sides() {
             for arms in branches(cells.arms).filter(|arms| arms.iter().any(|it| it.tally.ran())) {
                 let arms: Vec<_> = arms.iter().map(describe).collect();
-                let mut cells = vec![Cell::default(); 7];
-                let note = format!("{indent}^ {} branch: {}", side.name(), arms.join("; "));
-                cells.push(Cell::styled(note, FAINT));
-                table.push(cells);
+                note(&format!("^ {} branch: {}", side.name(), arms.join("; ")));
             }
+            cells.decisions.iter().flat_map(|it| grid_lines(it, side)).for_each(|it| note(&it));
         }
     }
     table.write(out, "");
     out.push('\n');
+}
+
+fn grid_lines(decision: &Decision, side: Side) -> Vec<String> {
+    let (grid, ratio) = (Grid::of(decision), decision.ratio());
+    let width =
+        grid.rows.iter().map(|row| row.text.chars().count()).fold("outcome".len(), usize::max);
+    let row = |name: &str, cells: Vec<String>, end: &str| {
+        let pad = |(cell, (number, _)): (String, &(usize, _))| {
+            format!(" {cell:>0$}", number.to_string().len() + 1)
+        };
+        let cells: String = cells.into_iter().zip(&grid.vectors).map(pad).collect();
+        format!("  {name:width$}{cells}  {end}").trim_end().to_owned()
+    };
+    let more =
+        if grid.unlisted > 0 { format!("and {} more", grid.unlisted) } else { String::new() };
+    let mut lines =
+        vec![format!("^ {} MC/DC: {} of {} conditions", side.name(), ratio.covered, ratio.total)];
+    let is_reached = !grid.vectors.is_empty();
+    lines.extend(
+        is_reached.then(|| {
+            row("vector", grid.vectors.iter().map(|it| it.0.to_string()).collect(), &more)
+        }),
+    );
+    for it in &grid.rows {
+        lines.push(row(it.text, it.values.iter().map(|it| it.0.into()).collect(), &it.verdict));
+    }
+    lines.extend(is_reached.then(|| {
+        row(
+            "outcome",
+            grid.vectors.iter().map(|it| letter(Some(it.1.outcome)).into()).collect(),
+            "",
+        )
+    }));
+    lines
 }
 
 fn count(tally: Option<&Tally>) -> Cell {

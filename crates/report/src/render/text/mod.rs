@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use table::Align::{Left, Right};
 use table::{Cell, Table};
 
+use super::mcdc;
 use super::words::{self, printable};
 use crate::Diff;
 use crate::model::{Ratio, Report, Side, Tally, Totals, wave_work};
@@ -31,7 +32,7 @@ struct Limits {
 pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
     let mut out = String::new();
     if annotated {
-        report.files.iter().for_each(|file| annotate::write(&mut out, file));
+        report.files.iter().for_each(|file| annotate::write(&mut out, file, &report.notes));
     }
     write_sections(
         &mut out,
@@ -70,6 +71,7 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
         *out += &format!("{FAINT}{}{FAINT:#}\n", printable(&remark));
     }
     write_section(out, "Never run", &never_run_table(report, limits.never_run));
+    write_section(out, mcdc::TITLE, &unshown_table(report, limits.never_run));
     let divergence = divergence_table(report, limits.sites);
     write_section(out, "Worst divergence", &divergence);
     if !divergence.is_empty() {
@@ -94,14 +96,20 @@ fn write_section(out: &mut String, title: &str, table: &Table) {
 /// With more than `max_files` files, only the totals.
 fn coverage_table(report: &Report, max_files: usize) -> Table {
     let mut columns = vec![("File", Left), ("Side", Left)];
-    for heading in ["Lines", "Branches", "Regions", "Functions"] {
+    for heading in ["Lines", "Branches", "Regions", "Functions", "MC/DC"] {
         columns.extend([(heading, Right), ("", Right)]);
     }
     columns.push(("Busy lanes", Right));
     let mut table = Table::new(&columns);
     let mut add = |name: Cell, side: &str, totals: Totals, work: Tally| {
         let mut row = vec![name, Cell::plain(side)];
-        let ratios = [totals.lines, totals.branches, totals.regions, totals.functions];
+        let ratios = [
+            totals.lines,
+            totals.branches,
+            totals.regions,
+            totals.functions,
+            totals.mcdc.unwrap_or_default(),
+        ];
         row.extend(ratios.iter().flat_map(ratio_cells));
         row.push(
             work.occupancy()
@@ -159,6 +167,20 @@ fn never_run_table(report: &Report, limit: usize) -> Table {
     }
     if rows.len() > limit {
         let more = Cell::styled(format!("and {} more", rows.len() - limit), FAINT);
+        table.push([more, Cell::default(), Cell::default(), Cell::default()]);
+    }
+    table
+}
+
+fn unshown_table(report: &Report, limit: usize) -> Table {
+    let all = mcdc::all_unshown(report);
+    let mut table = Table::new(&[("", Left); 4]);
+    for it in all.iter().take(limit) {
+        let (place, need) = (Cell::styled(it.place(), MIDDLING), Cell::styled(it.need(), FAINT));
+        table.push([place, Cell::plain(it.side.name()), Cell::plain(it.text()), need]);
+    }
+    if all.len() > limit {
+        let more = Cell::styled(format!("and {} more", all.len() - limit), FAINT);
         table.push([more, Cell::default(), Cell::default(), Cell::default()]);
     }
     table

@@ -5,7 +5,9 @@ use std::io;
 use std::path::Path;
 
 use lanecount_profile::merge::{Failure, Input, merge_each_once};
-use lanecount_profile::{Profile, Writer, name_hash, raw, write_atomically};
+use lanecount_profile::{Profile, Writer, journal, name_hash, raw, write_atomically};
+
+mod journals;
 
 const FOLDED: &str = ".folded.profraw";
 
@@ -21,6 +23,7 @@ struct Kind {
 pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::Result<usize> {
     // Without the lock, as on some network file systems, each run folds only its own files.
     let lock = std::fs::File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    journals::recover(folder, token)?;
     let (mut folded, mut fresh, mut in_labels) = (Vec::new(), Vec::new(), 0);
     for entry in fs_err::read_dir(folder)? {
         let entry = entry?;
@@ -29,7 +32,7 @@ pub fn fold(folder: &Path, token: &str, is_final: &dyn Fn(&str) -> bool) -> io::
             in_labels += fold(&entry.path(), token, is_final).unwrap_or(0);
         } else if name.ends_with(FOLDED) {
             folded.extend((lock.is_ok() || name.contains(token)).then_some(name));
-        } else if is_final(&name) {
+        } else if is_final(&name) && !name.starts_with(journal::PREFIX) {
             fresh.push(name);
         }
     }

@@ -1,7 +1,10 @@
 //! From the marks that the compiler kept to a source map.
 
+mod decisions;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use lanecount_profile::coverage::Sources;
 use lanecount_profile::device::{
     self, Detail, Expression, FunctionMap, NotMeasured, Position, Region, RegionKind, Shape,
     SourceMap, Term,
@@ -24,6 +27,8 @@ pub struct Instance {
     pub symbol: Option<String>,
     /// Among the unit's sites in the profile.
     pub first_site: u32,
+    /// The site of the first of [`Function::vectors`].
+    pub first_vector: u32,
     /// The marks in its code. `None` if that is not known.
     pub found: Option<BTreeSet<(Mark, Form)>>,
 }
@@ -34,6 +39,8 @@ impl Marked {
         let mut is_compiled = vec![false; self.functions.len()];
         // A function inside an arm that every instance discards is not there to be covered.
         let mut is_reached = is_compiled.clone();
+        let paths: Vec<String> = self.files.iter().map(|file| file.path.clone()).collect();
+        let mut sources = Sources::new(&paths);
         for instance in instances {
             is_compiled[instance.function] = true;
             let function = &self.functions[instance.function];
@@ -45,7 +52,9 @@ impl Marked {
                 expressions: Vec::new(),
                 switches: BTreeMap::new(),
             };
-            let mut regions = describer.regions(&mut is_reached);
+            let mut branches = BTreeMap::new();
+            let mut regions = describer.regions(&mut is_reached, &mut branches);
+            describer.add_decisions(&branches, &mut sources, map);
             regions.extend(self.blank_lines(function));
             let shape =
                 format!("{:?} {}", [function.start.line, function.start.column], function.sites());
@@ -61,6 +70,9 @@ impl Marked {
         let mut refused = BTreeMap::<(u32, &str), Vec<&str>>::new();
         let build = map.build.get_or_insert_default();
         build.is_marked = true;
+        if self.options.mcdc {
+            build.decisions.get_or_insert_default();
+        }
         for (index, function) in self.functions.iter().enumerate() {
             let is_hidden = function.parent.is_some_and(|it| self.functions[it].has_marks())
                 && !is_reached[index];
@@ -156,7 +168,12 @@ impl Describer<'_> {
             .collect()
     }
 
-    fn regions(&mut self, is_reached: &mut [bool]) -> Vec<Region> {
+    /// For MC/DC, `branches` gets the region of each part that is one.
+    fn regions(
+        &mut self,
+        is_reached: &mut [bool],
+        branches: &mut BTreeMap<usize, Region>,
+    ) -> Vec<Region> {
         let outline = &self.function.outline;
         // By the first of them, where some parts end that this instance lacks.
         let mut lacking = BTreeMap::new();
@@ -177,7 +194,11 @@ impl Describer<'_> {
             if let PartKind::Function(inner) = part.kind {
                 is_reached[inner] = true;
             }
-            regions.extend(self.region(part));
+            let region = self.region(part);
+            if self.marked.options.mcdc && matches!(part.kind, PartKind::Branch { .. }) {
+                branches.extend(region.clone().map(|region| (index, region)));
+            }
+            regions.extend(region);
             index += 1;
         }
         regions

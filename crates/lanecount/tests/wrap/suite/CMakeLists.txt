@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(suite CXX CUDA)
+enable_testing()
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(kernels SHARED kernels.cu)
+add_executable(unit unit.cpp)
+target_link_libraries(unit kernels GTest::gtest_main)
+gtest_discover_tests(unit TEST_PREFIX "each:" TEST_FILTER "Sign*" DISCOVERY_MODE PRE_TEST)
+
+add_executable(tool tool.cpp)
+target_link_libraries(tool kernels)
+add_test(NAME "tool on zero" COMMAND sh -c "test \"$KEPT\" = 1 && test -z \"$1\" && exec \"$0\" 0" $<TARGET_FILE:tool> "")
+set_tests_properties("tool on zero" PROPERTIES ENVIRONMENT KEPT=1)
