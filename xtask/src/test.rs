@@ -15,7 +15,7 @@ pub fn test() -> Result<()> {
     )?;
     install::debian(install::OLDEST_CLANG)?;
     install::debian(&["lcov", "chromium-headless-shell", "git"])?;
-    install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache"])?;
+    install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache", "libgtest-dev"])?;
     install::python_tool("cmake")?;
     install::python_tool("diff-cover")?;
     install::cuda()?;

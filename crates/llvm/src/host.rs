@@ -13,6 +13,7 @@ use crate::coverage_records::CoverageRecords;
 use crate::debug_info::DebugInfo;
 use crate::increments::{self, Names};
 use crate::map::Mapper;
+use crate::mcdc::Mcdc;
 use crate::syntax::{Block, Edits, Module, Statement, escape};
 use crate::{Options, Result, purity};
 
@@ -22,6 +23,7 @@ const HEAD_WORDS: u32 = 2;
 /// `text` is what clang's front end wrote. Functions in ignored files lose their counters.
 pub fn count_host(text: &str, options: &Options) -> Result<String> {
     let mut module = Module::parse(text)?;
+    let mcdc = Mcdc::follow(&mut module, options)?;
     let (names, mut coverage) = (Names::read(&module), CoverageRecords::read(&module)?);
     let no_lines = DebugInfo::default();
     let mut mapper =
@@ -95,13 +97,15 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
     }
 
     let compile_time = options.outline.build.clone().unwrap_or_default().compile_time;
-    let map = SourceMap {
+    let mut map = SourceMap {
         files: mapper.into_files().into_list(),
         functions,
         not_measured: options.outline.not_measured.clone(),
         build: Some(Build { compile_time, ..(options.build)() }),
         ..SourceMap::empty(SourceMap::HOST, 1, Mode::Coverage)
     };
+    mcdc.describe(&mut map, sites);
+    let (first_vector, sites) = (HEAD_WORDS + sites, sites + mcdc.vectors);
     let manifest =
         Manifest { sites, records, ..Manifest::of_map(&map, options.raw_version) }.with_length();
     module.link(&fill(
@@ -115,5 +119,5 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
         ],
     ));
     module.keep_in_link("@lanecount.unit");
-    Ok(module.to_string())
+    Ok(mcdc.finish_host(module, first_vector))
 }

@@ -8,7 +8,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use lanecount_profile::device::{Detail, Manifest, Totals};
+use lanecount_profile::device::Totals;
 
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 use crate::marks::Boards;
@@ -224,11 +224,7 @@ impl Collector {
     /// Discards the counts of the last collect, which must have been of everything.
     pub fn discard(&mut self) -> bool {
         // What a kernel counts between a read and a clear would be lost. But hits cannot be subtracted.
-        let has_hits = |it: &Reading| {
-            let Manifest { records, marks, .. } = &it.unit.manifest;
-            marks.is_some() || records.iter().any(|record| record.detail == Detail::Hits)
-        };
-        if !self.readings().any(has_hits) {
+        if !self.readings().any(|it| it.unit.manifest.has_flags()) {
             self.settle();
             return self.findings.unread.is_empty();
         }

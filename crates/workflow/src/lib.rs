@@ -12,4 +12,4 @@ mod wrap;
 pub use doctor::{Finding, doctor};
 pub use run::{Finished, Run, RunError};
 pub use system::shell_status;
-pub use wrap::{SETTINGS_VARIABLE, Settings, Shims, WrapError};
+pub use wrap::{SETTINGS_VARIABLE, Settings, Shims, WrapError, ctest_names};

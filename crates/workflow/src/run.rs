@@ -8,7 +8,7 @@ use std::{env, io};
 
 use lanecount_embedded::without_percent;
 use lanecount_jit::{Environment, Settings};
-use lanecount_profile::device::Marks;
+use lanecount_profile::device::{Marks, Test};
 use object::elf::DT_NEEDED;
 use object::read::elf::{Dyn, ElfFile64};
 use object::{LittleEndian, ReadCache};
@@ -23,6 +23,8 @@ const HIP_5: &str = "libamdhip64.so.5";
 pub struct Run<'a> {
     pub folder: &'a Path,
     pub emulate: bool,
+    /// Also keep each test's counts apart.
+    pub per_test: bool,
     /// Also count the kernels that are compiled while the program runs.
     pub jit: Option<Settings>,
     pub program: &'a OsStr,
@@ -56,6 +58,7 @@ impl Run<'_> {
         command
             .args(self.arguments)
             .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h@%p-%m.profraw")));
+        command.envs(self.per_test.then_some((Test::SWITCH_VARIABLE, "1")));
         if self.emulate {
             // Preloading also wins over a library that the program finds by its own search path.
             let emulator = lanecount_embedded::emulator_dir()?;
@@ -111,7 +114,7 @@ fn needs(program: &OsStr, library: &str) -> Option<bool> {
 }
 
 /// The machine and the process that write the file of this name.
-fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
+pub(crate) fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
     let (machine, rest) = name.split_once(token)?.1.strip_prefix('-')?.rsplit_once('@')?;
     Some((machine, rest.split('-').next()?.parse().ok()?))
 }

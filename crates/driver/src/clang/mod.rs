@@ -8,6 +8,7 @@ mod flags;
 mod gaps;
 mod host;
 mod listing;
+mod mcdc;
 mod release;
 mod windows_host;
 
@@ -144,7 +145,6 @@ impl Build<'_> {
         while let Some(job) =
             pending.iter().position(|job| is_device(job)).map(|index| pending.remove(index))
         {
-            let wants_mcdc = job.has("-fcoverage-mcdc") || self.given.has("-fcoverage-mcdc");
             let job = self.own.for_device(job, self.options, self.is_cc1, self.scratch)?;
             let Some(cc1) = Cc1::of(&job).filter(Cc1::is_instrumented) else {
                 transcript.run(&cc1::without_instrumentation(job.clone()))?;
@@ -161,7 +161,6 @@ impl Build<'_> {
                 cc1: &cc1,
                 roles: self.roles(&cc1),
                 unit_id: unit,
-                wants_mcdc,
                 is_packed: pending.iter().any(|it| it.name() == "fatbinary"),
                 device_only: !pending
                     .iter()
@@ -237,7 +236,9 @@ impl Build<'_> {
             let roles = self.roles(cc1);
             let gaps =
                 gaps::of_unit(&self.listing.jobs, cc1, &roles.scope.source.to_string_lossy());
-            without_panics(|| host::compile(cc1, &roles, gaps, self.scratch))
+            without_panics(|| {
+                host::compile(cc1, &roles, gaps, self.options.mcdc || self.own.mcdc, self.scratch)
+            })
         };
         let failure = match cc1.as_ref().map(compile) {
             Some(Ok(said)) => {

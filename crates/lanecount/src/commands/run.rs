@@ -24,6 +24,9 @@ pub struct Args {
     /// Run kernels on the built-in emulator, with no GPU. CUDA code needs `cc --emulate` too
     #[arg(long, env = "LANECOUNT_EMULATE", value_parser = clap::builder::FalseyValueParser::new())]
     emulate: bool,
+    /// Also record which tests run each line, for ctest and GoogleTest
+    #[arg(long, env = "LANECOUNT_PER_TEST", value_parser = clap::builder::FalseyValueParser::new())]
+    per_test: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -66,8 +69,15 @@ impl JitOptions {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (program, arguments) = args.command.split_first().expect("clap requires it");
     let jit = args.jit.resolve();
-    let finished =
-        Run { folder: &args.output, emulate: args.emulate, jit, program, arguments }.start()?;
+    let finished = Run {
+        folder: &args.output,
+        emulate: args.emulate,
+        per_test: args.per_test,
+        jit,
+        program,
+        arguments,
+    }
+    .start()?;
     // The status is the program's, whatever becomes of the summary.
     if let Err(error) = summarise(finished.profiles, args.output) {
         say!("warning: {error:#}");

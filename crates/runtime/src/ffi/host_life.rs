@@ -60,6 +60,10 @@ pub fn act(event: Event) -> bool {
             counts().reset();
             true
         }
+        Event::Test(_) => {
+            counts().end_test();
+            true
+        }
         _ => true,
     };
     catch_unwind(act).unwrap_or(false)

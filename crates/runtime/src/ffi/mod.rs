@@ -4,6 +4,7 @@ mod bundle;
 mod cuda;
 mod executables;
 mod exports;
+mod googletest;
 mod hip;
 mod hooks;
 mod host;

@@ -5,6 +5,7 @@ use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
+use super::googletest::{self, TestEvent};
 use super::host::{self, Host};
 use super::state::{self, INHERITED, LONGEST_WAIT, State, with_state};
 use super::system::{self, peers, rescue};
@@ -41,6 +42,7 @@ pub enum Event {
     Reset,
     /// Null, or a string that ends with a NUL.
     Label(*const c_char),
+    Test(TestEvent),
     /// `exit` has begun, and no exit handler has run.
     Exiting,
     /// This and the next may come from a signal handler, or from the child of a `vfork`.
@@ -168,6 +170,7 @@ impl State {
             Event::HsaHasEnded => collector.forget(Vendor::Hsa),
             Event::Dump => return recorder.dump(),
             Event::Reset => return recorder.reset(),
+            Event::Test(_) => recorder.end_test(),
             // SAFETY: the program's caller has promised a string.
             Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
             Event::Unloading { handle } => {
@@ -197,6 +200,9 @@ pub extern "C" fn listen(event: &Event) -> bool {
         Event::Dying | Event::Replacing => rescue::request(matches!(event, Event::Dying)),
         Event::Launched(place, launch) => drop(state::hear_of_launch(place, launch)),
         Event::OwnRelease(begins) => cuda::set_own_release(begins),
+        Event::Test(event @ (TestEvent::Volunteer | TestEvent::Case(_))) => {
+            return googletest::hear(event);
+        }
         // A fork can neither use its parent's GPU nor trust that the lock is free.
         _ if INHERITED.load(Relaxed) => return host_life::act(*event),
         Event::Exiting => discover(),
@@ -215,7 +221,7 @@ pub extern "C" fn listen(event: &Event) -> bool {
             }
             with_state(|state| state.act(*event));
         }
-        Event::Resetting(..) | Event::Dump | Event::Reset | Event::Label(_) => {
+        Event::Resetting(..) | Event::Dump | Event::Reset | Event::Label(_) | Event::Test(_) => {
             discover();
             return with_state(|state| state.act(*event)) & host_life::act(*event);
         }
