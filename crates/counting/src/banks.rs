@@ -52,6 +52,13 @@ impl Banks {
         Self { limit, functions_left: functions as u32, words: 0, list: Vec::new(), gap: None }
     }
 
+    /// Starts the array with this bank.
+    pub fn after(mut self, first: Option<Bank>) -> Self {
+        self.limit += first.iter().map(|bank| bank.slots).sum::<u32>();
+        first.map(|bank| self.push(bank));
+        self
+    }
+
     /// Gives a function its share of copies.
     pub fn add(&mut self, slots: Slots) -> BankPlace {
         let length = slots.count.max(1).next_multiple_of(SECTOR_WORDS);

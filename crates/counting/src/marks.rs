@@ -45,7 +45,8 @@ impl MarkMap {
 
     /// `counted` is the map of the unit's counters.
     pub fn finish(self, counted: &SourceMap) -> Marks {
-        let map = SourceMap { functions: self.functions, sample_bits: 0, ..counted.clone() };
+        let mut map = SourceMap { functions: self.functions, sample_bits: 0, ..counted.clone() };
+        map.build.iter_mut().for_each(|build| build.decisions = None);
         Marks { count: self.count, map: PackedMap::pack(&map) }
     }
 }

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::syntax::{Callee, Function, Kind, Module, Place, Statement, unescape, value_of};
 
 const INTRINSICS: &str = "@llvm.instrprof.";
-/// Value profiles, MC/DC and timestamps are not collected on the device.
+/// Value profiles and timestamps are not collected. Nor are the decisions that `mcdc` has left.
 const DROPPED: &[&str] = &["value.profile", "mcdc.parameters", "mcdc.tvbitmap.update", "timestamp"];
 /// Far above any function that a compiler would finish.
 const MOST_COUNTERS: u32 = 1 << 24;
@@ -117,6 +117,10 @@ impl Names {
     pub fn of(&self, counters: &Counters, function: &Function) -> Result<&[u8]> {
         let missing = || function.header.error(format!("{} holds no name", counters.variable));
         self.0.get(&counters.variable).map(Vec::as_slice).ok_or_else(missing)
+    }
+
+    pub fn get(&self, variable: &str) -> Option<&[u8]> {
+        self.0.get(variable).map(Vec::as_slice)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &[u8]> {

@@ -12,6 +12,7 @@ mod handles;
 mod host;
 pub mod increments;
 mod map;
+mod mcdc;
 mod plain;
 mod purity;
 mod sections;

@@ -14,6 +14,7 @@ use crate::coverage_records::CoverageRecords;
 use crate::debug_info::{self, DebugInfo};
 use crate::increments::{self, Increment, Names};
 use crate::map::{Mapper, Probe};
+use crate::mcdc::Mcdc;
 use crate::plain::Plain;
 use crate::syntax::{Edits, Function, Module};
 use crate::target::Family;
@@ -69,6 +70,7 @@ pub(crate) fn measure(
     mut lower: impl FnMut(Measured) -> Result<()>,
 ) -> Result<Manifest> {
     let family = Family::of(module)?;
+    let mcdc = Mcdc::follow(module, options)?;
     let names = Names::take(module);
     let version_word = sections::define_version(module, family, options.raw_version);
     let mut coverage = CoverageRecords::read(module)?;
@@ -156,7 +158,7 @@ pub(crate) fn measure(
 
     let is_ir = Flags::from_version_word(version_word).contains(Flags::IR);
     let compile_time = options.outline.build.clone().unwrap_or_default().compile_time;
-    let map = SourceMap {
+    let mut map = SourceMap {
         target: options.target.into(),
         wave_size: options.wave_size,
         mode: if is_ir { Mode::Profile } else { Mode::Coverage },
@@ -167,6 +169,7 @@ pub(crate) fn measure(
         build: Some(Build { compile_time, ..(options.build)() }),
     };
     let marks = mark_map.map(|mark_map| mark_map.finish(&map));
+    mcdc.describe(&mut map, sites);
     if let Some(marks) = &marks {
         module.link(&fill(
             include_str!("../templates/marks.ll"),
@@ -177,7 +180,9 @@ pub(crate) fn measure(
     Ok(Manifest {
         marks,
         version_word: Flags::from_version_word(version_word).version_word(options.raw_version),
-        sites,
+        sites: sites + mcdc.vectors,
+        vector_flags: mcdc.vectors,
+        has_bitmaps: mcdc.is_wanted,
         records,
         ..Manifest::of_map(&map, options.raw_version)
     })

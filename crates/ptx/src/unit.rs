@@ -94,7 +94,7 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
 
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
-    let banks = Banks::new(marked.len(), &manifest.records);
+    let banks = Banks::new(marked.len(), &manifest.records).after(manifest.vector_bank());
     let mut counter = Counter { options, target: &target, calls: &calls, banks };
     marked.into_iter().try_for_each(|function| counter.lower(function))?;
     let words = counter.banks.words();

@@ -27,7 +27,6 @@ pub struct DeviceBuild<'a> {
     pub roles: Roles<'a>,
     pub unit_id: u64,
     pub device_only: bool,
-    pub wants_mcdc: bool,
     /// Whether its PTX goes into a fat binary.
     pub is_packed: bool,
     pub scratch: &'a Path,
@@ -52,7 +51,8 @@ impl DeviceBuild<'_> {
             }
             _ => DeviceFailure::Counters(failure),
         })?;
-        let lowered = without_panics(|| self.lower(&text)).map_err(DeviceFailure::Counters)?;
+        let lowered = without_panics(|| self.lower(&text, &transcript.stderr))
+            .map_err(DeviceFailure::Counters)?;
         self.back_end(&lowered.text, ptxas, transcript).map_err(DeviceFailure::Counters)?;
         Ok(lowered.manifest)
     }
@@ -97,7 +97,7 @@ impl DeviceBuild<'_> {
         }
     }
 
-    fn lower(&self, text: &str) -> Result<Lowered, Failure> {
+    fn lower(&self, text: &str, messages: &[u8]) -> Result<Lowered, Failure> {
         // An optimiser needs every function, and `llvm-cov` each that clang has mapped.
         let is_needed = self.own.any || !self.cc1.job.has("-fcoverage-mapping");
         let outside = if is_needed { FileRole::System } else { FileRole::Ignored };
@@ -112,7 +112,7 @@ impl DeviceBuild<'_> {
             relocatable: self.cc1.job.has("-fgpu-rdc"),
             device_only: self.device_only,
             drop_debug_info: self.adds_line_tables(),
-            outline: &self.outline()?,
+            outline: &self.outline(messages)?,
             build: &|| self.roles.scope.build(),
             role_of: &|path| self.roles.of(path, outside),
         };
@@ -127,11 +127,9 @@ impl DeviceBuild<'_> {
     }
 
     /// Clang maps every unused function but the templates that were never instantiated.
-    fn outline(&self) -> Result<SourceMap, Failure> {
+    fn outline(&self, messages: &[u8]) -> Result<SourceMap, Failure> {
         let mut map = SourceMap::empty(self.cc1.target(), self.cc1.wave_size(), Mode::Coverage);
-        let what = self.roles.scope.source.to_string_lossy().into();
-        let reason = NotMeasured::NO_MCDC.into();
-        map.not_measured.extend(self.wants_mcdc.then_some(NotMeasured { what, reason }));
+        super::mcdc::note(&mut map, self.cc1.job, &self.roles, messages);
         if self.own.any || !self.cc1.job.has("-fcoverage-mapping") {
             return Ok(map);
         }

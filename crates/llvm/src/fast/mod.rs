@@ -55,9 +55,10 @@ impl<'a> Marked<'a> {
         let Self { options, mut manifest } = self;
         let mut module = Module::parse(optimised)?;
         let family = Family::of(&module)?;
+        crate::mcdc::define_flags(&mut module, manifest.vector_flags, COUNTERS);
         let calls = Calls::of(&module, options.relocatable);
         let counting = with_markers(&module);
-        let mut banks = Banks::new(counting.len(), &manifest.records);
+        let mut banks = Banks::new(counting.len(), &manifest.records).after(manifest.vector_bank());
         purity::withdraw(&mut module, counting);
         let mut helpers = String::new();
 
