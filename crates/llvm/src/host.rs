@@ -15,7 +15,7 @@ use crate::increments::{self, Names};
 use crate::map::Mapper;
 use crate::mcdc::Mcdc;
 use crate::syntax::{Block, Edits, Module, Statement, escape};
-use crate::{Options, Result, purity};
+use crate::{Options, Result, openmp, purity};
 
 /// A block's counts follow its link and its thread.
 const HEAD_WORDS: u32 = 2;
@@ -39,6 +39,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
         let name = names.of(counters, function)?;
         let (variable, mapping) =
             coverage.functions.remove(&name_hash(name)).map(|it| (it.variable, it.mapping)).unzip();
+        unwanted.extend(variable.clone().filter(|_| openmp::is_target_region(function.name())));
         let mapped =
             mapping.map(|it| mapper.regions(name, function, &increments, it)).transpose()?;
         let mut edits = Edits::default();
@@ -89,6 +90,7 @@ pub fn count_host(text: &str, options: &Options) -> Result<String> {
             None => unwanted.extend([record.variable]),
         }
     }
+    openmp::leave_to_device(&mut functions);
     purity::withdraw(&mut module, counting);
     module.remove_variables(&unwanted);
     functions.extend(never_compiled(&options.outline.functions, &functions));

@@ -25,6 +25,17 @@ impl Compiler {
         command
     }
 
+    /// A HIP compiler that links against AMD's HIP 6. `None` if that is not installed.
+    pub fn on_real_hip(self) -> Option<Self> {
+        let folder = rocm_dir()?.join("lib");
+        let link = vec![
+            "-no-hip-rt".into(),
+            format!("-Wl,{}", folder.join("libamdhip64.so").display()),
+            format!("-Wl,-rpath,{},--disable-new-dtags,--allow-shlib-undefined", folder.display()),
+        ];
+        Some(Self { link, ..self })
+    }
+
     /// One of clang 22's configurations for clang 19, 22 or 23. `None` if that is not installed.
     pub fn in_release(&self, release: u32) -> Option<Self> {
         let mut other = self.clone();
@@ -116,7 +127,7 @@ pub fn hip_clang(arch: &str) -> Option<Compiler> {
     let libraries = [DEBIAN_DEVICE_LIBS.into(), tools_dir().join("rocm/lib/amdgcn/bitcode")]
         .into_iter()
         .find(|folder: &PathBuf| folder.join(&isa).exists())?;
-    Some(Compiler {
+    let compiler = Compiler {
         program: llvm_tool("clang++"),
         compile: vec![
             format!("--offload-arch={arch}"),
@@ -128,6 +139,38 @@ pub fn hip_clang(arch: &str) -> Option<Compiler> {
             "hip".into(),
         ],
         link: vec!["-lamdhip64".into()],
+    };
+    if is_on_real_hip() { compiler.on_real_hip() } else { Some(compiler) }
+}
+
+/// With this set, [`hip_clang`] links against AMD's HIP 6, and whoever sets it preloads our HSA.
+pub const ON_REAL_HIP: &str = "LANECOUNT_TEST_ON_REAL_HIP";
+
+pub fn is_on_real_hip() -> bool {
+    env::var_os(ON_REAL_HIP).is_some()
+}
+
+/// AMD's own HIP 6.3.3, which only conda provides.
+pub fn rocm_dir() -> Option<PathBuf> {
+    Some(tools_dir().join("rocm-6.3.3")).filter(|it| it.join("lib/libamdhip64.so").exists())
+}
+
+/// clang 19 for OpenMP offload, in C. Debian has no device runtime for later ones.
+pub fn openmp_clang(arch: &str) -> Option<Compiler> {
+    let root = Path::new("/usr/lib/llvm-19");
+    let mut compile = vec!["-fopenmp".into(), format!("--offload-arch={arch}")];
+    if arch.starts_with("gfx") {
+        compile
+            .push(format!("--rocm-device-lib-path={}/lib/amdgcn/bitcode", rocm_dir()?.display()));
+    } else {
+        compile.push(format!("--cuda-path={}", cuda_dir().display()));
+        compile.push(format!("--libomptarget-nvptx-bc-path={}/lib", root.display()));
+        compile.push("-Wno-unknown-cuda-version".into());
+    }
+    root.join("lib/libomptarget.so").exists().then(|| Compiler {
+        program: root.join("bin/clang"),
+        compile,
+        link: vec![format!("-Wl,-rpath,{}/lib", root.display())],
     })
 }
 

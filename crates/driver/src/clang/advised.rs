@@ -9,6 +9,7 @@ use super::cc1::Cc1;
 use super::device::after_placing;
 use super::flags::{NO_VALUES, linking_safely, using_safely};
 use super::listing::Listing;
+use super::openmp;
 use crate::error::Failure;
 use crate::feedback::finish_ptx;
 use crate::job::Job;
@@ -104,7 +105,11 @@ impl Build<'_> {
 
         let path = self.scratch.join("use.profdata");
         fs_err::write(&path, profile.to_bytes(Format::Indexed(cc1.indexed_version())))?;
-        let mut job = cc1.job.clone().with(self.use_flags(cc1, &path)?).with(QUIET);
+        let flags = [self.use_flags(cc1, &path)?, QUIET.map(String::from).into()].concat();
+        let mut job = match is_device && openmp::is_device(cc1.job) {
+            true => openmp::weighted(cc1, flags, self.scratch, &mut self.transcript)?,
+            false => cc1.job.clone().with(flags),
+        };
         if is_device {
             job = using_safely(job.with(NO_VALUES));
         }
@@ -150,6 +155,9 @@ impl Build<'_> {
 
     /// The module as a profile-mode build would have counted it.
     fn placed(&self, cc1: &Cc1, is_device: bool, said: &mut Transcript) -> Result<String, Failure> {
+        if is_device && openmp::is_device(cc1.job) {
+            return openmp::placed_for_advice(cc1, self.scratch, said);
+        }
         let job = Cc1::emitting_ir(cc1.job.clone(), &self.scratch.join("front.ll"))
             .without(|argument| argument == "-disable-llvm-passes")
             .with(["-fprofile-instrument=llvm"])

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use lanecount_llvm::Family;
 use lanecount_profile::indexed;
 
+use super::openmp;
 use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::run_quietly;
@@ -64,7 +65,7 @@ impl<'a> Cc1<'a> {
     }
 
     pub fn is_offloaded(&self) -> bool {
-        self.job.has("-fcuda-is-device")
+        self.job.has("-fcuda-is-device") || openmp::is_device(self.job)
     }
 
     pub fn is_instrumented(&self) -> bool {
@@ -82,6 +83,9 @@ impl<'a> Cc1<'a> {
 
     /// The same for the jobs of the host and of each target that compile one source.
     pub fn unit(&self) -> (Option<&str>, Option<&str>) {
+        if openmp::is_device(self.job) {
+            return (None, Some(self.input));
+        }
         (self.job.joined("-cuid="), self.job.value("-main-file-name"))
     }
 

@@ -9,6 +9,7 @@ mod gaps;
 mod host;
 mod listing;
 mod mcdc;
+mod openmp;
 mod release;
 mod windows_host;
 
@@ -97,10 +98,9 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
     }
 
     let needs_replay = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
-        || listing
-            .jobs
-            .iter()
-            .any(|job| windows_host::needs_handles(job) || gaps::reason(job).is_some())
+        || listing.jobs.iter().any(|job| {
+            windows_host::needs_handles(job) || gaps::reason(job, &listing.jobs).is_some()
+        })
         || (covers_host && listing.jobs.iter().any(host::is_countable));
     if let Some(link) = link {
         let is_absent =
@@ -109,7 +109,7 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         job = base
             .with(link::arguments(link, scratch)?)
             .with(release::device_runtime(&listing, scratch)?)
-            .with(release::safe_spills(&listing));
+            .with(release::least_level_of_link(&listing));
         if needs_replay {
             listing = Listing::of(&job, scratch)?;
         }
@@ -140,8 +140,22 @@ impl Build<'_> {
         let mut pending: Vec<&Job> = self.listing.jobs.iter().collect();
 
         // The host's half of a unit needs the manifests, though HIP may list it first.
-        let is_device =
-            |job: &Job| cc1::is_for_gpu(job) && (self.is_cc1 || job.has("-fcuda-is-device"));
+        let all = &self.listing.jobs;
+        let is_device = |job: &Job| {
+            let is_offloaded = job.has("-fcuda-is-device") || openmp::is_countable(job, all);
+            cc1::is_for_gpu(job) && (self.is_cc1 || is_offloaded)
+        };
+        // OpenMP's device jobs read the host's IR, so all up to that goes first.
+        let is_read = |job: &&Job| {
+            all.iter().filter_map(openmp::host_ir).any(|it| job.value("-o") == Some(it))
+        };
+        let last_read = pending.iter().rposition(is_read).map_or(0, |index| index + 1);
+        let is_front = |job: &mut &Job| {
+            is_read(&&**job) || (job.has("-cc1") && job.has("-E") && !openmp::is_device(job))
+        };
+        for job in pending.extract_if(..last_read, is_front) {
+            self.run_on_host(job, &mut transcript)?;
+        }
         while let Some(job) =
             pending.iter().position(|job| is_device(job)).map(|index| pending.remove(index))
         {
@@ -162,11 +176,12 @@ impl Build<'_> {
                 roles: self.roles(&cc1),
                 unit_id: unit,
                 is_packed: pending.iter().any(|it| it.name() == "fatbinary"),
-                device_only: !pending
-                    .iter()
-                    .copied()
-                    .filter_map(Cc1::of)
-                    .any(|host| host.is_host_of(&cc1)),
+                device_only: !openmp::is_device(&job)
+                    && !pending
+                        .iter()
+                        .copied()
+                        .filter_map(Cc1::of)
+                        .any(|host| host.is_host_of(&cc1)),
                 scratch: self.scratch,
             };
             let unit_manifests = manifests.entry(unit).or_default();
@@ -195,16 +210,21 @@ impl Build<'_> {
             transcript.warn(&warning);
         }
         for job in pending {
-            let unit = Cc1::of(job).map(|cc1| unit_id(self.given, cc1.unit()));
+            let of_openmp = openmp::device_of(job, all);
+            let unit = Cc1::of(job)
+                .as_ref()
+                .or(of_openmp.as_ref())
+                .map(|cc1| unit_id(self.given, cc1.unit()));
             match unit.and_then(|unit| manifests.get_key_value(&unit)) {
                 Some((&unit, manifests)) => {
                     let descriptor = (!plain_units.contains_key(&unit))
                         .then(|| lanecount_llvm::descriptor_symbol(unit));
-                    self.compile_host(
-                        job,
-                        &host_unit::header(descriptor.as_deref(), manifests),
-                        &mut transcript,
-                    )?;
+                    let header = host_unit::header(descriptor.as_deref(), manifests);
+                    if of_openmp.is_some() {
+                        transcript.run(&openmp::with_header(job, &header, self.scratch)?)?;
+                    } else {
+                        self.compile_host(job, &header, &mut transcript)?;
+                    }
                 }
                 None if !self.is_cc1 && Cc1::of(job).is_some_and(|it| it.is_instrumented_hip()) => {
                     self.compile_host(job, &host_unit::header(None, &[]), &mut transcript)?;
@@ -227,7 +247,9 @@ impl Build<'_> {
 
     /// Runs any job but the device's. Where ours fail, LLVM's own counters still count the host.
     fn run_on_host(&self, job: &Job, transcript: &mut Transcript) -> Result<(), Failure> {
-        if let Some((cc1, reason)) = Cc1::of(job).zip(gaps::reason(job)).filter(|_| !self.own.any) {
+        if let Some((cc1, reason)) =
+            Cc1::of(job).zip(gaps::reason(job, &self.listing.jobs)).filter(|_| !self.own.any)
+        {
             transcript.warn(&format!("the device code of {} is not measured: {reason}", cc1.input));
             return transcript.run(&cc1::without_instrumentation(job.clone()));
         }

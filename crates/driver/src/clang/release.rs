@@ -12,6 +12,11 @@ const TESTED: [u32; 3] = [19, 22, 23];
 const CALLS_A_RUNTIME: u32 = 23;
 const AMDGPU: &str = "amdgcn-amd-amdhsa";
 
+/// For generating AMDGPU code with counters. The register allocator of -O0 keeps all their values on
+/// the stack, of which HIP gives a lane 1,024 bytes, and in LLVM 22 it can drop live lanes. The user's
+/// functions are `optnone`, and stay unoptimised.
+pub const LEAST_LEVEL: &str = "-O1";
+
 pub fn warning(listing: &Listing) -> Option<String> {
     let release = listing.release.filter(|release| !TESTED.contains(release))?;
     let tested = TESTED.map(|release| release.to_string()).join(", ");
@@ -45,8 +50,8 @@ pub fn device_runtime(listing: &Listing, scratch: &Path) -> Result<Vec<String>, 
     Ok(for_device_linker(lazily))
 }
 
-/// With relocatable code it is the linker that generates the code, and so may spill wrongly.
-pub fn safe_spills(listing: &Listing) -> Vec<String> {
+/// With relocatable code it is the linker that generates the code. See [`LEAST_LEVEL`].
+pub fn least_level_of_link(listing: &Listing) -> Vec<String> {
     let is_unoptimised = |job: &Job| {
         job.has(&format!("--device-compiler={AMDGPU}=-O0"))
             || (job.has("elf64_amdgpu") && job.has("-plugin-opt=O0"))
@@ -54,7 +59,7 @@ pub fn safe_spills(listing: &Listing) -> Vec<String> {
     if !listing.jobs.iter().any(is_unoptimised) {
         return Vec::new();
     }
-    for_device_linker([format!("-plugin-opt={}", super::device::SPILL_TO_MEMORY[1])])
+    for_device_linker(["--lto-CGO1".into()])
 }
 
 fn for_device_linker(words: impl IntoIterator<Item = String>) -> Vec<String> {

@@ -1,0 +1,31 @@
+//! Programs that are linked against HIP 6, which they find by an old-style search path.
+
+use crate::project::{Project, real_hip, whole};
+
+/// The odd numbers below each of 0 to 63.
+const PRINTED: &str = "sum 992\n";
+
+#[test]
+fn counts_are_exact_with_and_without_a_large_bar() {
+    let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
+    project.build("", &clang, "-O2 calls.hip -o app");
+    for large_bar in ["0", "1"] {
+        let mut run = project.emulate("./app");
+        assert_eq!(whole(run.env("LANECOUNT_EMULATOR_LARGE_BAR", large_bar)), PRINTED);
+        project.assert_lanes("calls.hip", "lanes", 1);
+    }
+}
+
+#[test]
+fn unoptimised_counters_fit_the_stack_that_hip_gives() {
+    let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
+    for flags in ["-O0 -fgpu-rdc", "-O0"] {
+        project.build("", &clang, &format!("{flags} calls.hip -o app"));
+        assert_eq!(whole(&mut project.emulate("./app")), PRINTED);
+        project.assert_lanes("calls.hip", "lanes", 1);
+    }
+
+    assert_eq!(whole(&mut project.emulate("./app 30000")), "sum 100\n");
+    let overflow = project.emulate("./app 1024").output().unwrap();
+    assert!(String::from_utf8_lossy(&overflow.stderr).contains("1024 bytes of private memory"));
+}

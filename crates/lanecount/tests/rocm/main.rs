@@ -1,0 +1,6 @@
+//! Runs programs on AMD's own HIP 6 and LLVM's OpenMP runtime, over the emulator's HSA.
+
+mod hip;
+mod hsa;
+mod openmp;
+mod project;
