@@ -161,7 +161,11 @@ pub(crate) fn measure(
     let mut map = SourceMap {
         target: options.target.into(),
         wave_size: options.wave_size,
-        mode: if is_ir { Mode::Profile } else { Mode::Coverage },
+        mode: if is_ir && module.definition(crate::openmp::FOR_COVERAGE).is_none() {
+            Mode::Profile
+        } else {
+            Mode::Coverage
+        },
         sample_bits: options.sample_bits,
         files: files.into_list(),
         functions,

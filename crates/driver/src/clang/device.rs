@@ -8,6 +8,7 @@ use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, SourceMap};
 use super::cc1::{Cc1, without_instrumentation};
 use super::files::Roles;
 use super::flags::OwnFlags;
+use super::openmp;
 use crate::error::{Failure, without_panics};
 use crate::job::Job;
 use crate::transcript::{Transcript, run_quietly};
@@ -15,10 +16,6 @@ use crate::{Lowering, Options, emulate, read_text, registers};
 
 /// One pass, which LLVM's releases know by either name.
 const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
-
-/// Where it spills many scalar registers into vector lanes, LLVM 22 can drop lanes that are live
-/// around a loop, and the program computes wrong results. At -O0, counters cause that many spills.
-pub const SPILL_TO_MEMORY: [&str; 2] = ["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
 
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,
@@ -73,7 +70,8 @@ impl DeviceBuild<'_> {
     fn adds_line_tables(&self) -> bool {
         let needs_them = !self.cc1.job.has("-fcoverage-mapping")
             || self.options.detail == Detail::Waves
-            || self.options.survive_crash;
+            || self.options.survive_crash
+            || openmp::is_device(self.cc1.job);
         needs_them && self.cc1.job.joined("-debug-info-kind=").is_none()
     }
 
@@ -86,6 +84,9 @@ impl DeviceBuild<'_> {
             job = job.with(["-debug-info-kind=line-tables-only"]);
         }
         match self.cc1.instrumentation() {
+            _ if openmp::is_device(self.cc1.job) => {
+                openmp::placed(self.cc1, job, self.scratch, transcript)
+            }
             "clang" => {
                 transcript.run(&self.roles.mapping_all(job)?.with(["-disable-llvm-passes"]))?;
                 Ok(read_text(&output)?)
@@ -109,7 +110,7 @@ impl DeviceBuild<'_> {
             detail: self.options.detail,
             sample_bits: self.own.sample_bits.or(self.options.sample_bits).unwrap_or(0),
             survive_crash: self.options.survive_crash,
-            relocatable: self.cc1.job.has("-fgpu-rdc"),
+            relocatable: self.cc1.job.has("-fgpu-rdc") || openmp::is_device(self.cc1.job),
             device_only: self.device_only,
             drop_debug_info: self.adds_line_tables(),
             outline: &self.outline(messages)?,
@@ -150,8 +151,8 @@ impl DeviceBuild<'_> {
         let input = self.scratch.join("lowered.ll");
         fs_err::write(&input, text)?;
         let is_optimised = self.cc1.job.joined("-O").is_some_and(|level| level != "0");
-        let spills = SPILL_TO_MEMORY.into_iter().filter(|_| !self.cc1.is_nvptx() && !is_optimised);
-        transcript.run(&self.cc1.reading_ir(&input).with(spills))?;
+        let level = (!self.cc1.is_nvptx() && !is_optimised).then_some(super::release::LEAST_LEVEL);
+        transcript.run(&self.cc1.reading_ir(&input).with(level))?;
 
         let plain_ptx = |path: &Path| {
             run_quietly(&without_instrumentation(self.cc1.job.clone()).with_path("-o", path))
