@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use lanecount_hooks::{Hook, hooks};
+use lanecount_hooks::{Hook, Library, hooks};
 
 fn main() {
     let (mut exports, mut routes) = (String::new(), String::new());
@@ -28,5 +28,6 @@ fn plain(hook: &Hook) -> String {
     let fields: String =
         parameters.filter_map(|(at, it)| Some(format!("{}: {at},", it.field?))).collect();
     let [before, after] = [hook.before, hook.after].map(|it| it.unwrap_or("nothing"));
-    format!("plain!({before}, {after}, {fields})")
+    let is_hip = u8::from(hook.library() == Library::Hip);
+    format!("plain!({before}, {after}, {is_hip}, {fields})")
 }

@@ -8,6 +8,7 @@
 mod dialogue;
 mod environment;
 mod headers;
+mod hip_twin;
 mod instrument;
 mod marks;
 mod outline;
@@ -33,6 +34,10 @@ pub enum Error {
     NoLines,
     #[error("its PTX could not be given counters: {0}")]
     Ptx(#[from] lanecount_ptx::Error),
+    #[error("hipRTC's compiler refused it with counters: {0}")]
+    Refused(String),
+    #[error("its code could not be given counters: {0}")]
+    Llvm(#[from] lanecount_llvm::Error),
     #[error(transparent)]
     Glob(#[from] lanecount_profile::GlobError),
     #[error(transparent)]

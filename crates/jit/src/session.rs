@@ -3,9 +3,10 @@
 //! | Name | What it is |
 //! |---|---|
 //! | `settings.json` | the [`Settings`] and where the profiles go |
+//! | `wanted` | the settings alone, which tell hipRTC's twins apart |
 //! | `optimised` | there in profile mode, whose twins have no marks |
 //! | `lanecount` | a link to this program |
-//! | `kept` | a link to what outlives the run: sources that had no file, and NVRTC's twins |
+//! | `kept` | a link to what outlives the run: sources that had no file, and twins |
 //! | `outlines/ID` | an [`Outline`](crate::outline::Outline) for each of Python's kernel functions |
 //! | `gaps` | a line for each kernel without counters: name, reason and outline, between tabs |
 
@@ -30,6 +31,7 @@ const LIBRARIES: &[&str] = &[
     "/dist-packages/",
     "/usr/include/",
     "/usr/local/cuda",
+    "/opt/rocm",
     "/targets/x86_64-linux/",
 ];
 
@@ -66,6 +68,7 @@ pub(crate) struct Gap<'a> {
 impl Session {
     pub(crate) fn create(folder: &Path, kept: &Path, stored: Stored) -> Result<Self> {
         fs_err::write(folder.join("settings.json"), serde_json::to_vec(&stored)?)?;
+        fs_err::write(folder.join("wanted"), serde_json::to_vec(&stored.settings)?)?;
         fs_err::write(folder.join("gaps"), "")?;
         fs_err::create_dir(folder.join("outlines"))?;
         symlink(std::env::current_exe()?, folder.join("lanecount"))?;

@@ -102,7 +102,7 @@ impl Session {
     }
 
     /// The file that a source is named after if that has its text, and else a copy.
-    fn file_of(&self, Source { name, text }: &Source) -> io::Result<PathBuf> {
+    pub(crate) fn file_of(&self, Source { name, text }: &Source) -> io::Result<PathBuf> {
         let claimed = real_path(name);
         if claimed.is_file() && std::fs::read(&claimed).is_ok_and(|file| file == *text) {
             return Ok(claimed);

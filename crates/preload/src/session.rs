@@ -36,19 +36,23 @@ pub fn instrument(ptx: &str) -> Option<Vec<u8>> {
     output.status.success().then_some(output.stdout)
 }
 
-/// Has `lanecount` make a program's twin. `compile` gives it the log and any PTX of what it tries.
-pub fn twin(program: &Program, compile: impl Fn(&Program) -> Vec<Vec<u8>>) -> Option<String> {
+/// Has `lanecount` make a program's twin. `compile` gives it the log and any result of what it tries.
+pub fn twin(
+    request: &str,
+    program: &Program,
+    compile: impl Fn(&Program) -> Vec<Vec<u8>>,
+) -> Option<Vec<u8>> {
     // Unlike a pipe, a socket raises no SIGPIPE in the program.
     let (ours, theirs) = UnixStream::pair().ok()?;
     let theirs = OwnedFd::from(theirs);
-    let mut child = helper("twin")?.stdin(theirs.try_clone().ok()?).stdout(theirs).spawn().ok()?;
+    let mut child = helper(request)?.stdin(theirs.try_clone().ok()?).stdout(theirs).spawn().ok()?;
     let converse = move || {
         let mut message = program.to_message();
         loop {
             message = send(&ours, &message).and_then(|()| receive(&ours)).ok()?;
             match Program::from_message(&message) {
                 Some(attempt) => message = compile(&attempt),
-                None => return String::from_utf8(message.pop()?).ok(),
+                None => return message.pop(),
             }
         }
     };

@@ -1,4 +1,5 @@
 //! For each image that NVRTC gave the program, its twin: the same source as PTX with marks or lines.
+//! The twin of hipRTC's code is that code with counters.
 //!
 //! Twins are also kept on disk, for the run in which the program takes the image from its own cache.
 
@@ -13,6 +14,7 @@ use crate::session;
 
 /// This process's own come first: two sources can compile to one image.
 static COMPILED_HERE: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
+static CODE_COMPILED_HERE: Mutex<BTreeMap<u64, Vec<u8>>> = Mutex::new(BTreeMap::new());
 
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -26,6 +28,27 @@ fn key(image: &[u8]) -> u64 {
 
 fn stored(key: u64) -> io::Result<PathBuf> {
     session::path(&format!("kept/twins/{key:016x}.ptx"))
+}
+
+/// Such a twin has its counters already, so it is of no use to a run with other settings.
+fn code_key(image: &[u8]) -> u64 {
+    hash((image, session::path("wanted").and_then(fs::read).ok()))
+}
+
+fn stored_code(key: u64) -> io::Result<PathBuf> {
+    stored(key).map(|path| path.with_extension("co"))
+}
+
+pub fn keep_code(image: &[u8], twin: &[u8]) {
+    let key = code_key(image);
+    let _ = CODE_COMPILED_HERE.lock().map(|mut twins| twins.insert(key, twin.into()));
+    let _ = stored_code(key).and_then(|path| save(&path, twin));
+}
+
+pub fn find_code(image: &[u8]) -> Option<Vec<u8>> {
+    let key = code_key(image);
+    let own = CODE_COMPILED_HERE.lock().ok()?.get(&key).cloned();
+    own.or_else(|| stored_code(key).and_then(fs::read).ok())
 }
 
 pub fn keep(image: &[u8], twin: &str) {

@@ -18,6 +18,8 @@ enum Request {
     Instrument,
     /// Make the twin of a program for NVRTC, in a dialogue on standard input and output
     Twin,
+    /// The same for an object of hipRTC's
+    HipTwin,
     /// Print the path if that file is to be measured
     Select { path: PathBuf },
     /// Write down what has no counters so far, and print the folder of the profiles
@@ -31,6 +33,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             out.write_all(session.instrument(&io::read_to_string(io::stdin())?)?.as_bytes())?
         }
         Request::Twin => session.make_twin(io::stdin(), &mut out)?,
+        Request::HipTwin => session.make_hip_twin(io::stdin(), &mut out)?,
         Request::Select { path } if session.selects(&path) => {
             out.write_all(path.as_os_str().as_encoded_bytes())?
         }

@@ -13,7 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   lanecount run -o profiles -- ctest -j8    then: lanecount report profiles
   lanecount run --emulate -- ./app          with no GPU
-  lanecount run --jit -- python train.py    Triton, numba-cuda, CuPy and NVRTC";
+  lanecount run --jit -- python train.py    Triton, numba-cuda, CuPy, NVRTC and hipRTC";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -37,10 +37,10 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kernels that are compiled at run time")]
 struct JitOptions {
-    /// Count them too: Triton's, numba-cuda's, CuPy's, NVRTC's, and PTX for the driver
+    /// Count them too: Triton's, numba-cuda's, CuPy's, NVRTC's, hipRTC's, and PTX for the driver
     #[arg(long)]
     jit: bool,
-    /// Which code of NVRTC's to count
+    /// Which code of NVRTC's and hipRTC's to count
     #[arg(long, value_enum, default_value_t, env = "LANECOUNT_MODE")]
     mode: ModeName,
     /// How much to measure in them

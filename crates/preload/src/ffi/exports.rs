@@ -76,8 +76,9 @@ include!(concat!(env!("OUT_DIR"), "/exports.rs"));
 /// # Safety
 /// `words` are arguments for the function `name`.
 unsafe fn forward(name: &CStr, cached: &Cached, caller: usize, words: &Words) -> i32 {
-    // A process has one driver, but can have several releases of NVRTC.
-    let real = if name.to_bytes().starts_with(b"nvrtc") {
+    // A process has one driver, but can have several releases of a compiler.
+    let real = if name.to_bytes().starts_with(b"nvrtc") || name.to_bytes().starts_with(b"amd_comgr")
+    {
         loader::beside(caller, name).or_else(|| loader::anywhere(name))
     } else {
         cached.get(|| loader::anywhere(name))

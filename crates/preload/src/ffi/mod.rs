@@ -1,7 +1,9 @@
 //! Everything that touches C.
 
+mod comgr;
 mod driver;
 mod exports;
+mod hip;
 mod image;
 mod loader;
 mod modules;

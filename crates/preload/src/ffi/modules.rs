@@ -35,12 +35,12 @@ pub fn any_measured() -> bool {
 }
 
 /// # Safety
-/// `out` is where a call that `handler` is for has just stored a handle.
-unsafe fn watch(handler: unsafe extern "C" fn(&Call), out: usize) {
+/// `call` is one that `handler` is for, and has just stored a handle.
+pub unsafe fn watch(handler: unsafe extern "C" fn(&Call), call: Call) {
     static HAS_FILE: AtomicBool = AtomicBool::new(false);
     MEASURED.store(std::process::id(), Relaxed);
     // SAFETY: as the caller promised.
-    unsafe { handler(&Call { out, ..Call::default() }) };
+    unsafe { handler(&call) };
     // Should the counts be lost, there has to be a profile to say so in.
     if !HAS_FILE.load(Relaxed) {
         HAS_FILE.store(runtime::lanecount_dump() == 0, Relaxed);
@@ -60,7 +60,7 @@ pub unsafe fn add_module(out: usize) {
     // SAFETY: as the caller promised.
     unsafe {
         if has_counters(*(out as *const usize)) {
-            watch(runtime::loaded_module, out);
+            watch(runtime::loaded_module, Call { out, ..Call::default() });
         }
     }
 }
@@ -69,7 +69,7 @@ pub unsafe fn add_module(out: usize) {
 /// `out` points to a library that is loaded.
 pub unsafe fn add_library(out: usize) {
     // SAFETY: as the caller promised.
-    unsafe { watch(runtime::loaded_library, out) }
+    unsafe { watch(runtime::loaded_library, Call { out, ..Call::default() }) }
 }
 
 /// # Safety

@@ -105,9 +105,10 @@ impl Program {
         if options.iter().any(|option| PASSED_OVER.contains(&option.trim_start_matches('-'))) {
             return None;
         }
-        session::twin(&dialogue::Program { sources, options }, |it| {
+        let twin = session::twin("twin", &dialogue::Program { sources, options }, |it| {
             self.attempt(it, &names).unwrap_or_default()
-        })
+        });
+        String::from_utf8(twin?).ok()
     }
 
     /// Compiles another program with the same NVRTC. Returns its log, and its PTX if it has any.

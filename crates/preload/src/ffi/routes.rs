@@ -5,17 +5,17 @@ use std::sync::OnceLock;
 
 use lanecount_hooks::Call;
 
-use super::{Real, SUCCESS, Words, driver, nvrtc, runtime, text};
+use super::{Real, SUCCESS, Words, comgr, driver, hip, nvrtc, runtime, text};
 
 /// Makes the call, and does what goes with it. `Words` must be that call's arguments.
 pub type Hook = unsafe fn(Real, &Words) -> i32;
 
 /// A hook that runs the runtime's handlers, given the position of each parameter that they take.
 macro_rules! plain {
-    ($before:ident, $after:ident, $($field:ident: $position:literal,)*) => {
+    ($before:ident, $after:ident, $is_hip:literal, $($field:ident: $position:literal,)*) => {
         // SAFETY: the list names these handlers for this call, which is the program's.
         |real, words| unsafe {
-            let mut call = Call { $($field: words[$position],)* ..Call::default() };
+            let mut call = Call { $($field: words[$position],)* is_hip: $is_hip, ..Call::default() };
             runtime::$before(&call);
             let status = real.call(words);
             call.result = status as usize;
@@ -29,6 +29,7 @@ macro_rules! plain {
 pub fn hook_for(symbol: &CStr) -> Option<Hook> {
     const HOOKS: &[(&str, Hook)] = include!(concat!(env!("OUT_DIR"), "/routes.rs"));
     let base_name = symbol.to_str().ok()?.trim_end_matches("_ptsz").trim_end_matches("_v2");
+    let base_name = base_name.trim_end_matches("_spt");
     HOOKS.iter().find(|(name, _)| *name == base_name).map(|&(_, hook)| hook)
 }
 

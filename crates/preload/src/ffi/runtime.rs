@@ -7,7 +7,7 @@ use lanecount_hooks::Call;
 macro_rules! handlers {
     ($($name:ident)*) => {
         unsafe extern "C" {$(
-            /// The call must be one of CUDA's that this handler is for.
+            /// The call must be one that this handler is for.
             #[link_name = concat!("__lanecount_", stringify!($name))]
             pub fn $name(call: &Call);
         )*}
@@ -16,7 +16,7 @@ macro_rules! handlers {
 
 handlers! {
     loaded_module loaded_library unloading launched
-    resetting_device releasing_device destroying_context
+    resetting_current resetting_device releasing_device destroying_context
     began_capture ending_capture dying
 }
 
