@@ -3,16 +3,29 @@
 use std::array;
 
 use super::syntax::{Line, Modifiers};
-use super::{Access, Dpp, Form, Handler, Instruction, Operand, Part, Rest, Space};
+use super::{Access, Dpp, Form, Handler, Instruction, Matrix, Operand, Part, Rest, Space, names};
 use crate::arch::Arch;
 use crate::units;
 
 /// These only spell out the immediate, which is taken from the encoding.
-const IMMEDIATES: &[&str] =
-    &["hwreg(", "sendmsg(", "gpr_idx(", "vmcnt(", "expcnt(", "lgkmcnt(", "depctr_"];
+const IMMEDIATES: &[&str] = &["hwreg(", "sendmsg(", "gpr_idx("];
 
 /// Every access goes straight to memory, so what these say about caches always holds.
 const CACHE_POLICIES: &[&str] = &["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt"];
+const CACHE_SETTINGS: &[&str] = &["th:", "scope:"];
+
+/// Each instruction is complete before the next begins, so waits and hints have nothing to do.
+const HINTS: &[&str] = &[
+    "s_nop",
+    "v_nop",
+    "s_wait",
+    "s_clause",
+    "s_delay_alu",
+    "s_inst_prefetch",
+    "s_set_inst_prefetch",
+    "s_prefetch",
+    "s_setprio",
+];
 
 /// In the order that gives each its [`Instruction::condition`].
 const CONDITIONS: &[&str] = &[
@@ -28,8 +41,15 @@ struct Decoder<'a> {
 
 /// `None` if the instruction, one of its operands or one of its modifiers is unknown.
 pub fn decode(line: &Line, arch: Arch) -> Option<Instruction> {
+    if let Some((first, second)) = line.text.split_once(" :: ") {
+        return decode_pair([first, second], line, arch);
+    }
+    if is_hint(line) {
+        return Some(Instruction::new(units::nothing));
+    }
     let mut tokens = line.tokens();
     let mnemonic = tokens.next()?;
+    let mnemonic = &if arch.generation() >= 11 { names::former(mnemonic) } else { mnemonic.into() };
     let mut decoder = Decoder {
         operands: Vec::new(),
         modifiers: Modifiers::default(),
@@ -44,6 +64,19 @@ pub fn decode(line: &Line, arch: Arch) -> Option<Instruction> {
         }
     }
     let name = decoder.table_name(mnemonic, arch);
+    if name.starts_with("v_mfma") || name.starts_with("v_wmma") {
+        decoder.instruction.matrix =
+            Some(Box::new(Matrix::parse(&name, &mut decoder.modifiers, arch)?));
+        decoder.instruction.run = units::multiply;
+        return decoder.finish().filter(|it| it.is_plain);
+    }
+    // The halves of registers are then named twice.
+    if line.text.contains(".l") || line.text.contains(".h") {
+        decoder.modifiers.bits("op_sel");
+        if decoder.operands[0].part.is_some() {
+            decoder.instruction.destination = Some((Part::HIGH, Rest::Keep));
+        }
+    }
     let form = decoder.find(&name)?;
     match form {
         Form::Plain => {}
@@ -51,9 +84,26 @@ pub fn decode(line: &Line, arch: Arch) -> Option<Instruction> {
         Form::Packed => decoder.packed(&name),
         Form::Mixed => decoder.mixed(&name),
         Form::Permute => decoder.instruction.flags = decoder.modifiers.bits("op_sel").unwrap_or(0),
+        Form::Logic => {
+            decoder.instruction.flags = decoder.modifiers.number("bitop3").unwrap_or(0) as u8;
+            decoder.lanewise(form);
+        }
+        Form::Signs => decoder.instruction.flags = decoder.modifiers.bits("neg_lo").unwrap_or(0),
         Form::Memory => decoder.memory(mnemonic)?,
     }
     decoder.finish()
+}
+
+pub fn is_hint(line: &Line) -> bool {
+    HINTS.iter().any(|start| line.text.starts_with(start))
+}
+
+fn decode_pair(texts: [&str; 2], line: &Line, arch: Arch) -> Option<Instruction> {
+    let [first, second] = texts.map(|text| {
+        let mask = if text.starts_with("v_dual_cndmask") { ", vcc_lo" } else { "" };
+        decode(&Line { text: &(text.replace("v_dual_", "v_") + mask), ..*line }, arch)
+    });
+    Some(Instruction { pair: Some(Box::new([first?, second?])), ..Instruction::new(units::both) })
 }
 
 impl Instruction {
@@ -67,6 +117,8 @@ impl Instruction {
             scale: None,
             dpp: None,
             halves: None,
+            matrix: None,
+            pair: None,
             immediate: 0,
             condition: 0,
             writes_exec: false,
@@ -82,7 +134,7 @@ impl Decoder<'_> {
     /// space, and the condition of a comparison.
     fn table_name(&mut self, mnemonic: &str, arch: Arch) -> String {
         let mut words: Vec<&str> = mnemonic.split('_').collect();
-        words.pop_if(|last| ["e32", "e64", "sdwa", "dpp"].contains(last));
+        words.retain(|word| !["e32", "e64", "sdwa", "dpp"].contains(word));
         if let ["v", compare @ "cmpx", ..] = &mut words[..] {
             *compare = "cmp";
             self.instruction.writes_exec = true;
@@ -150,7 +202,7 @@ impl Decoder<'_> {
     fn sub_dword(&mut self, first_source: usize) {
         let sources = self.operands.iter_mut().skip(first_source);
         for (source, name) in sources.zip(["src0_sel", "src1_sel"]) {
-            source.part = self.modifiers.take(name, Part::parse);
+            source.part = self.modifiers.take(name, Part::parse).or(source.part);
         }
         let rest = self.modifiers.take("dst_unused", |value| match value {
             "UNUSED_PAD" => Some(Rest::Zero),
@@ -158,7 +210,8 @@ impl Decoder<'_> {
             "UNUSED_PRESERVE" => Some(Rest::Keep),
             _ => None,
         });
-        self.instruction.destination = self.modifiers.take("dst_sel", Part::parse).zip(rest);
+        let destination = self.modifiers.take("dst_sel", Part::parse).zip(rest);
+        self.instruction.destination = destination.or(self.instruction.destination);
     }
 
     fn packed(&mut self, name: &str) {
@@ -209,8 +262,10 @@ impl Decoder<'_> {
 
     /// Puts the operands in the order of [`Access`].
     fn memory(&mut self, mnemonic: &str) -> Option<()> {
-        let returns = self.modifiers.0.iter().any(|token| ["glc", "sc0"].contains(token));
+        let returns =
+            self.modifiers.0.iter().any(|it| ["glc", "sc0"].contains(it) || it.ends_with("RETURN"));
         self.modifiers.0.retain(|token| !CACHE_POLICIES.contains(token));
+        self.modifiers.0.retain(|token| !CACHE_SETTINGS.iter().any(|it| token.starts_with(it)));
         let mut offset = |name| self.modifiers.number(name).map(|offset| offset as i32);
         let first = offset("offset").or(offset("offset0"));
         self.instruction.access.offsets = [first.unwrap_or(0), offset("offset1").unwrap_or(0)];
@@ -220,7 +275,7 @@ impl Decoder<'_> {
         let has_result = loads || (returns && operation.starts_with("atomic"));
         let null = Operand::default();
         self.instruction.access.space = match space {
-            "flat" | "global" | "scratch" => {
+            "flat" | "global" | "scratch" if !self.operands.is_empty() => {
                 if !has_result {
                     self.operands.insert(0, null);
                 } else if loads {

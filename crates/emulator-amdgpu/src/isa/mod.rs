@@ -2,11 +2,14 @@
 
 mod decode;
 mod dpp;
+mod matrix;
+mod names;
 mod operand;
 mod program;
 mod syntax;
 
 pub use dpp::Dpp;
+pub use matrix::{Element, Matrix, Slot};
 pub use operand::{EXEC, M0, Operand, Part, Place, TRAP_TEMPORARIES, VCC};
 pub use program::Program;
 
@@ -30,12 +33,15 @@ pub struct Instruction {
     pub dpp: Option<Box<Dpp>>,
     /// The sources of the low and the high half of a packed operation.
     pub halves: Option<Box<[[Operand; 3]; 2]>>,
+    pub matrix: Option<Box<Matrix>>,
+    /// The two that are issued together.
+    pub pair: Option<Box<[Instruction; 2]>>,
     /// The low 16 bits of the encoding, where scalar instructions have their immediate.
     pub immediate: u16,
     /// The outcomes that make a comparison true: less 1, equal 2, greater 4, unordered 8.
     pub condition: u8,
     pub writes_exec: bool,
-    /// The `op_sel` bits of an instruction that gives them a meaning of its own.
+    /// The bits of a modifier to which the instruction gives a meaning of its own.
     pub flags: u8,
     /// The index of the instruction that a branch goes to.
     pub target: usize,
@@ -89,5 +95,9 @@ pub enum Form {
     /// `v_fma_mix*`, whose sources are each of single or half precision.
     Mixed,
     Permute,
+    /// With a table of truth.
+    Logic,
+    /// With `neg_lo` telling which sources have a sign.
+    Signs,
     Memory,
 }

@@ -157,6 +157,12 @@ impl Operand {
         if let Some(place) = Place::parse(text) {
             return Some(Self { place, ..Self::default() });
         }
+        if let Some((register, half @ ("l" | "h"))) = text.rsplit_once('.') {
+            return Some(Self {
+                part: (half == "h").then_some(Part::HIGH),
+                ..Self::parse(register)?
+            });
+        }
         if let Some(inner) = text.strip_prefix('-').or(enclosed(text, "neg(", ")")) {
             return Some(Self { negate: true, ..Self::parse(inner)? });
         }

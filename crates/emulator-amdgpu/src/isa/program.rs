@@ -1,7 +1,7 @@
 //! All the instructions of one code object.
 
 use super::Instruction;
-use super::decode::decode;
+use super::decode::{decode, is_hint};
 use super::syntax::Line;
 use crate::arch::Arch;
 use crate::units;
@@ -32,11 +32,15 @@ impl Program {
             }
             instruction
         };
-        Self {
-            instructions: lines.iter().map(decode).collect(),
-            texts: lines.iter().map(|line| line.text.into()).collect(),
-            addresses,
+        let mut instructions: Vec<Instruction> = lines.iter().map(decode).collect();
+        // gfx12's code extends the sign of the 48 bits of its own address. Ours are whole already.
+        let working = lines.iter().enumerate().filter(|(_, line)| !is_hint(line));
+        for ((_, before), (index, line)) in working.clone().zip(working.skip(1)) {
+            if before.text.starts_with("s_getpc_b64") && line.text.starts_with("s_sext_i32_i16") {
+                instructions[index].run = units::nothing;
+            }
         }
+        Self { instructions, texts: lines.iter().map(|line| line.text.into()).collect(), addresses }
     }
 
     pub fn index_of(&self, address: u64) -> Option<usize> {

@@ -5,6 +5,7 @@ use std::array;
 use super::Table;
 use super::address::{Addresses, Window};
 use super::bits::join;
+use super::convert::to_brain_float;
 use super::float::{max, min};
 use crate::isa::{Access, Instruction, Place, Space};
 use crate::machine::lanes::each_lane;
@@ -15,7 +16,7 @@ pub(super) const TABLES: &[Table] = &[WORDS, WIDE, FLOATS];
 
 const WORDS: Table = table! { Memory, atomic;
     "atomic_swap" | "ds_wrxchg_b32" => |_: u32, new: u32| new,
-    "atomic_cmpswap" => swap_if_equal::<u32>,
+    "atomic_cmpswap" | "ds_cmpstore_b32" => swap_if_equal::<u32>,
     "ds_cmpst_b32" => |old: u32, expected, new| swap_if_equal(old, new, expected),
     "atomic_add" | "ds_add_u32" => u32::wrapping_add,
     "atomic_sub" | "ds_sub_u32" => u32::wrapping_sub,
@@ -34,7 +35,7 @@ const WORDS: Table = table! { Memory, atomic;
 
 const WIDE: Table = table! { Memory, atomic;
     "atomic_swap_x2" | "ds_wrxchg_b64" => |_: u64, new: u64| new,
-    "atomic_cmpswap_x2" => swap_if_equal::<u64>,
+    "atomic_cmpswap_x2" | "ds_cmpstore_b64" => swap_if_equal::<u64>,
     "ds_cmpst_b64" => |old: u64, expected, new| swap_if_equal(old, new, expected),
     "atomic_add_x2" | "ds_add_u64" => u64::wrapping_add,
     "atomic_sub_x2" | "ds_sub_u64" => u64::wrapping_sub,
@@ -76,8 +77,7 @@ fn swap_if_equal<T: PartialEq>(old: T, new: T, expected: T) -> T {
 
 /// Adds two numbers of single precision, and rounds to the upper half of one.
 fn add_brain_floats(a: u32, b: u32) -> u16 {
-    let sum = (f32::from_bits(a) + f32::from_bits(b)).to_bits();
-    ((sum + 0x7fff + (sum >> 16 & 1)) >> 16) as u16
+    to_brain_float(f32::from_bits(a) + f32::from_bits(b))
 }
 
 fn atomic<S, F: Operation<S>>(

@@ -11,6 +11,8 @@ const SCALAR: Table = table! { Plain;
     "s_cmp_i32" => scalar::<i32, i32>,
     "s_cmp_u32" => scalar::<u32, u32>,
     "s_cmp_u64" => scalar::<u64, u64>,
+    "s_cmp_f16" => scalar::<Half, Half>,
+    "s_cmp_f32" => scalar::<f32, f32>,
     "s_cmpk_i32" => scalar::<i32, i16>,
     "s_cmpk_u32" => scalar::<u32, u16>,
 };

@@ -18,12 +18,10 @@ const BRANCHES: Table = table! { Plain, branch;
 };
 
 const CONTROL: Table = table! { Plain;
-    // Each instruction is complete before the next begins, so waits and hints have nothing to do.
-    "s_nop" | "v_nop" | "s_waitcnt" | "s_waitcnt_vscnt" | "s_waitcnt_vmcnt" | "s_waitcnt_lgkmcnt"
-        | "s_waitcnt_expcnt" | "s_waitcnt_depctr" | "s_clause" | "s_inst_prefetch" | "s_setprio"
-        => |_, _, _| Ok(()),
     "s_endpgm" => |_, _, _| Err(Stop::End),
-    "s_barrier" => |_, _, _| Err(Stop::Barrier),
+    // A wave that has signalled a barrier soon waits for it, which is when it counts here.
+    "s_barrier_signal" => super::nothing,
+    "s_barrier" | "s_barrier_wait" => |_, _, _| Err(Stop::Barrier),
     "s_sleep" => |_, _, _| Err(Stop::Sleep),
     "s_trap" => trap,
     "s_sendmsg" => send_message,
@@ -36,9 +34,10 @@ const CONTROL: Table = table! { Plain;
         save_return_address(wave, bus, instruction)?;
         jump(wave, bus, callee)
     },
-    "s_memtime" | "s_memrealtime" => |wave, bus, instruction| {
-        wave.set_scalar(instruction.operands[0].place, bus.totals.instructions, true);
-        Err(Stop::Yield)
+    "s_memtime" | "s_memrealtime" => read_clock,
+    "s_sendmsg_rtn_b64" => |wave, bus, instruction| match instruction.immediate as u8 {
+        GET_REAL_TIME => read_clock(wave, bus, instruction),
+        _ => Err(Fault::Unsupported.into()),
     },
     "s_getreg_b32" => get_register,
     "s_setreg_b32" | "s_setreg_imm32_b32" => set_register,
@@ -62,7 +61,8 @@ const CONTROL: Table = table! { Plain;
 const CACHES: Table = table! { Memory;
     "buffer_wbinvl1" | "buffer_wbinvl1_vol" | "buffer_wbl2" | "buffer_invl2" | "buffer_inv"
         | "buffer_gl0_inv" | "buffer_gl1_inv" | "s_dcache_inv" | "s_dcache_inv_vol" | "s_dcache_wb"
-        | "s_dcache_wb_vol" | "s_gl1_inv" | "s_icache_inv" => |_, _, _| Ok(()),
+        | "s_dcache_wb_vol" | "s_gl1_inv" | "s_icache_inv" | "global_inv" | "global_wb"
+        | "global_wbinv" => |_, _, _| Ok(()),
     // Each wave names the barrier's count again when it arrives.
     "ds_gws_init" => |_, _, _| Ok(()),
     "ds_gws_barrier" => |wave, _, instruction| {
@@ -80,6 +80,9 @@ const FLAT_SCRATCH_HIGH: u16 = 21;
 const XCC_ID: u16 = 20;
 const HW_ID1: u16 = 23;
 const SHADER_CYCLES: u16 = 29;
+const SHADER_CYCLES_HIGH: u16 = 30;
+
+const GET_REAL_TIME: u8 = 0x83;
 
 fn branch(
     wave: &mut Wave,
@@ -103,6 +106,11 @@ fn jump(wave: &mut Wave, bus: &Bus, address: u64) -> Step {
     Ok(())
 }
 
+fn read_clock(wave: &mut Wave, bus: &mut Bus, instruction: &Instruction) -> Step {
+    wave.set_scalar(instruction.operands[0].place, bus.totals.instructions, true);
+    Err(Stop::Yield)
+}
+
 fn trap(_: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
     const FOR_DEBUGGER: u16 = 3;
     if instruction.immediate == FOR_DEBUGGER { Ok(()) } else { Err(Fault::Trap.into()) }
@@ -110,8 +118,10 @@ fn trap(_: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
 
 fn send_message(_: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
     const INTERRUPT: u16 = 1;
+    const RELEASE_REGISTERS: u16 = 3;
     match instruction.immediate {
         INTERRUPT => Err(Stop::Interrupt),
+        RELEASE_REGISTERS => Ok(()),
         _ => Err(Fault::Unsupported.into()),
     }
 }
@@ -131,7 +141,8 @@ fn get_register(wave: &mut Wave, bus: &mut Bus, instruction: &Instruction) -> St
         HW_ID1 => unit << 10,
         XCC_ID if !wave.is_rdna => 0,
         MEMORY_BASES => (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32,
-        SHADER_CYCLES => bus.totals.instructions as u32 & 0xf_ffff,
+        SHADER_CYCLES => bus.totals.instructions as u32,
+        SHADER_CYCLES_HIGH => (bus.totals.instructions >> 32) as u32,
         _ => return Err(Fault::Unsupported.into()),
     };
     wave.set_scalar(instruction.operands[0].place, ((value & mask) >> shift).into(), false);

@@ -4,7 +4,7 @@ use std::array;
 
 use super::bits::low_mask;
 use super::{Table, lanewise};
-use crate::isa::{Access, Instruction, M0};
+use crate::isa::{Access, Instruction, M0, Part};
 use crate::machine::lanes::each_lane;
 use crate::machine::{Bus, Fault, Kind, Step, Wave};
 
@@ -27,6 +27,17 @@ const LANES: Table = table! { Plain;
     "v_movreld_b32" => |wave, _, instruction| indexed_move(wave, instruction, DESTINATION),
     "v_movrelsd_b32" => |wave, _, instruction| indexed_move(wave, instruction, SOURCE | DESTINATION),
     "v_swap_b32" => swap,
+    "v_swap_b16" => swap_halves,
+    "v_permlane16_swap_b32" => swap_rows::<16>,
+    "v_permlane32_swap_b32" => swap_rows::<32>,
+    "v_permlane64_b32" => |wave, _, instruction| {
+        if wave.size == 64 {
+            let source = &wave.vector[instruction.operands[1].row()];
+            wave.result[0] = array::from_fn(|lane| source[lane ^ 32]);
+            wave.write_value(instruction, Kind::Word);
+        }
+        Ok(())
+    },
     "v_readfirstlane_b32" => |wave, _, instruction| {
         read_lane(wave, instruction, wave.exec().trailing_zeros())
     },
@@ -80,6 +91,32 @@ fn swap(wave: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
     let (a, b) = (instruction.operands[0].row(), instruction.operands[1].row());
     for lane in each_lane(wave.exec()) {
         (wave.vector[a][lane], wave.vector[b][lane]) = (wave.vector[b][lane], wave.vector[a][lane]);
+    }
+    Ok(())
+}
+
+fn swap_halves(wave: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
+    let ends = [0, 1]
+        .map(|index| instruction.operands[index])
+        .map(|it| (it.row(), it.part.unwrap_or(Part::LOW)));
+    for lane in each_lane(wave.exec()) {
+        let [a, b] = ends.map(|(row, part)| part.extract(wave.vector[row][lane], false));
+        for ((row, part), value) in ends.into_iter().zip([b, a]) {
+            wave.vector[row][lane] = wave.vector[row][lane] & !part.mask() | value << part.shift;
+        }
+    }
+    Ok(())
+}
+
+/// Swaps the odd rows of that many lanes in the first operand with the even ones in the second.
+fn swap_rows<const ROW: usize>(wave: &mut Wave, _: &mut Bus, instruction: &Instruction) -> Step {
+    let (a, b) = (instruction.operands[0].row(), instruction.operands[1].row());
+    let (firsts, seconds, exec) = (wave.vector[a], wave.vector[b], wave.exec());
+    for lane in each_lane(exec).filter(|lane| exec >> (lane ^ ROW) & 1 == 1) {
+        match lane & ROW {
+            0 => wave.vector[b][lane] = firsts[lane ^ ROW],
+            _ => wave.vector[a][lane] = seconds[lane ^ ROW],
+        }
     }
     Ok(())
 }

@@ -5,13 +5,13 @@
 //! correctly rounded quotient. Here that instruction divides, so no earlier step needs to scale.
 
 use std::f64::consts::TAU;
-use std::ops::Neg;
+use std::ops::{Add, Neg};
 
 use super::{Table, accumulating, lanewise, with_carry};
 use crate::machine::{Half, Value, flush_denormal};
 use crate::system::ldexp;
 
-pub(super) const TABLES: &[Table] = &[SINGLE, DOUBLE, HALF, ACCUMULATING, SCALING];
+pub(super) const TABLES: &[Table] = &[SINGLE, DOUBLE, HALF, ORDER, ACCUMULATING, SCALING];
 
 const SINGLE: Table = table! { Float, lanewise;
     "v_add_f32" => |a: f32, b: f32| a + b,
@@ -94,6 +94,26 @@ const HALF: Table = table! { Float, lanewise;
     "v_frexp_exp_i16_f16" => |Half(a)| split(a).1 as i16,
 };
 
+/// Those that came with gfx11, gfx12 and gfx950.
+const ORDER: Table = table! { Float, lanewise;
+    "v_minmax_f32" => |a: f32, b: f32, c: f32| max(min(a, b), c),
+    "v_maxmin_f32" => |a: f32, b: f32, c: f32| min(max(a, b), c),
+    "v_minmax_f16" => |Half(a), Half(b), Half(c)| Half(max(min(a, b), c)),
+    "v_maxmin_f16" => |Half(a), Half(b), Half(c)| Half(min(max(a, b), c)),
+    "v_minimum_f64" => minimum::<f64>,
+    "v_maximum_f64" => maximum::<f64>,
+    "v_minimum_f32" => minimum::<f32>,
+    "v_maximum_f32" => maximum::<f32>,
+    "v_minimum3_f32" => |a: f32, b: f32, c: f32| minimum(minimum(a, b), c),
+    "v_maximum3_f32" => |a: f32, b: f32, c: f32| maximum(maximum(a, b), c),
+    "v_minimummaximum_f32" => |a: f32, b: f32, c: f32| maximum(minimum(a, b), c),
+    "v_maximumminimum_f32" => |a: f32, b: f32, c: f32| minimum(maximum(a, b), c),
+    "v_minimum_f16" => |Half(a), Half(b)| Half(minimum(a, b)),
+    "v_maximum_f16" => |Half(a), Half(b)| Half(maximum(a, b)),
+    "v_minimum3_f16" => |Half(a), Half(b), Half(c)| Half(minimum(minimum(a, b), c)),
+    "v_maximum3_f16" => |Half(a), Half(b), Half(c)| Half(maximum(maximum(a, b), c)),
+};
+
 const ACCUMULATING: Table = table! { Float, accumulating;
     "v_fmac_f16" => fused_half,
     "v_fmac_f32" => f32::mul_add,
@@ -149,6 +169,17 @@ pub(super) fn min<T: Value + PartialOrd>(a: T, b: T) -> T {
 #[inline(always)]
 pub(super) fn max<T: Value + PartialOrd + Neg<Output = T>>(a: T, b: T) -> T {
     -min(-a, -b)
+}
+
+/// Like [`min`], but prefers a NaN.
+#[inline(always)]
+pub(super) fn minimum<T: Value + PartialOrd + Add<Output = T>>(a: T, b: T) -> T {
+    if a.partial_cmp(&b).is_none() { a + b } else { min(a, b) }
+}
+
+#[inline(always)]
+pub(super) fn maximum<T: Value + PartialOrd + Add<Output = T> + Neg<Output = T>>(a: T, b: T) -> T {
+    -minimum(-a, -b)
 }
 
 fn median(a: f64, b: f64, c: f64) -> f64 {

@@ -5,8 +5,10 @@ use super::bits::{
     subtract_with_borrow,
 };
 use super::{Table, lanewise, with_carry};
+use crate::machine::HalfBits;
 
-pub(super) const TABLES: &[Table] = &[ARITHMETIC, CARRIES, MULTIPLICATION, ORDER, BITS, SHORT];
+pub(super) const TABLES: &[Table] =
+    &[ARITHMETIC, CARRIES, MULTIPLICATION, ORDER, BITS, BY_TABLE, SHORT];
 
 const ARITHMETIC: Table = table! { Integer, lanewise;
     "v_mov_b64" => |a: u64| a,
@@ -72,6 +74,10 @@ const ORDER: Table = table! { Integer, lanewise;
     "v_min3_i32" => min3::<i32>,
     "v_max3_u32" => max3::<u32>,
     "v_max3_i32" => max3::<i32>,
+    "v_minmax_u32" => |a: u32, b: u32, c: u32| a.min(b).max(c),
+    "v_minmax_i32" => |a: i32, b: i32, c: i32| a.min(b).max(c),
+    "v_maxmin_u32" => |a: u32, b: u32, c: u32| a.max(b).min(c),
+    "v_maxmin_i32" => |a: i32, b: i32, c: i32| a.max(b).min(c),
     "v_med3_u32" => median::<u32>,
     "v_med3_i32" => median::<i32>,
 };
@@ -111,7 +117,24 @@ const BITS: Table = table! { Integer, lanewise;
     },
 };
 
+const BY_TABLE: Table = table! { Logic;
+    "v_bitop3_b32" => |wave, bus, instruction| {
+        let table = instruction.flags;
+        lanewise(wave, bus, instruction, move |a, b, c| look_up(table, [a, b, c]))
+    },
+    "v_bitop3_b16" => |wave, bus, instruction| {
+        let table = instruction.flags;
+        lanewise(wave, bus, instruction, move |a, b, c| look_up(table, [a, b, c]) as u16)
+    },
+};
+
 const SHORT: Table = table! { Integer, lanewise;
+    "v_mov_b16" => |a: HalfBits| a,
+    "v_cndmask_b16" => |a: HalfBits, b: HalfBits, chosen: bool| if chosen { b } else { a },
+    "v_not_b16" => |a: u16| !a,
+    "v_and_b16" => |a: u16, b: u16| a & b,
+    "v_or_b16" => |a: u16, b: u16| a | b,
+    "v_xor_b16" => |a: u16, b: u16| a ^ b,
     "v_add_u16" | "v_add_nc_u16" | "v_add_i16" | "v_add_nc_i16" => u16::wrapping_add,
     "v_sub_u16" | "v_sub_nc_u16" | "v_sub_i16" | "v_sub_nc_i16" => u16::wrapping_sub,
     "v_subrev_u16" => |a: u16, b: u16| b.wrapping_sub(a),
@@ -136,6 +159,15 @@ const SHORT: Table = table! { Integer, lanewise;
     "v_med3_u16" => median::<u16>,
     "v_med3_i16" => median::<i16>,
 };
+
+/// Each bit of the result is the table's at the index that the three sources' bits spell.
+#[inline(always)]
+fn look_up(table: u8, [a, b, c]: [u32; 3]) -> u32 {
+    let matches = |word: u32, bit: u32| word ^ (bit & 1).wrapping_sub(1);
+    let term = |index| matches(a, index >> 2) & matches(b, index >> 1) & matches(c, index);
+    (0..8)
+        .fold(0, |bits, index| bits | term(index) & (u32::from(table) >> index & 1).wrapping_neg())
+}
 
 fn u24(value: u32) -> u32 {
     value & 0xff_ffff

@@ -6,14 +6,24 @@ use crate::isa::{Access, Instruction, Part, Place, Rest};
 use crate::machine::lanes::{Lanes, each_lane, for_each_lane};
 use crate::machine::{Bus, Fault, Kind, Step, Wave};
 
-pub(super) const TABLES: &[Table] = &[SCALAR, LOADS, SHORT_LOADS, STORES, HIGH_STORES, PAIRS];
+pub(super) const TABLES: &[Table] =
+    &[SCALAR, SHORT_SCALAR, LOADS, SHORT_LOADS, STORES, HIGH_STORES, PAIRS];
 
 const SCALAR: Table = table! { Memory, scalar_load;
     "s_load_dword" => 1,
     "s_load_dwordx2" => 2,
+    "s_load_dwordx3" => 3,
     "s_load_dwordx4" => 4,
     "s_load_dwordx8" => 8,
     "s_load_dwordx16" => 16,
+};
+
+/// The bits, and whether they have a sign.
+const SHORT_SCALAR: Table = table! { Memory, scalar_load_short;
+    "s_load_ubyte" => (8, false),
+    "s_load_sbyte" => (8, true),
+    "s_load_ushort" => (16, false),
+    "s_load_sshort" => (16, true),
 };
 
 const LOADS: Table = table! { Memory, load;
@@ -66,14 +76,31 @@ const PAIRS: Table = table! { Memory;
 /// One load in this many lets another wave run.
 const YIELD_PERIOD: usize = 2;
 
-fn scalar_load(wave: &mut Wave, bus: &mut Bus, instruction: &Instruction, words: usize) -> Step {
-    let [destination, base, offset, ..] = &instruction.operands;
+fn scalar_address(wave: &Wave, instruction: &Instruction) -> u64 {
+    let [_, base, offset, ..] = &instruction.operands;
     let offset = match offset.place {
         Place::Constant(_) => i64::from(wave.word(offset) as i32),
         _ => wave.word(offset).into(),
     };
     let offset = offset + i64::from(instruction.access.offsets[0]);
-    let address = wave.uniform(base, Kind::Wide).wrapping_add_signed(offset) & !3;
+    wave.uniform(base, Kind::Wide).wrapping_add_signed(offset)
+}
+
+fn scalar_load_short(
+    wave: &mut Wave,
+    bus: &mut Bus,
+    instruction: &Instruction,
+    (bits, signed): (u8, bool),
+) -> Step {
+    let shift = (scalar_address(wave, instruction) % 4 * 8) as u8 & !(bits - 1);
+    let step = scalar_load(wave, bus, instruction, 1);
+    let value = Part { shift, bits }.extract(wave.word(&instruction.operands[0]), signed);
+    wave.set_scalar(instruction.operands[0].place, value.into(), false);
+    step
+}
+
+fn scalar_load(wave: &mut Wave, bus: &mut Bus, instruction: &Instruction, words: usize) -> Step {
+    let (destination, address) = (&instruction.operands[0], scalar_address(wave, instruction) & !3);
     let (start, bytes) = bus.memory.around(address, bus.viewer);
     let available = &bytes[(address - start) as usize..];
     // The compiler rounds these loads up to a whole aligned block, so only the start must be valid.

@@ -28,11 +28,15 @@ mod cross_lane;
 mod float;
 mod integer;
 mod load_store;
+mod matrix;
 mod packed;
 mod scalar;
+mod scalar_float;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
+
+pub use matrix::multiply;
 
 use crate::isa::{Form, Handler, Instruction};
 use crate::machine::{Bus, Fault, Operation, Output, Step, Wave};
@@ -53,6 +57,7 @@ const UNITS: &[&[Table]] = &[
     load_store::TABLES,
     packed::TABLES,
     scalar::TABLES,
+    scalar_float::TABLES,
 ];
 
 pub fn find(name: &str) -> Option<(Form, Handler)> {
@@ -73,6 +78,22 @@ pub fn find(name: &str) -> Option<(Form, Handler)> {
 
 pub fn unsupported(_: &mut Wave, _: &mut Bus, _: &Instruction) -> Step {
     Err(Fault::Unsupported.into())
+}
+
+pub fn nothing(_: &mut Wave, _: &mut Bus, _: &Instruction) -> Step {
+    Ok(())
+}
+
+/// Each of a pair reads its sources before either writes.
+pub fn both(wave: &mut Wave, bus: &mut Bus, instruction: &Instruction) -> Step {
+    let [first, second] = instruction.pair.as_deref().expect("decoding gives it both");
+    let row = first.operands[0].row();
+    let mut other = wave.vector[row];
+    (first.run)(wave, bus, first)?;
+    std::mem::swap(&mut wave.vector[row], &mut other);
+    (second.run)(wave, bus, second)?;
+    wave.vector[row] = other;
+    Ok(())
 }
 
 /// The shape of most vector instructions: `destination, a, b, c`.

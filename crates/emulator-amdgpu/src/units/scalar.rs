@@ -22,6 +22,9 @@ const ARITHMETIC: Table = table! { Plain, scalar;
     "s_sub_i32" => i32::overflowing_sub,
     "s_addc_u32" => add_with_carry,
     "s_subb_u32" => subtract_with_borrow,
+    "s_add_nc_u64" => u64::wrapping_add,
+    "s_sub_nc_u64" => u64::wrapping_sub,
+    "s_mul_u64" => u64::wrapping_mul,
     "s_mul_i32" => i32::wrapping_mul,
     "s_mul_hi_u32" => mul_high_unsigned,
     "s_mul_hi_i32" => mul_high_signed,
@@ -91,6 +94,7 @@ const BITS: Table = table! { Plain, scalar;
     "s_flbit_i32_i64" => |a: i64| found((a ^ a >> 63).leading_zeros(), 64),
     "s_pack_ll_b32_b16" => join,
     "s_pack_lh_b32_b16" => |a: u16, b: u32| join(a, (b >> 16) as u16),
+    "s_pack_hl_b32_b16" => |a: u32, b: u16| join((a >> 16) as u16, b),
     "s_pack_hh_b32_b16" => |a: u32, b: u32| join((a >> 16) as u16, (b >> 16) as u16),
 };
 
@@ -146,14 +150,14 @@ fn shift_and_add<const BY: u32>(a: u32, b: u32) -> (u32, bool) {
     (sum as u32, sum >> 32 != 0)
 }
 
-fn scalar<S>(
+pub(super) fn scalar<S>(
     wave: &mut Wave,
     _: &mut Bus,
     instruction: &Instruction,
     operation: impl Operation<S>,
 ) -> Step {
-    let [destination, a, b, ..] = &instruction.operands;
-    apply(wave, destination, [a, b, b], operation)
+    let [destination, a, b, c, _] = &instruction.operands;
+    apply(wave, destination, [a, b, c], operation)
 }
 
 /// The first operand is a source, and also the destination if there is a value.
@@ -168,7 +172,7 @@ pub(super) fn in_place<S>(
 }
 
 #[inline(always)]
-fn apply<S, F: Operation<S>>(
+pub(super) fn apply<S, F: Operation<S>>(
     wave: &mut Wave,
     destination: &Operand,
     sources: [&Operand; 3],
