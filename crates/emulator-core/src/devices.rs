@@ -201,7 +201,10 @@ impl<L: Clone> Core<L> {
         if pointer.is_null() || size == 0 || size > CAPACITY {
             return Err(Error::InvalidValue);
         }
-        self.memory.register(pointer, size).map(drop).ok_or(Error::HostMemoryAlreadyRegistered)
+        self.memory
+            .register(pointer, size, Owner::Registered)
+            .map(drop)
+            .ok_or(Error::HostMemoryAlreadyRegistered)
     }
 
     pub fn unregister_host_memory(&mut self, address: u64) -> Result {

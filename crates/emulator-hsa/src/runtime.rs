@@ -28,6 +28,8 @@ pub struct Runtime {
     pub allocations: BTreeMap<u64, PoolKind>,
     /// For each locked address of the host: how often it is locked, and where devices see it.
     pub locks: BTreeMap<u64, (usize, Vec<u64>)>,
+    /// The advice on each range of shared virtual memory, by its start.
+    pub shared: BTreeMap<u64, BTreeMap<u64, u64>>,
     pub readers: BTreeMap<u64, Arc<[u8]>>,
     pub executables: BTreeMap<u64, Executable>,
     /// By their addresses.
@@ -71,6 +73,7 @@ impl Runtime {
             users: 0,
             allocations: BTreeMap::new(),
             locks: BTreeMap::new(),
+            shared: BTreeMap::new(),
             readers: BTreeMap::new(),
             executables: BTreeMap::new(),
             queues: BTreeMap::new(),

@@ -35,6 +35,8 @@ pub enum Owner {
     Registered,
     /// The same through HSA, where ranges may overlap.
     Locked,
+    /// The same as shared virtual memory, which the program may since have unmapped.
+    Shared,
 }
 
 impl Owner {
@@ -146,9 +148,9 @@ impl Memory {
     }
 
     /// Fails if any of the bytes is known already.
-    pub fn register(&mut self, pointer: Pointer, size: usize) -> Option<u64> {
+    pub fn register(&mut self, pointer: Pointer, size: usize, owner: Owner) -> Option<u64> {
         let (start, block) = (pointer.address(), pointer.block(size));
-        let region = Region { start, owner: Owner::Registered, block };
+        let region = Region { start, owner, block };
         (!self.overlaps(start, size)).then(|| self.insert(region))
     }
 
@@ -241,7 +243,10 @@ impl Memory {
             {
                 None
             }
-            Some(region) if region.owner == Owner::Locked && region.start == region.host() => {
+            Some(region)
+                if matches!(region.owner, Owner::Locked | Owner::Shared)
+                    && region.start == region.host() =>
+            {
                 Some(pointer.block(size))
             }
             Some(region) => region.block.lend((address - region.start) as usize, size),

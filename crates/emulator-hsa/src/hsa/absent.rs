@@ -34,8 +34,6 @@ unsupported! {
     "memory that is shared with other processes": hsa_amd_interop_map_buffer
         hsa_amd_interop_unmap_buffer hsa_amd_ipc_memory_attach hsa_amd_ipc_memory_create
         hsa_amd_ipc_memory_detach hsa_amd_portable_export_dmabuf hsa_amd_portable_close_dmabuf;
-    "migration of pages": hsa_amd_svm_attributes_get hsa_amd_svm_attributes_set
-        hsa_amd_svm_prefetch_async;
     "management of virtual memory": hsa_amd_vmem_address_free hsa_amd_vmem_address_reserve
         hsa_amd_vmem_address_reserve_align hsa_amd_vmem_export_shareable_handle
         hsa_amd_vmem_get_access hsa_amd_vmem_handle_create hsa_amd_vmem_handle_release

@@ -31,7 +31,7 @@ fn copy(runtime: &mut Runtime, to: Pointer, from: Pointer, size: usize) -> Resul
     }
 }
 
-fn submit(
+pub(super) fn submit(
     dependencies: Vec<Signal>,
     completion: Signal,
     work: impl FnOnce(&mut Runtime) -> Result + Send + 'static,

@@ -22,6 +22,7 @@ mod pools;
 mod queues;
 mod signals;
 mod start;
+mod svm;
 mod symbols;
 
 use std::slice;

@@ -39,7 +39,8 @@ export! {
             5 => answer.put(0u32),                   // ENDIANNESS: little
             6 => answer.put(1u32),                   // MACHINE_MODEL: large
             7 => answer.put([0u8; 128]),             // EXTENSIONS
-            0x201..=0x206 => answer.put(false),      // SVM, MWAITX, DMA-BUF, virtual memory, XNACK
+            0x201 => answer.put(true),               // SVM_SUPPORTED
+            0x202..=0x206 => answer.put(false),      // SVM by default, virtual memory, XNACK
             0x207 | 0x208 => answer.put(1u16),       // EXT_VERSION_MAJOR, EXT_VERSION_MINOR
             _ => Err(Status::INVALID_ARGUMENT),
         })
