@@ -20,7 +20,6 @@ pub struct Runtime {
     /// The runtime above has the streams and the graphs, so ours stay empty.
     pub core: Core<()>,
     pub seed: u64,
-    pub hides_images: bool,
     /// One for each device.
     pub targets: Vec<Target>,
     /// Calls of `hsa_init`, less those of `hsa_shut_down`.
@@ -56,8 +55,10 @@ pub fn with<T>(work: impl FnOnce(&mut Runtime) -> Result<T>) -> Result<T> {
 
 impl Runtime {
     fn new(settings: Settings) -> Self {
-        if !settings.failures.is_empty() {
-            system::warn("LANECOUNT_EMULATOR_FAIL has no effect on AMD's own libraries");
+        if !settings.failures.is_empty() || settings.strict_symbols {
+            system::warn(
+                "LANECOUNT_EMULATOR_FAIL and _STRICT_SYMBOLS have no effect on AMD's own HIP",
+            );
         }
         let program = std::cell::LazyCell::new(Target::of_program);
         let target = |name: Option<&str>| match (name.and_then(Arch::from_name), *program) {
@@ -67,7 +68,6 @@ impl Runtime {
         };
         Self {
             seed: settings.seed,
-            hides_images: settings.strict_symbols,
             targets: settings.devices.iter().map(|device| target(device.arch)).collect(),
             core: Core::new(Settings { strict_symbols: false, ..settings }),
             users: 0,

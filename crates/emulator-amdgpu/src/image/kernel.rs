@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rmpv::Value;
 
+const PRELOAD_PROLOGUE: u64 = 256;
+
 pub struct Kernel {
     pub name: String,
     /// Where its first instruction lies in the image.
@@ -62,6 +64,10 @@ impl Kernel {
             max_group_size: number(metadata, ".max_flat_workgroup_size")?,
             vector_registers: number(metadata, ".vgpr_count")?,
         };
+        // What comes before serves firmware that cannot preload arguments.
+        if !kernel.descriptor.preloaded_arguments().is_empty() {
+            kernel.entry += PRELOAD_PROLOGUE;
+        }
         for entry in metadata[".args"].as_array().into_iter().flatten() {
             let (offset, size) = (number(entry, ".offset")?, number(entry, ".size")?);
             let argument = Argument { offset: offset as usize, size: size as usize };

@@ -137,8 +137,8 @@ pub fn read_modify_write(bytes: &mut [u8], contended: bool, change: impl Fn(u64)
         [_] if is_atomic => unsafe { AtomicU32::from_ptr(start.cast()) }
             .update(SeqCst, SeqCst, |old| change(old.into()) as u32)
             .into(),
-        // SAFETY: as above.
         [_, _] if is_atomic => {
+            // SAFETY: as above.
             unsafe { AtomicU64::from_ptr(start.cast()) }.update(SeqCst, SeqCst, change)
         }
         words => {

@@ -37,11 +37,8 @@ fn lock(runtime: &mut Runtime, start: Pointer, size: usize) -> Result<u64> {
 
 /// `hsa_amd_pointer_info_t`, less its own size in the low half of the first word.
 fn describe(runtime: &Runtime, address: u64) -> ([u64; 7], Agent) {
-    let is_hidden = |owner| match owner {
-        Owner::Image(_) => runtime.hides_images,
-        _ => owner == Owner::Shared,
-    };
-    let Some(region) = runtime.core.memory.find(address).filter(|it| !is_hidden(it.owner)) else {
+    let Some(region) = runtime.core.memory.find(address).filter(|it| it.owner != Owner::Shared)
+    else {
         return ([UNKNOWN << 32, 0, 0, 0, 0, 0, 0], Agent::default());
     };
     let (kind, host) = match region.owner {
