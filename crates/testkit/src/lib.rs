@@ -7,6 +7,9 @@ use std::process::{Command, Output};
 
 const DEBIAN_DEVICE_LIBS: &str = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
 
+/// The supported releases that Debian 12 lacks.
+pub const CONDA_CLANGS: [u32; 4] = [18, 20, 21, 23];
+
 /// A compiler with the flags that make it build device code on Debian 12.
 #[derive(Clone, Debug)]
 pub struct Compiler {
@@ -26,22 +29,24 @@ impl Compiler {
     }
 
     /// A HIP compiler that links against AMD's HIP 6. `None` if that is not installed.
-    pub fn on_real_hip(self) -> Option<Self> {
+    pub fn on_real_hip(mut self) -> Option<Self> {
         let folder = rocm_dir()?.join("lib");
         let link = vec![
-            "-no-hip-rt".into(),
             format!("-Wl,{}", folder.join("libamdhip64.so").display()),
             format!("-Wl,-rpath,{},--disable-new-dtags,--allow-shlib-undefined", folder.display()),
         ];
+        let flags = ["--start-no-unused-arguments", "-no-hip-rt", "--end-no-unused-arguments"];
+        self.compile.splice(..0, flags.map(String::from));
         Some(Self { link, ..self })
     }
 
-    /// One of clang 22's configurations for clang 19, 22 or 23. `None` if that is not installed.
+    /// One of clang 22's configurations for a clang from 18 to 23. `None` if that is not installed.
     pub fn in_release(&self, release: u32) -> Option<Self> {
         let mut other = self.clone();
-        if release == 23 {
+        if CONDA_CLANGS.contains(&release) {
             // It comes without LLVM's other tools, and looks for HIP's library where Debian has none.
-            other.program = clang_23()?.with_file_name("clang++-23");
+            other.program = tools_dir().join(format!("clang{release}/bin/clang-{release}"));
+            other.compile.insert(0, "--driver-mode=g++".into());
             let tools = format!("-B{}", llvm_tool("").display());
             other.compile.splice(..0, ["--no-offload-new-driver".into(), tools]);
             other.link.extend(self.compile.ends_with(&["hip".into()]).then(|| "-no-hip-rt".into()));
@@ -143,7 +148,7 @@ pub fn hip_clang(arch: &str) -> Option<Compiler> {
     if is_on_real_hip() { compiler.on_real_hip() } else { Some(compiler) }
 }
 
-/// With this set, [`hip_clang`] links against AMD's HIP 6, and whoever sets it preloads our HSA.
+/// With this set, [`hip_clang`] links against AMD's HIP 6, which needs our HSA preloaded.
 pub const ON_REAL_HIP: &str = "LANECOUNT_TEST_ON_REAL_HIP";
 
 pub fn is_on_real_hip() -> bool {

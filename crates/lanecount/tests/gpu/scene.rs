@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use lanecount_testkit::{Compiler, not_installed, stdout_of, succeed};
+use lanecount_testkit::{Compiler, is_on_real_hip, not_installed, stdout_of, succeed};
 use tempfile::TempDir;
 
 use crate::report::Report;
@@ -84,6 +84,11 @@ impl Scene {
         !self.route.is_cuda() || !(is_for_bundle() || Path::new("/dev/nvidiactl").exists())
     }
 
+    /// Only our own HIP can be made to fail, and has no threads.
+    pub fn is_on_vendors_runtime(&self) -> bool {
+        self.route.is_cuda() || is_on_real_hip()
+    }
+
     pub fn has_option(&self, value: &str) -> bool {
         self.options.split_whitespace().any(|word| word == value)
     }
@@ -143,6 +148,9 @@ impl Scene {
         command.env("LLVM_PROFILE_FILE", profiles.join("host.profraw"));
         if self.is_emulated() {
             command.env("LD_LIBRARY_PATH", emulator_dir());
+        }
+        if is_on_real_hip() {
+            command.env("LD_PRELOAD", "liblanecount_hsa.so");
         }
         Ok(Launch { command, words: vec![program.to_string_lossy().into()], profiles })
     }

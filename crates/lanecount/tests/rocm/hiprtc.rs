@@ -8,7 +8,7 @@ use crate::project::{Project, real_hip, whole};
 fn kernels_are_counted_in_both_modes_and_from_the_programs_own_cache() {
     let (Some(hip), project) = (real_hip("gfx90a"), Project::new()) else { return };
     let mut build = project.command("g++", "-D__HIP_PLATFORM_AMD__ -std=c++17 compiler.cpp -o app");
-    succeed(build.arg(rocm_dir().unwrap().join("lib/libhiprtc.so")).args(&hip.link[1..]));
+    succeed(build.arg(rocm_dir().unwrap().join("lib/libhiprtc.so")).args(&hip.link));
     let run = |words: &str| {
         let mut run = project.emulate(&format!("--jit {words}"));
         assert_eq!(whole(run.env("XDG_CACHE_HOME", project.path("cache"))), "2\n2\n");
