@@ -23,8 +23,9 @@ pub fn with_counts(life: &Life) -> Outcome {
         ("launch_in_exit_handler", "", Some(0), None),
     ];
     let by_signal = SIGNALS.map(|(word, signal)| ("signal", word, None, Some(signal)));
-    // CUDA's own threads never end.
-    let by_thread = (!life.scene.route.is_cuda()).then_some(("thread_exit", "", Some(0), None));
+    // The vendors' own threads never end.
+    let by_thread =
+        (!life.scene.is_on_vendors_runtime()).then_some(("thread_exit", "", Some(0), None));
     for (story, word, code, signal) in stories.into_iter().chain(by_signal).chain(by_thread) {
         let Run { output, profiles } = life.story(story)?.arg(word).finish();
         let status = (output.status.code(), output.status.signal());

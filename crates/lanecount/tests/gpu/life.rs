@@ -122,7 +122,7 @@ fn file_names(life: &Life) -> Outcome {
 
 fn many_processes(life: &Life) -> Outcome {
     // Each process takes half a gigabyte of a real GPU's memory.
-    let processes = if life.scene.route.is_cuda() { 8 } else { 64 };
+    let processes = if life.scene.is_on_vendors_runtime() { 8 } else { 64 };
     let mut launchers = vec![format!("seq {processes} | xargs -P0 -I. \"$0\" launch")];
     if !life.scene.route.is_cuda() {
         launchers.push(format!("mpirun.mpich -launcher fork -n {processes} \"$0\" launch"));
@@ -181,7 +181,7 @@ fn devices(life: &Life) -> Outcome {
 
 /// The story's own calls come before the numbered ones.
 fn failing_calls(life: &Life) -> Outcome {
-    if life.scene.route.is_cuda() {
+    if life.scene.is_on_vendors_runtime() {
         return Ok(());
     }
     let calls = [
@@ -230,7 +230,7 @@ fn crashes(scene: &Scene) -> Outcome {
         assert_eq!(ran, [true, story == "trap", false, false], "{story}: {:?}", run.output);
         assert_eq!(report.line("work")["lanes"] == 64, story == "launch", "{story}");
     }
-    if !scene.route.is_cuda() {
+    if !scene.is_on_vendors_runtime() {
         let run = life.story("launch")?.env("LANECOUNT_EMULATOR_FAIL", "hipHostRegister").finish();
         assert!(run.output.status.success() && warnings(&run).len() == 1, "{:?}", run.output);
         assert_eq!(lanes(&run.profiles), Some(64));

@@ -148,7 +148,7 @@ fn module(scene: &Scene) -> Outcome {
     let report = scene.verify(scene.start(&program)?.arg(image.display()));
     assert_eq!(report.0["optimised"], true);
     scene.verify(scene.start(&program)?.arg(image.display()).arg("in threads"));
-    if !scene.route.is_cuda() {
+    if !scene.is_on_vendors_runtime() {
         let launch = scene.start(&program)?.arg(image.display());
         crate::life::assert_survives(launch, "hipModuleGetGlobal");
     }
