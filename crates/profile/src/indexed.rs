@@ -7,6 +7,8 @@ pub(crate) const HASH_MD5: u64 = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
+    /// Read by LLVM 18 and later. It has no names of vtables.
+    V11 = 11,
     /// Read by LLVM 19 and later. It has the layout of the next.
     V12 = 12,
     /// Read by LLVM 22 and 23.

@@ -14,13 +14,13 @@ pub(super) fn read(file: &[u8]) -> Result<Profile, FormatError> {
     let mut cursor = Cursor::new(file);
     let mut field = || cursor.u64("the header");
     let (_magic, word) = (field()?, field()?);
-    FormatError::check_version("indexed profile", word as u32, 12..=14)?;
-    // Versions 12 and 13 are laid out alike.
+    FormatError::check_version("indexed profile", word as u32, 11..=14)?;
+    // The records of versions 11 to 13 are laid out alike.
     let version = if word as u32 == 14 { Version::V14 } else { Version::V13 };
     let flags = supported_flags(word)?;
     let (_unused, hash_type, table_at) = (field()?, field()?, field()?);
     let (_memory_at, binary_ids_at) = (field()?, field()?);
-    let (_temporal_at, vtable_names_at) = (field()?, field()?);
+    let (_temporal_at, vtable_names_at) = (field()?, if word as u32 > 11 { field()? } else { 0 });
     if hash_type != HASH_MD5 {
         return Err(FormatError::damaged(24, format!("there is no hash type {hash_type}")));
     }
@@ -125,7 +125,7 @@ fn read_record(name: &[u8], data: &mut Cursor, version: Version) -> Result<Recor
     record.counts = data.take_array(counters, 8, "the counters")?.words().collect();
     let bitmap_bytes = data.u64("a bitmap")?;
     match version {
-        Version::V12 | Version::V13 => {
+        Version::V11 | Version::V12 | Version::V13 => {
             let words = data.take_array(bitmap_bytes, 8, "a bitmap")?.words();
             record.bitmap = words.map(|word| word as u8).collect();
         }

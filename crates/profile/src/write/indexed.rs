@@ -15,7 +15,8 @@ const VTABLE_NAMES_FIELD: usize = 64;
 pub(super) fn write(profile: &Profile, version: Version) -> Vec<u8> {
     let mut out = Vec::new();
     out.put_words(&[MAGIC, profile.flags.version_word(version as u32), 0, HASH_MD5]);
-    out.put_words(&[0; 5]);
+    let has_vtables = version > Version::V11;
+    out.put_words(&[0; 5][..4 + usize::from(has_vtables)]);
 
     let summary_of = |context_sensitive: bool| {
         let records = profile.records.iter();
@@ -30,7 +31,10 @@ pub(super) fn write(profile: &Profile, version: Version) -> Vec<u8> {
     for (field, section) in [
         (BINARY_IDS_FIELD, binary_id_section(&profile.binary_ids)),
         (VTABLE_NAMES_FIELD, name_section(&profile.vtable_names)),
-    ] {
+    ]
+    .into_iter()
+    .take(1 + usize::from(has_vtables))
+    {
         point_here(&mut out, field);
         out.put_u64(section.len() as u64);
         out.put_padded(&section);
@@ -114,7 +118,7 @@ fn encode_entry<'a>(
         out.put_words(&record.counts);
         out.put_u64(record.bitmap.len() as u64);
         match version {
-            Version::V12 | Version::V13 => {
+            Version::V11 | Version::V12 | Version::V13 => {
                 record.bitmap.iter().for_each(|&byte| out.put_u64(byte.into()))
             }
             Version::V14 => {

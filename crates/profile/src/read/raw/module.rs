@@ -9,6 +9,8 @@ use crate::read::{FormatError, supported_flags};
 /// The profile of one executable or shared library. A file may hold several, one after another.
 pub(crate) struct Module<'a> {
     pub version: Version,
+    /// Version 9, of clang 18, is version 10 without them.
+    knows_vtables: bool,
     pub flags: Flags,
     /// The bytes that the module takes in the file.
     pub size: usize,
@@ -73,8 +75,8 @@ impl<'a> Module<'a> {
             return Err(start.damaged("what follows a profile here is not another profile"));
         }
         let word = field()?;
-        FormatError::check_version("raw profile", word as u32, 10..=11)?;
-        let version = if word as u32 == 10 { Version::V10 } else { Version::V11 };
+        FormatError::check_version("raw profile", word as u32, 9..=11)?;
+        let (version, knows_vtables) = (Version::of_word(word), word as u32 > 9);
         let flags = supported_flags(word)?;
         let (binary_ids, records) = (field()?, field()?);
         let (before_counters, counters, after_counters) = (field()?, field()?, field()?);
@@ -84,7 +86,8 @@ impl<'a> Module<'a> {
             Version::V11 => (field()?, field()?, field()?),
         };
         let (names, counters_delta, bitmap_delta) = (field()?, field()?, field()?);
-        let (_names_address, vtables, vtable_names) = (field()?, field()?, field()?);
+        let _names_address = field()?;
+        let (vtables, vtable_names) = if knows_vtables { (field()?, field()?) } else { (0, 0) };
         let _last_value_kind = field()?;
 
         let binary_ids = file.take(binary_ids, "the binary ids")?;
@@ -101,6 +104,7 @@ impl<'a> Module<'a> {
         file.take(after_uniform, "the padding after the uniform counters")?;
         let mut module = Self {
             version,
+            knows_vtables,
             flags,
             size: 0,
             name_limit: 0,
@@ -158,7 +162,7 @@ impl<'a> Module<'a> {
         // Version 11 puts one more pointer before the last five words.
         let tail = words.len() - 5;
         let (counters, first_sites) = (word(tail + 3) as u32, word(tail + 3) >> 32);
-        let last = word(tail + 4);
+        let last = word(tail + 4) << if self.knows_vtables { 0 } else { 32 };
         let (vtable_sites, wave_size) = (last as u16, (last >> 16) as u16);
         let bitmap_bytes = (last >> 32) as u32;
         let has_uniform = !self.uniform.data.is_empty();
