@@ -9,13 +9,15 @@ use crate::syntax::{Module, escape};
 use crate::target::Family;
 
 const VERSION: &str = "@__llvm_profile_raw_version";
+const OLDEST_VERSION: u64 = 10;
 
 /// Defines the version word, and returns it. Only IR instrumentation brings one of its own, which
 /// wins over the weak default of other units.
 pub fn define_version(module: &mut Module, family: Family, default: u32) -> u64 {
     let own = module.definition(VERSION).and_then(|word| integer(word.after("i64")?));
     module.remove_variables(&HashSet::from([VERSION.into()]));
-    let word = own.unwrap_or(default.into());
+    // Clang 18 says 9, which differs from what we write only in the host's records.
+    let word = own.map_or(default.into(), |own| own.max(own >> 32 << 32 | OLDEST_VERSION));
     // PTX has no comdats, so only weak symbols can be defined by several units.
     module.link(&match (own, family) {
         (Some(_), Family::Amdgpu) => {

@@ -47,8 +47,11 @@ impl Compiler {
             // It comes without LLVM's other tools, and looks for HIP's library where Debian has none.
             other.program = tools_dir().join(format!("clang{release}/bin/clang-{release}"));
             other.compile.insert(0, "--driver-mode=g++".into());
-            let tools = format!("-B{}", llvm_tool("").display());
+            let tools = format!("-B/usr/lib/llvm-{}/bin", if release < 21 { 19 } else { 22 });
             other.compile.splice(..0, ["--no-offload-new-driver".into(), tools]);
+            // Those before 21 look for headers and libraries in conda's own places.
+            let debian = "--no-default-config --target=x86_64-linux-gnu --gcc-toolchain=/usr --rocm-path=/usr";
+            other.compile.splice(..0, debian.split(' ').filter(|_| release < 21).map(String::from));
             other.link.extend(self.compile.ends_with(&["hip".into()]).then(|| "-no-hip-rt".into()));
         } else {
             other.program = format!("/usr/lib/llvm-{release}/bin/clang++").into();

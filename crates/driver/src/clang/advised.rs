@@ -104,7 +104,7 @@ impl Build<'_> {
         self.transcript.warn_stale(cc1.input, &stale);
 
         let path = self.scratch.join("use.profdata");
-        fs_err::write(&path, profile.to_bytes(Format::Indexed(cc1.indexed_version())))?;
+        fs_err::write(&path, profile.to_bytes(Format::Indexed(Cc1::indexed_version(cc1.job))))?;
         let flags = [self.use_flags(cc1, &path)?, QUIET.map(String::from).into()].concat();
         let mut job = match is_device && openmp::is_device(cc1.job) {
             true => openmp::weighted(cc1, flags, self.scratch, &mut self.transcript)?,

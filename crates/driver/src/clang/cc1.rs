@@ -25,6 +25,10 @@ pub fn is_for_gpu(job: &Job) -> bool {
     job.has("-cc1") && job.value("-triple").is_some_and(|triple| Family::of_triple(triple).is_ok())
 }
 
+pub fn release(job: &Job) -> Option<u32> {
+    job.value("-resource-dir")?.rsplit('/').next()?.parse().ok()
+}
+
 /// Keeps what uses a profile.
 pub fn without_instrumentation(job: Job) -> Job {
     let prefixes = [
@@ -113,20 +117,17 @@ impl<'a> Cc1<'a> {
 
     /// The one that this clang's own `llvm-profdata` reads.
     pub fn raw_version(&self) -> u32 {
-        if self.release().is_some_and(|release| release >= 23) { 11 } else { 10 }
+        if release(self.job).is_some_and(|release| release >= 23) { 11 } else { 10 }
     }
 
     /// The newest that it reads.
-    pub fn indexed_version(&self) -> indexed::Version {
-        match self.release() {
+    pub fn indexed_version(job: &Job) -> indexed::Version {
+        match release(job) {
             Some(23..) => indexed::Version::V14,
             Some(22) | None => indexed::Version::V13,
-            Some(_) => indexed::Version::V12,
+            Some(19..) => indexed::Version::V12,
+            Some(_) => indexed::Version::V11,
         }
-    }
-
-    fn release(&self) -> Option<u32> {
-        self.job.value("-resource-dir")?.rsplit('/').next()?.parse().ok()
     }
 
     pub fn cuda_dir(&self) -> Option<&Path> {

@@ -10,6 +10,7 @@ mod host;
 mod listing;
 mod mcdc;
 mod openmp;
+mod readable;
 mod release;
 mod windows_host;
 
@@ -101,6 +102,7 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         || listing.jobs.iter().any(|job| {
             windows_host::needs_handles(job) || gaps::reason(job, &listing.jobs).is_some()
         })
+        || listing.jobs.iter().any(|job| readable::too_new(job).is_some())
         || (covers_host && listing.jobs.iter().any(host::is_countable));
     if let Some(link) = link {
         let is_absent =
@@ -160,6 +162,7 @@ impl Build<'_> {
             pending.iter().position(|job| is_device(job)).map(|index| pending.remove(index))
         {
             let job = self.own.for_device(job, self.options, self.is_cc1, self.scratch)?;
+            let job = readable::job(&job, self.scratch)?;
             let Some(cc1) = Cc1::of(&job).filter(Cc1::is_instrumented) else {
                 transcript.run(&cc1::without_instrumentation(job.clone()))?;
                 let uses = job.joined("-fprofile-instrument-use").is_some();
@@ -221,7 +224,8 @@ impl Build<'_> {
                         .then(|| lanecount_llvm::descriptor_symbol(unit));
                     let header = host_unit::header(descriptor.as_deref(), manifests);
                     if of_openmp.is_some() {
-                        transcript.run(&openmp::with_header(job, &header, self.scratch)?)?;
+                        let job = openmp::with_header(job, &header, self.scratch)?;
+                        self.run_on_host(&job, &mut transcript)?;
                     } else {
                         self.compile_host(job, &header, &mut transcript)?;
                     }
@@ -232,6 +236,7 @@ impl Build<'_> {
                 None => self.run_on_host(job, &mut transcript)?,
             }
         }
+        all.iter().try_for_each(|job| readable::mend_dependencies(job, self.scratch))?;
         Ok(transcript)
     }
 
@@ -247,6 +252,7 @@ impl Build<'_> {
 
     /// Runs any job but the device's. Where ours fail, LLVM's own counters still count the host.
     fn run_on_host(&self, job: &Job, transcript: &mut Transcript) -> Result<(), Failure> {
+        let job = &readable::job(job, self.scratch)?;
         if let Some((cc1, reason)) =
             Cc1::of(job).zip(gaps::reason(job, &self.listing.jobs)).filter(|_| !self.own.any)
         {

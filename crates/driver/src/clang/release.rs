@@ -1,5 +1,6 @@
 //! What depends on clang's release.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::listing::Listing;
@@ -7,7 +8,7 @@ use crate::error::Failure;
 use crate::job::Job;
 use crate::transcript::run_quietly;
 
-const TESTED: [u32; 3] = [19, 22, 23];
+const TESTED: RangeInclusive<u32> = 18..=23;
 /// The first that lowers counters for AMD GPUs to calls of a device runtime.
 const CALLS_A_RUNTIME: u32 = 23;
 const AMDGPU: &str = "amdgcn-amd-amdhsa";
@@ -19,13 +20,15 @@ pub const LEAST_LEVEL: &str = "-O1";
 
 pub fn warning(listing: &Listing) -> Option<String> {
     let release = listing.release.filter(|release| !TESTED.contains(release))?;
-    let tested = TESTED.map(|release| release.to_string()).join(", ");
-    Some(format!("trying clang {release}, though only these releases are tested: {tested}"))
+    let (first, last) = TESTED.into_inner();
+    let host =
+        if has_readable_profiles(listing) { "" } else { ", and its host code is not counted" };
+    Some(format!("trying clang {release}, though only {first} to {last} are tested{host}"))
 }
 
-/// Earlier releases write host profiles of a raw version below 10.
+/// Earlier releases write host profiles of a raw version below 9.
 pub fn has_readable_profiles(listing: &Listing) -> bool {
-    listing.release.is_none_or(|release| release >= 19)
+    listing.release.is_none_or(|release| release >= *TESTED.start())
 }
 
 /// What to append to a command that links relocatable device code, which clang may have

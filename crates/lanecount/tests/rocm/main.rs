@@ -5,3 +5,4 @@ mod hiprtc;
 mod hsa;
 mod openmp;
 mod project;
+mod releases;
