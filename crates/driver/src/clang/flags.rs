@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lanecount_profile::device::Mode;
 
-use super::cc1::without_instrumentation;
+use super::cc1::{release, without_instrumentation};
 use super::listing::Listing;
 use super::mcdc;
 use crate::error::Failure;
@@ -148,7 +148,7 @@ impl OwnFlags {
                 .iter()
                 .copied(),
             );
-        } else if is_nvptx && !is_cc1 {
+        } else if !is_cc1 && (is_nvptx || release(&job).is_some_and(|release| release < 21)) {
             let dropped = self.as_cc1_flags(&job, scratch)?;
             job = job.with(dropped);
         }
@@ -162,8 +162,8 @@ impl OwnFlags {
         Ok(if uses { using_safely(job) } else { job })
     }
 
-    /// The driver drops its profile flags from CUDA's device jobs. This asks it what it would have
-    /// made of them.
+    /// The driver drops its profile flags from CUDA's device jobs, and before 21 from HIP's. This
+    /// asks it what it would have made of them.
     fn as_cc1_flags(&self, device: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
         let applies = |scope: &str| scope == "device" || Some(scope) == device.value("-target-cpu");
         let flags = self.driver.iter().filter(|(scope, _)| scope.as_deref().is_none_or(applies));
