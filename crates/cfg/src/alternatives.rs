@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
 
-use crate::Graph;
+use crate::{ByNode, Graph, Node};
 
 /// A graph without the edges that close its loops.
 pub struct Forward {
     /// For each node, its place in an order in which all these edges lead forward.
-    place: Vec<usize>,
+    place: ByNode<usize>,
     /// By place.
     successors: Vec<Vec<usize>>,
 }
 
 impl Forward {
     pub fn of(graph: &Graph) -> Self {
-        let mut place = vec![0; graph.outside()];
-        let mut seen = vec![false; graph.outside()];
-        let mut unplaced = graph.outside();
-        for root in 0..graph.outside() {
+        let mut place = graph.by_node(0);
+        let mut seen = graph.by_node(false);
+        let mut unplaced = graph.nodes().len();
+        for root in graph.nodes() {
             let mut path = Vec::new();
             let mut next = Some(root);
             while next.is_some() || !path.is_empty() {
@@ -34,7 +34,8 @@ impl Forward {
             }
         }
         let mut successors = vec![Vec::new(); place.len()];
-        for (node, &from) in place.iter().enumerate() {
+        for node in graph.nodes() {
+            let from = place[node];
             successors[from]
                 .extend(graph.successors(node).map(|to| place[to]).filter(|&to| to > from));
         }
@@ -42,7 +43,7 @@ impl Forward {
     }
 
     /// Parts `nodes` into groups such that one pass through the code meets at most one group.
-    pub fn alternatives(&self, nodes: &[usize]) -> Vec<Vec<usize>> {
+    pub fn alternatives(&self, nodes: &[Node]) -> Vec<Vec<Node>> {
         let places = || nodes.iter().map(|&node| self.place[node]);
         let Some((first, last)) = places().min().zip(places().max()) else { return Vec::new() };
         let onward = |from: usize| {
@@ -63,7 +64,7 @@ impl Forward {
                 }
             }
         }
-        let mut members = BTreeMap::<usize, Vec<usize>>::new();
+        let mut members = BTreeMap::<usize, Vec<Node>>::new();
         for (&node, place) in nodes.iter().zip(places()) {
             members.entry(groups.find(place - first)).or_default().push(node);
         }
@@ -79,8 +80,8 @@ mod tests {
     fn the_arms_of_a_branch_in_a_loop_are_alternatives() {
         let successors = [vec![1], vec![2, 3], vec![4], vec![4], vec![1, 5], vec![]];
         let forward = Forward::of(&Graph::new(&successors, |_| false));
-        assert_eq!(forward.alternatives(&[2, 3]).len(), 2);
-        assert_eq!(forward.alternatives(&[2, 3, 5]), [[2, 3, 5]]);
-        assert_eq!(forward.alternatives(&[0, 2, 3]), [[0, 2, 3]]);
+        assert_eq!(forward.alternatives(&[2, 3].map(Node::new)).len(), 2);
+        assert_eq!(forward.alternatives(&[2, 3, 5].map(Node::new)), [[2, 3, 5]]);
+        assert_eq!(forward.alternatives(&[0, 2, 3].map(Node::new)), [[0, 2, 3]]);
     }
 }

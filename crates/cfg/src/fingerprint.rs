@@ -6,33 +6,35 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::Wrapping;
 
+use index_vec::IndexVec;
 use petgraph::unionfind::UnionFind;
 
-use crate::{Arithmetic, Flow, Graph};
+use crate::{Arithmetic, ByNode, EdgeId, Flow, Graph};
 
 /// Adds and subtracts as the count that it stands for does.
 pub type Fingerprint = Wrapping<u128>;
 
 #[derive(Clone, Debug)]
 pub struct Fingerprints {
-    pub nodes: Vec<Fingerprint>,
-    pub edges: Vec<Fingerprint>,
+    pub nodes: ByNode<Fingerprint>,
+    pub edges: IndexVec<EdgeId, Fingerprint>,
 }
 
 impl Fingerprints {
     pub fn of(graph: &Graph) -> Self {
         let mut flow = Flow::unknown(graph);
-        let mut tree = UnionFind::new(graph.outside() + 1);
-        for (index, edge) in graph.edges().iter().enumerate() {
-            if !tree.union(edge.from, edge.to) {
+        let mut tree = UnionFind::new(graph.nodes().len() + 1);
+        for (index, edge) in graph.edges().iter_enumerated() {
+            if !tree.union(edge.from.index(), edge.to.index()) {
                 flow.edges[index] = Some(Self::independent(("edge", index)));
             }
         }
         flow.solve(graph, &mut Modular);
-        let solved = |counts: Vec<Option<Fingerprint>>| {
-            counts.into_iter().collect::<Option<_>>().expect("a spanning tree's counts follow")
-        };
-        Self { nodes: solved(flow.nodes), edges: solved(flow.edges) }
+        let solved = |count: Option<Fingerprint>| count.expect("a spanning tree's counts follow");
+        Self {
+            nodes: flow.nodes.into_iter().map(solved).collect(),
+            edges: flow.edges.into_iter().map(solved).collect(),
+        }
     }
 
     /// The fingerprint of a count that no other determines. Equal names give equal results.

@@ -1,6 +1,8 @@
 //! Solves lane counts from those that are known: what enters a node leaves it.
 
-use crate::Graph;
+use index_vec::{IndexVec, index_vec};
+
+use crate::{ByNode, EdgeId, Graph, Node};
 
 /// What counts are made of: numbers, or expressions to be evaluated after the run.
 pub trait Arithmetic {
@@ -14,19 +16,19 @@ pub trait Arithmetic {
 /// The counts of a graph's nodes and edges, as far as they are known.
 #[derive(Clone, Debug)]
 pub struct Flow<V> {
-    pub nodes: Vec<Option<V>>,
-    pub edges: Vec<Option<V>>,
+    pub nodes: ByNode<Option<V>>,
+    pub edges: IndexVec<EdgeId, Option<V>>,
 }
 
 impl<V: Copy> Flow<V> {
     pub fn unknown(graph: &Graph) -> Self {
-        Self { nodes: vec![None; graph.outside() + 1], edges: vec![None; graph.edges().len()] }
+        Self { nodes: graph.by_node(None), edges: index_vec![None; graph.edges().len()] }
     }
 
     /// Fills in every count that follows, node by node, from the known ones.
     pub fn solve(&mut self, graph: &Graph, arithmetic: &mut impl Arithmetic<Value = V>) {
         // Counting each side's unknown edges keeps a huge switch linear.
-        let mut unknown_in = vec![0_usize; self.nodes.len()];
+        let mut unknown_in = graph.by_node(0_usize);
         let mut unknown_out = unknown_in.clone();
         for (edge, _) in graph.edges().iter().zip(&self.edges).filter(|(_, count)| count.is_none())
         {
@@ -34,7 +36,7 @@ impl<V: Copy> Flow<V> {
             unknown_in[edge.to] += 1;
         }
 
-        let mut pending: Vec<usize> = (0..self.nodes.len()).rev().collect();
+        let mut pending: Vec<Node> = self.nodes.indices().rev().collect();
         while let Some(node) = pending.pop() {
             let incoming = || graph.incoming(node).iter().copied();
             if self.nodes[node].is_none() && unknown_in[node] == 0 {
@@ -59,7 +61,7 @@ impl<V: Copy> Flow<V> {
 
     fn sum(
         &self,
-        edges: impl Iterator<Item = usize>,
+        edges: impl Iterator<Item = EdgeId>,
         arithmetic: &mut impl Arithmetic<Value = V>,
     ) -> V {
         let zero = arithmetic.zero();
@@ -71,10 +73,10 @@ impl<V: Copy> Flow<V> {
     /// Gives the one unknown edge of a side what the others leave of `total`, and returns it.
     fn solve_last(
         &mut self,
-        mut side: impl Iterator<Item = usize> + Clone,
+        mut side: impl Iterator<Item = EdgeId> + Clone,
         total: V,
         arithmetic: &mut impl Arithmetic<Value = V>,
-    ) -> usize {
+    ) -> EdgeId {
         let known = self.sum(side.clone(), arithmetic);
         let last = side.find(|&edge| self.edges[edge].is_none()).expect("one edge is unknown");
         self.edges[last] = Some(arithmetic.subtract(total, known));

@@ -1,14 +1,20 @@
-//! Finds the branches that all of a wave's lanes provably take the same way.
+//! Finds the values that all of a wave's lanes provably share, and the branches that they take
+//! the same way. It starts from "all are uniform", and spreads what varies to a fixed point.
 
 use std::collections::HashMap;
 
-use crate::{Divergence, Graph};
+use index_vec::{IndexVec, define_index_type};
+
+use crate::{ByNode, Divergence, Dominance, Graph, Node};
+
+define_index_type! {
+    pub struct ValueId = u32;
+}
 
 /// What one instruction computes or decides.
 pub struct Value {
-    pub node: usize,
-    /// Indices of other values.
-    pub operands: Vec<usize>,
+    pub node: Node,
+    pub operands: Vec<ValueId>,
     pub role: Role,
     /// Whether it can differ between lanes even where its operands do not.
     pub varies: bool,
@@ -16,66 +22,58 @@ pub struct Value {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// It is computed on every way to each of its uses.
     Plain,
     /// It depends on the way by which a lane entered its node.
     Phi,
-    /// A lane that passes it by keeps an older value.
-    Assignment,
     /// It chooses its node's successor.
     Branch,
 }
 
 pub struct Uniformity<'a> {
     pub divergence: Divergence<'a>,
-    /// For each node that ends in a branch, the node that computes its condition.
-    sources: HashMap<usize, usize>,
+    values: IndexVec<ValueId, Value>,
 }
 
 impl<'a> Uniformity<'a> {
     /// `values` is called only for a graph that [`Divergence::of`] takes.
-    pub fn of(graph: &'a Graph, values: impl FnOnce() -> Vec<Value>) -> Option<Self> {
+    pub fn of(graph: &'a Graph, values: impl FnOnce() -> IndexVec<ValueId, Value>) -> Option<Self> {
         let mut divergence = Divergence::of(graph)?;
         let mut values = values();
-        let mut is_join = vec![false; graph.outside()];
-        let mut parting: Vec<usize> = graph.predecessors(graph.outside()).collect();
+        let mut is_join = graph.by_node(false);
+        let mut divergent: Vec<Node> = graph.predecessors(graph.outside()).collect();
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for join in parting.drain(..).flat_map(|branch| divergence.part(branch)) {
+            for join in divergent.drain(..).flat_map(|branch| divergence.diverge(branch)) {
                 is_join[join] = true;
             }
-            for index in 0..values.len() {
-                let Value { node, ref operands, role, varies } = values[index];
-                let differs = |&it: &usize| {
-                    values[it].varies || divergence.mixes_rounds(values[it].node, node)
+            for id in values.indices() {
+                let Value { node, ref operands, role, varies } = values[id];
+                let differs = |&it: &ValueId| {
+                    values[it].varies || divergence.mixes_iterations(values[it].node, node)
                 };
-                let by_way = match role {
-                    Role::Phi => is_join[node],
-                    Role::Assignment => !divergence.controllers(node).is_empty(),
-                    Role::Plain | Role::Branch => false,
-                };
+                let by_way = role == Role::Phi && is_join[node];
                 let now_varies = varies || by_way || operands.iter().any(differs);
-                if now_varies && role == Role::Branch && !divergence.has_parted(node) {
-                    parting.push(node);
+                if now_varies && role == Role::Branch && !divergence.is_divergent(node) {
+                    divergent.push(node);
                 }
-                has_changed |= now_varies != varies || !parting.is_empty();
-                values[index].varies = now_varies;
+                has_changed |= now_varies != varies || !divergent.is_empty();
+                values[id].varies = now_varies;
             }
         }
-        let branches = values.iter().filter(|value| value.role == Role::Branch);
+        Some(Self { divergence, values })
+    }
+
+    pub fn is_uniform(&self, value: ValueId) -> bool {
+        !self.values[value].varies
+    }
+
+    /// As [`Divergence::nested_visits`].
+    pub fn nested_visits(&self, dominance: &Dominance) -> ByNode<Option<Node>> {
         let source = |branch: &Value| match branch.operands[..] {
-            [it] if values[it].role != Role::Assignment => Some((branch.node, values[it].node)),
+            [it] if branch.role == Role::Branch => Some((branch.node, self.values[it].node)),
             _ => None,
         };
-        Some(Self { divergence, sources: branches.filter_map(source).collect() })
-    }
-}
-
-impl Graph {
-    /// As [`Divergence::dwindling`], which also holds for a node in every round of an outermost loop.
-    pub fn dwindling(&self, uniformity: Option<&Uniformity>) -> Vec<Option<usize>> {
-        let proven = uniformity.map(|it| it.divergence.dwindling(|b| it.sources.get(&b).copied()));
-        let in_every_round = self.in_every_round().into_iter().enumerate();
-        in_every_round.map(|(node, header)| header.or_else(|| proven.as_ref()?[node])).collect()
+        let sources: HashMap<Node, Node> = self.values.iter().filter_map(source).collect();
+        self.divergence.nested_visits(dominance, |branch| sources.get(&branch).copied())
     }
 }

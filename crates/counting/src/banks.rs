@@ -9,14 +9,14 @@ use crate::Slots;
 
 /// A unit's room is this much for each of its counters, within the two bounds.
 const COUNTER_WORDS: u32 = 192 / 8;
-const LEAST_UNIT_WORDS: u32 = (128 << 10) / 8;
+const LEAST_UNIT_WORDS: u32 = (512 << 10) / 8;
 const MOST_UNIT_WORDS: u32 = (16 << 20) / 8;
-const MOST_COPIES: u32 = 1024;
+const MOST_COPIES: u32 = 512;
 const ROW_WORDS: u32 = 32;
 /// The unit in which a slice does atomic adds.
 pub const SECTOR_WORDS: u32 = 4;
 
-/// Copy `n` of slot `i` is at `first_word + n * stride + i`.
+/// Copy `n` of slot `i` is at `first_word + n * stride + i`. The copies are a power of two.
 #[derive(Clone, Copy)]
 pub struct BankPlace {
     pub first_word: u32,
@@ -68,7 +68,7 @@ impl Banks {
         // Each later function that could use the same rows gives half of its share to them.
         let halves = 1 + (stride / length).min(functions);
         let share = self.limit.saturating_sub(self.words) * halves / (2 * functions);
-        let copies = (share / stride).clamp(1, MOST_COPIES);
+        let copies = 1 << (share / stride).clamp(1, MOST_COPIES).ilog2();
 
         if let Some(gap) = &mut self.gap {
             let bank = &mut self.list[gap.bank];
@@ -130,7 +130,7 @@ mod tests {
                 assert!(words.map(|word| first_word + word).all(|word| given.insert(word)));
             }
             assert!(given.iter().all(|&word| word < banks.words()));
-            assert!(banks.words() <= (128 << 10) / 8);
+            assert!(banks.words() <= (512 << 10) / 8);
         }
     }
 }

@@ -1,28 +1,28 @@
-//! What the lowerings of LLVM IR and of PTX have in common: the step from a plan to a manifest.
+//! Every decision about counters, for LLVM IR and PTX alike.
+//!
+//! A back end gives [`plan`] a function's [`Summary`], and emits the [`Plan`] that comes out.
+//! `map` chooses sites and describes them for reports, and a [`Sketch`] keeps them out of the way
+//! of an optimiser that has yet to run.
 
 mod banks;
-mod blocks;
-mod counted;
-mod files;
-mod marks;
-mod placement;
+mod callers;
+mod deferral;
+mod map;
+mod pass;
+mod plan;
 mod slots;
-mod spanning;
+mod summary;
 mod template;
-mod unused;
 
 pub use banks::{BankPlace, Banks};
-pub use blocks::{Expressions, entries_of_call, map_blocks, separate_copies};
-pub use counted::{Counted, place};
-pub use files::{FileRole, Files};
-pub use marks::MarkMap;
-pub use placement::{
-    Batch, Field, Flush, Guard, Packing, Placement, Register, Slot, Sum, Tally, WIDE_SUM_LIMIT,
-};
-pub use slots::{Slots, wave_slot_offsets};
-pub use spanning::{Costs, Probes};
+pub use callers::with_callers;
+pub use deferral::{Deferral, Sketch};
+pub use map::*;
+pub use pass::plan;
+pub use plan::*;
+pub use slots::Slots;
+pub use summary::*;
 pub use template::fill;
-pub use unused::never_compiled;
 
 /// The name by which the host registers the descriptor of a unit.
 pub fn descriptor_symbol(unit_id: u64) -> String {

@@ -58,7 +58,7 @@ pub fn compile(
         warn("nothing is measured, because an argument is not UTF-8");
         return run_unchanged(Command::new(program).args(arguments));
     };
-    let scratch = tempfile::Builder::new().prefix("lanecount-").tempdir();
+    let scratch = scratch_folder();
     let job = match &scratch {
         Ok(scratch) if options.emulate => emulate::command(compiler, job, scratch.path()),
         _ => job,
@@ -88,6 +88,16 @@ pub fn compile(
         warn(&format!("this command was run unchanged, so what it builds {loss}: {failure}"));
     }
     Ok(status)
+}
+
+/// Stays, if `LANECOUNT_KEEP` names a folder for it.
+fn scratch_folder() -> std::io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    let Some(parent) = std::env::var_os("LANECOUNT_KEEP").filter(|it| !it.is_empty()) else {
+        return builder.prefix("lanecount-").tempdir();
+    };
+    fs_err::create_dir_all(&parent)?;
+    builder.prefix("lanecount-").disable_cleanup(true).tempdir_in(std::path::absolute(parent)?)
 }
 
 fn run_unchanged(command: &mut Command) -> Result<ExitStatus, Error> {

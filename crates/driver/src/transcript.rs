@@ -2,6 +2,7 @@
 
 use std::io::{Write, stderr, stdout};
 use std::process::{Command, Output, Stdio};
+use std::time::Instant;
 
 use crate::error::{Error, Failure};
 use crate::job::Job;
@@ -46,10 +47,12 @@ pub fn run_quietly(job: &Job) -> Result<Output, Failure> {
 }
 
 pub fn succeed(name: &str, command: &mut Command) -> Result<Output, Failure> {
+    let start = Instant::now();
     let output = command
         .stdin(Stdio::null())
         .output()
         .map_err(|error| Failure::Ours(format!("{name}: {error}")))?;
+    log::info!("{:.3} s: {command:?}", start.elapsed().as_secs_f64());
     if output.status.success() {
         return Ok(output);
     }

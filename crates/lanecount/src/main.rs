@@ -34,6 +34,7 @@ fn run() -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
+    env_logger::init_from_env(env_logger::Env::new().filter_or("LANECOUNT_LOG", "off"));
     run().unwrap_or_else(|error| {
         say!("error: {error:#}");
         ExitCode::FAILURE

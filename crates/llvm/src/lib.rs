@@ -3,11 +3,12 @@
 //! [`lower`] is LLVM's own lowering for GPUs. [`Marked`] is the fast one, whose two halves have the
 //! optimiser between them. It and [`Lowered::plain`] also describe the unit for our runtime.
 
+mod count;
 mod coverage_records;
 mod debug_info;
 mod descriptor;
 mod error;
-mod fast;
+pub mod fusion;
 mod handles;
 mod host;
 pub mod increments;
@@ -21,8 +22,8 @@ pub mod syntax;
 mod target;
 mod unit;
 
+pub use count::Marked;
 pub use error::{Error, Result};
-pub use fast::Marked;
 pub use handles::register_handles;
 pub use host::count_host;
 pub use lanecount_counting::{FileRole, descriptor_symbol};

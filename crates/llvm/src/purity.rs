@@ -3,13 +3,16 @@
 //! The source may have made the claim, or the optimiser before there were counters. Either way
 //! calls of the function would be dropped, merged or moved out of loops.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use crate::syntax::{Callee, Kind, Module, Statement};
+use lanecount_counting::with_callers;
+
+use crate::syntax::{Kind, Module, Statement};
 
 /// `counting` are the names of the functions that have or will have counters.
 pub fn withdraw(module: &mut Module, counting: Vec<String>) {
-    let impure = with_callers(module, counting);
+    let impure = with_callers(counting.iter().map(String::as_str), module.calls());
+    let impure: HashSet<String> = impure.into_iter().map(String::from).collect();
     let all: Vec<&Statement> =
         module.statements().filter(|it| it.text.starts_with("attributes")).collect();
     let copy = |group: &&Statement| copy(group, all.len());
@@ -21,32 +24,10 @@ pub fn withdraw(module: &mut Module, counting: Vec<String>) {
         renumber(&mut function.header);
         let instructions = function.blocks.iter_mut().flat_map(|block| &mut block.instructions);
         instructions
-            .filter(|it| callee(it).is_some_and(|it| impure.contains(it)))
+            .filter(|it| it.callee_name().is_some_and(|it| impure.contains(it)))
             .for_each(renumber);
     }
     module.link(&groups.into_values().map(|(_, text)| text).collect::<String>());
-}
-
-fn callee(instruction: &Statement) -> Option<&str> {
-    match instruction.call()?.callee {
-        Callee::Named(name) => Some(name),
-        Callee::Assembly(_) | Callee::Indirect => None,
-    }
-}
-
-fn with_callers(module: &Module, mut pending: Vec<String>) -> HashSet<String> {
-    let mut callers = HashMap::<&str, Vec<&str>>::new();
-    for function in module.functions() {
-        for name in function.instructions().filter_map(callee) {
-            callers.entry(name).or_default().push(function.name());
-        }
-    }
-    let mut found = HashSet::new();
-    while let Some(name) = pending.pop() {
-        pending.extend(callers.remove(&*name).into_iter().flatten().map(String::from));
-        found.insert(name);
-    }
-    found
 }
 
 /// For an attribute group that makes a claim: its number, the copy's, and the copy.

@@ -1,5 +1,7 @@
 //! The two GPU families, and the code that differs between them.
 
+use lanecount_counting::Hardware;
+
 use crate::syntax::{Kind, Module};
 use crate::{Error, Result};
 
@@ -24,6 +26,15 @@ impl Family {
         let statement = module.statements().find(|s| s.after("target") == Some("triple"));
         let triple = statement.and_then(|statement| statement.first(Kind::String));
         Self::of_triple(triple.ok_or(Error::NoTarget)?.trim_matches('"'))
+    }
+
+    /// `target` is such as `sm_90a`.
+    pub(crate) fn hardware(self, target: &str) -> Hardware {
+        let capability = target.trim_matches(|it: char| !it.is_ascii_digit()).parse::<u32>();
+        match self {
+            Self::Nvptx => Hardware::Nvidia { has_redux: matches!(capability, Ok(80..)) },
+            Self::Amdgpu => Hardware::Amd,
+        }
     }
 
     /// The operations on waves from which both lowerings are built.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use lanecount_counting::{FileRole, MarkMap, fill, never_compiled};
+use lanecount_counting::{FileRole, MarkMap, Need, fill, never_compiled};
 use lanecount_profile::device::{
     Bank, Build, Detail, FunctionMap, Manifest, Measure, Mode, Reading, RecordLayout, SlotUse,
     SourceMap,
@@ -13,7 +13,7 @@ use lanecount_profile::{Flags, name_hash};
 use crate::coverage_records::CoverageRecords;
 use crate::debug_info::{self, DebugInfo};
 use crate::increments::{self, Increment, Names};
-use crate::map::{Mapper, Probe};
+use crate::map::{Mapper, Needs, Probe};
 use crate::mcdc::Mcdc;
 use crate::plain::Plain;
 use crate::syntax::{Edits, Function, Module};
@@ -30,6 +30,8 @@ pub struct Options<'a> {
     /// The raw version that the compiler's own tools read.
     pub raw_version: u32,
     pub detail: Detail,
+    /// Every counter is to tell the lanes of full waves too, for an optimiser or for LLVM's tools.
+    pub wants_uniform: bool,
     pub sample_bits: u32,
     pub survive_crash: bool,
     /// Calls may reach other units.
@@ -57,6 +59,8 @@ pub(crate) struct Measured<'a> {
     pub increments: &'a [Increment],
     pub probes: &'a [Probe],
     pub map: &'a FunctionMap,
+    /// For each counter, and then each probe.
+    pub needs: &'a [Need],
     /// What else is to change in the function.
     pub edits: Edits,
     pub names: &'a Names,
@@ -107,11 +111,12 @@ pub(crate) fn measure(
             continue;
         };
         map.first_site = sites;
+        let needs = Needs::of(&map, &increments, probes.len(), options.wants_uniform);
         records.push(RecordLayout {
             name: name.into(),
             hash: counters.hash,
             detail: map.detail,
-            has_uniform: map.detail == Detail::Waves,
+            has_uniform: needs.has_uniform,
             first_site: sites,
             counters: counters.length,
         });
@@ -128,6 +133,7 @@ pub(crate) fn measure(
             increments: &increments,
             probes: &probes,
             map: &map,
+            needs: &needs.of_sites,
             edits,
             names: &names,
         })?;

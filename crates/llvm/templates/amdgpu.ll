@@ -27,31 +27,9 @@ define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline conver
   ret i64 %votes
 }
 
-define internal i1 @lanecount.any(i1 %vote) alwaysinline convergent nounwind {
-  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
-  %any = icmp ne i64 %votes, 0
-  ret i1 %any
-}
-
 define internal i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane) alwaysinline convergent nounwind {
   %read = call i32 @llvm.amdgcn.readlane(i32 %value, i32 %lane)
   ret i32 %read
-}
-
-; May miss that they do.
-define internal i1 @lanecount.all_agree(i64 %active, i64 %value) alwaysinline convergent nounwind {
-  %low = trunc i64 %value to i32
-  %first = call i32 @llvm.amdgcn.readlane(i32 %low, i32 0)
-  %wide = zext i32 %first to i64
-  %differs = icmp ne i64 %value, %wide
-  %others = call i64 @llvm.amdgcn.ballot.i64(i1 %differs)
-  %agree = icmp eq i64 %others, 0
-  ret i1 %agree
-}
-
-define internal i32 @lanecount.lane() alwaysinline nounwind {
-  %lane = call i32 @lanecount.rank(i64 -1)
-  ret i32 %lane
 }
 
 define internal i32 @lanecount.rank(i64 %lanes) alwaysinline nounwind {

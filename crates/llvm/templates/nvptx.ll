@@ -4,11 +4,9 @@
 declare i32 @llvm.nvvm.activemask()
 declare void @llvm.nvvm.bar.warp.sync(i32)
 declare i32 @llvm.nvvm.vote.ballot.sync(i32, i1)
-declare i1 @llvm.nvvm.vote.any.sync(i32, i1)
 declare i32 @llvm.nvvm.shfl.sync.idx.i32(i32, i32, i32, i32)
 declare i32 @llvm.nvvm.read.ptx.sreg.lanemask.lt()
 declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-declare i32 @llvm.nvvm.read.ptx.sreg.laneid()
 
 define internal i32 @lanecount.wave_size() alwaysinline nounwind {
   ret i32 32
@@ -33,27 +31,10 @@ define internal i64 @lanecount.ballot(i64 %active, i1 %vote) alwaysinline conver
   ret i64 %wide
 }
 
-define internal i1 @lanecount.any(i1 %vote) alwaysinline convergent nounwind {
-  %mask = call i32 @llvm.nvvm.activemask()
-  %any = call i1 @llvm.nvvm.vote.any.sync(i32 %mask, i1 %vote)
-  ret i1 %any
-}
-
 define internal i32 @lanecount.read_lane(i64 %active, i32 %value, i32 %lane) alwaysinline convergent nounwind {
   %mask = trunc i64 %active to i32
   %read = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 %mask, i32 %value, i32 %lane, i32 31)
   ret i32 %read
-}
-
-define internal i1 @lanecount.all_agree(i64 %active, i64 %value) alwaysinline convergent nounwind {
-  %mask = trunc i64 %active to i32
-  %agree = call i1 asm sideeffect "match.all.sync.b64 _|$0, $1, $2;", "=b,l,r"(i64 %value, i32 %mask) convergent
-  ret i1 %agree
-}
-
-define internal i32 @lanecount.lane() alwaysinline nounwind {
-  %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
-  ret i32 %lane
 }
 
 ; How many of these lanes come before this one.

@@ -12,6 +12,7 @@ mod error;
 mod limits;
 mod map;
 mod marks;
+pub mod snippets;
 pub mod syntax;
 mod target;
 mod unit;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use lanecount_llvm::{FileRole, Lowered, Marked};
-use lanecount_profile::device::{Detail, Manifest, Mode, NotMeasured, SourceMap};
+use lanecount_llvm::{FileRole, Lowered, Marked, fusion};
+use lanecount_profile::device::{Manifest, Mode, NotMeasured, SourceMap};
 
 use super::cc1::{Cc1, without_instrumentation};
 use super::files::Roles;
@@ -16,6 +16,10 @@ use crate::{Lowering, Options, emulate, read_text, registers};
 
 /// One pass, which LLVM's releases know by either name.
 const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
+
+/// Each run of this pass may swap the operands of an addition, and with them the multiplication
+/// that is fused. The plain build's runs are over when we have the module. The option is LLVM 22's.
+const KEEP_ORDER: [&str; 2] = ["-mllvm", "-opt-disable=reassociate"];
 
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,
@@ -66,13 +70,9 @@ impl DeviceBuild<'_> {
         SourceMap { build: Some(self.roles.scope.build()), ..map }
     }
 
-    /// Regions need positions only to be matched with blocks. Without regions, blocks need lines.
+    /// Positions match regions with blocks, and sums with those of the plain build.
     fn adds_line_tables(&self) -> bool {
-        let needs_them = !self.cc1.job.has("-fcoverage-mapping")
-            || self.options.detail == Detail::Waves
-            || self.options.survive_crash
-            || openmp::is_device(self.cc1.job);
-        needs_them && self.cc1.job.joined("-debug-info-kind=").is_none()
+        self.cc1.job.joined("-debug-info-kind=").is_none()
     }
 
     /// The module as soon as clang has placed its counters, so that the hashes are its own.
@@ -88,6 +88,8 @@ impl DeviceBuild<'_> {
                 openmp::placed(self.cc1, job, self.scratch, transcript)
             }
             "clang" => {
+                // The names of blocks tell operands from statements.
+                let job = job.without(|argument| argument == "-discard-value-names");
                 transcript.run(&self.roles.mapping_all(job)?.with(["-disable-llvm-passes"]))?;
                 Ok(read_text(&output)?)
             }
@@ -108,6 +110,7 @@ impl DeviceBuild<'_> {
             wave_size: self.cc1.wave_size(),
             raw_version: self.cc1.raw_version(),
             detail: self.options.detail,
+            wants_uniform: is_needed,
             sample_bits: self.own.sample_bits.or(self.options.sample_bits).unwrap_or(0),
             survive_crash: self.options.survive_crash,
             relocatable: self.cc1.job.has("-fgpu-rdc") || openmp::is_device(self.cc1.job),
@@ -120,11 +123,25 @@ impl DeviceBuild<'_> {
         if self.options.lowering == Lowering::Plain {
             return Ok(Lowered::plain(text, &options)?);
         }
-        let (marked, text) = Marked::new(text, &options)?;
-        let (input, output) = (self.scratch.join("marked.ll"), self.scratch.join("optimised.ll"));
+        let (marked, with_markers) = Marked::new(text, &options)?;
+        let mut optimised = self.optimise("marked", &with_markers)?;
+        if self.keeps_order() && fusion::has_choices(&optimised)? {
+            let plain = self.optimise("plain", &fusion::without_counters(text)?)?;
+            optimised = fusion::restore_order(&optimised, &plain)?;
+        }
+        Ok(marked.lower(&optimised)?)
+    }
+
+    fn optimise(&self, name: &str, text: &str) -> Result<String, Failure> {
+        let [input, output] =
+            ["ll", "optimised.ll"].map(|it| self.scratch.join(format!("{name}.{it}")));
         fs_err::write(&input, text)?;
         run_quietly(&Cc1::emitting_ir(self.cc1.reading_ir(&input), &output))?;
-        Ok(marked.lower(&read_text(&output)?)?)
+        Ok(read_text(&output)?)
+    }
+
+    fn keeps_order(&self) -> bool {
+        self.options.lowering != Lowering::Plain && self.cc1.release() >= Some(22)
     }
 
     /// Clang maps every unused function but the templates that were never instantiated.
@@ -149,10 +166,16 @@ impl DeviceBuild<'_> {
         transcript: &mut Transcript,
     ) -> Result<(), Failure> {
         let input = self.scratch.join("lowered.ll");
-        fs_err::write(&input, text)?;
+        let contraction = self.cc1.job.joined("-ffp-contract=");
+        let is_cuda = self.cc1.job.value("-x").is_some_and(|language| language.starts_with("cuda"));
+        match contraction.map_or(is_cuda, |it| it == "fast") {
+            true => fs_err::write(&input, fusion::allow_fusion(text)?)?,
+            false => fs_err::write(&input, text)?,
+        }
         let is_optimised = self.cc1.job.joined("-O").is_some_and(|level| level != "0");
         let level = (!self.cc1.is_nvptx() && !is_optimised).then_some(super::release::LEAST_LEVEL);
-        transcript.run(&self.cc1.reading_ir(&input).with(level))?;
+        let keeps_order = KEEP_ORDER.into_iter().filter(|_| self.keeps_order());
+        transcript.run(&self.cc1.reading_ir(&input).with(level).with(keeps_order))?;
 
         let plain_ptx = |path: &Path| {
             run_quietly(&without_instrumentation(self.cc1.job.clone()).with_path("-o", path))

@@ -53,6 +53,7 @@ pub fn compile(
         wave_size: 1,
         raw_version: cc1.raw_version(),
         detail: Detail::Lanes,
+        wants_uniform: false,
         sample_bits: 0,
         survive_crash: false,
         relocatable: false,

@@ -23,8 +23,8 @@ impl Image {
             field.bytes(size).iter().rfold(0, |number, &byte| number << 8 | usize::from(byte))
         };
         // None of them has a NUL, so text is read no further than its end.
-        let starts_with = |magic: [u8; 4]| (0..4).all(|at| number(at, 1) == magic[at].into());
-        if starts_with(WRAPPER) && number(4, 1) == LINKED_WRAPPER.into() {
+        let starts_with = |magic: [u8; 4]| (0..4).all(|at| number(at, 1) == usize::from(magic[at]));
+        if starts_with(WRAPPER) && number(4, 1) == usize::from(LINKED_WRAPPER) {
             let units =
                 (0..).map(|index| start.element(2).element(index)).take_while(|it| !it.is_null());
             Self(units.flat_map(|unit| Self::at(unit).0).collect())

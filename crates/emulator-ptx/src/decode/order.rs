@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use lanecount_cfg::{Graph, Loops};
+use lanecount_cfg::{self as cfg, Graph, Loops};
 
 use super::body::Body;
 
@@ -29,9 +29,12 @@ pub fn blocks(body: &Body) -> (Vec<Node>, Vec<usize>) {
 
     let mut keys = vec![Vec::new(); nodes.len() + loops.all.len()];
     let mut loop_ranks = vec![None; loops.all.len()];
-    let mut order = graph.reverse_postorder();
+    let mut order = Vec::from_iter(graph.reverse_postorder().into_iter().map(cfg::Node::index));
     for (rank, &node) in order.iter().enumerate() {
-        keys[node] = loops.around(node).map(|it| *loop_ranks[it].get_or_insert(rank)).collect();
+        keys[node] = loops
+            .around(node.into())
+            .map(|it| *loop_ranks[it.index()].get_or_insert(rank))
+            .collect();
         keys[node].reverse();
         keys[node].push(rank);
     }
@@ -39,11 +42,11 @@ pub fn blocks(body: &Body) -> (Vec<Node>, Vec<usize>) {
     let first_latch = nodes.len();
     for (from, node) in nodes.iter_mut().enumerate() {
         for to in node.targets.iter_mut().chain(&mut node.next) {
-            let closed = loops.around(from).find(|&it| loops.all[it].header == *to);
-            *to = closed.map_or(*to, |closed| first_latch + closed);
+            let closed = loops.around(from.into()).find(|&it| loops.all[it].header == *to);
+            *to = closed.map_or(*to, |closed| first_latch + closed.index());
         }
     }
-    for header in loops.all.iter().map(|it| it.header) {
+    for header in loops.all.iter().map(|it| it.header.index()) {
         let mut key = keys[header].clone();
         if let Some(last) = key.last_mut() {
             *last = usize::MAX;

@@ -1,6 +1,6 @@
 //! The map of a function without coverage regions: its graph, and the lines of its blocks.
 
-use lanecount_cfg::{Dominance, Flow, Graph};
+use lanecount_cfg::{Dominance, Flow, Graph, Node};
 use lanecount_counting::{Expressions, entries_of_call, map_blocks, separate_copies};
 use lanecount_profile::device::{Count, Detail, Shape, Term};
 
@@ -27,7 +27,9 @@ impl Mapper<'_> {
         let graph = Graph::new(&successors, |_| false);
         let dominance = Dominance::of(&graph);
         let (mut lines, mut branch_lines) = found.with_calls(|blocks, ends_inside| {
-            entries_of_call(&graph, &dominance, blocks, ends_inside)
+            let nodes: Vec<Node> = blocks.iter().copied().map(Node::new).collect();
+            let entries = entries_of_call(&graph, &dominance, &nodes, |it| ends_inside(it.index()));
+            entries.into_iter().map(Node::index).collect()
         });
         separate_copies(&graph, &mut lines, &mut branch_lines);
         let mut sites = Sites::new(function, increments);
@@ -67,7 +69,7 @@ impl Mapper<'_> {
             }
             flow.solve(graph, expressions);
         }
-        for block in 0..graph.outside() {
+        for block in 0..graph.nodes().len() {
             flow.nodes[block].get_or_insert_with(|| Term::Site(sites.of_block(block)));
         }
         flow

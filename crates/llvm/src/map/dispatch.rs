@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use lanecount_cfg::{Fingerprint, Fingerprints, Graph};
+use lanecount_cfg::{ByNode, Fingerprint, Fingerprints, Graph, Node};
 
 use crate::Result;
 use crate::syntax::{Block, Function, Kind, Statement};
@@ -25,47 +25,60 @@ struct Effect<'a> {
     dispatches: bool,
 }
 
+/// The blocks that can be reached, some of them several times.
+pub struct Unfolded {
+    pub graph: Graph,
+    pub blocks: ByNode<usize>,
+}
+
 pub fn fingerprints(function: &Function) -> Result<Prints> {
-    let targets = function.targets()?;
-    let variable = destination_variable(function);
-    let effect_of =
-        |block| variable.map_or_else(Effect::default, |variable| effect(block, variable));
-    let effects: Vec<Effect> = function.blocks.iter().map(effect_of).collect();
-    let live = live_on_entry(&targets, &effects);
-
-    let mut nodes: Vec<(usize, Option<&str>)> = vec![(0, None)];
-    let mut node_of = HashMap::from([(nodes[0], 0)]);
-    let mut successors: Vec<Vec<usize>> = Vec::new();
-    while let Some(&(block, number)) = nodes.get(successors.len()) {
-        let number = effects[block].stores.or(number);
-        let possible = match number {
-            Some(number) if effects[block].dispatches => {
-                // A switch names its default first, then each case after its number.
-                let mut cases = function.blocks[block].terminator().each_after("i32").skip(1);
-                let chosen = cases.position(|case| case == number).map_or(0, |case| case + 1);
-                &targets[block][chosen..=chosen]
-            }
-            _ => &targets[block][..],
-        };
-        let node = |&target: &usize| {
-            let key = (target, number.filter(|_| live[target]));
-            *node_of.entry(key).or_insert_with(|| {
-                nodes.push(key);
-                nodes.len() - 1
-            })
-        };
-        successors.push(possible.iter().map(node).collect());
-    }
-
-    let graph = Graph::new(&successors, |_| false);
+    let Unfolded { graph, blocks } = Unfolded::of(function)?;
     let of_graph = Fingerprints::of(&graph);
     let zeros = vec![Fingerprint::default(); function.blocks.len()];
     let mut prints = Prints { blocks: zeros.clone(), taken: zeros };
-    for (node, &(block, _)) in nodes.iter().enumerate() {
+    for (node, &block) in blocks.iter_enumerated() {
         prints.blocks[block] += of_graph.nodes[node];
-        prints.taken[block] += of_graph.edges[graph.outgoing(node).start];
+        prints.taken[block] += of_graph.edges[graph.first_outgoing(node)];
     }
     Ok(prints)
+}
+
+impl Unfolded {
+    pub fn of(function: &Function) -> Result<Self> {
+        let targets = function.targets()?;
+        let variable = destination_variable(function);
+        let effect_of =
+            |block| variable.map_or_else(Effect::default, |variable| effect(block, variable));
+        let effects: Vec<Effect> = function.blocks.iter().map(effect_of).collect();
+        let live = live_on_entry(&targets, &effects);
+
+        let mut nodes: Vec<(usize, Option<&str>)> = vec![(0, None)];
+        let mut node_of = HashMap::from([(nodes[0], 0)]);
+        let mut successors: Vec<Vec<usize>> = Vec::new();
+        while let Some(&(block, number)) = nodes.get(successors.len()) {
+            let number = effects[block].stores.or(number);
+            let possible = match number {
+                Some(number) if effects[block].dispatches => {
+                    // A switch names its default first, then each case after its number.
+                    let mut cases = function.blocks[block].terminator().each_after("i32").skip(1);
+                    let chosen = cases.position(|case| case == number).map_or(0, |case| case + 1);
+                    &targets[block][chosen..=chosen]
+                }
+                _ => &targets[block][..],
+            };
+            let node = |&target: &usize| {
+                let key = (target, number.filter(|_| live[target]));
+                *node_of.entry(key).or_insert_with(|| {
+                    nodes.push(key);
+                    nodes.len() - 1
+                })
+            };
+            successors.push(possible.iter().map(node).collect());
+        }
+
+        let blocks = nodes.into_iter().map(|(block, _)| block).collect();
+        Ok(Self { graph: Graph::new(&successors, |_| false), blocks })
+    }
 }
 
 /// The variable that is switched on most, among those that are only loaded and set to constants.
@@ -120,10 +133,12 @@ fn effect<'a>(block: &'a Block, variable: &str) -> Effect<'a> {
 fn live_on_entry(targets: &[Vec<usize>], effects: &[Effect]) -> Vec<bool> {
     let graph = Graph::new(targets, |_| false);
     let mut live = vec![false; targets.len()];
-    let mut pending: Vec<usize> =
-        (0..targets.len()).filter(|&block| effects[block].dispatches).collect();
+    let mut pending: Vec<Node> =
+        graph.nodes().filter(|it| effects[it.index()].dispatches).collect();
     while let Some(block) = pending.pop() {
-        if effects[block].stores.is_none() && !std::mem::replace(&mut live[block], true) {
+        if effects[block.index()].stores.is_none()
+            && !std::mem::replace(&mut live[block.index()], true)
+        {
             pending.extend(graph.predecessors(block).filter(|&from| from != graph.outside()));
         }
     }

@@ -6,6 +6,7 @@
 mod blocks;
 mod dispatch;
 mod lines;
+mod needs;
 mod regions;
 mod stretches;
 
@@ -18,6 +19,9 @@ use crate::Options;
 use crate::debug_info::DebugInfo;
 use crate::increments::Increment;
 use crate::syntax::{Function, Place};
+
+pub use dispatch::Unfolded;
+pub use needs::Needs;
 
 /// A measurement beyond clang's counters. A function's probes are the sites after those.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -14,7 +14,7 @@ use lanecount_profile::device::{
 
 use super::{Mapped, Mapper, Probe, Sites, dispatch};
 use crate::increments::{Increment, step_condition};
-use crate::syntax::{Function, Place};
+use crate::syntax::{Block, Function, Place, Statement};
 use crate::{FileRole, Result};
 
 const NEVER: Count = Count { lanes: Term::Zero, waves: None };
@@ -38,22 +38,29 @@ impl Mapper<'_> {
             matcher.positions =
                 self.positions(function, &self.coverage_paths[mapping.files[0] as usize]);
             let mut all_found = true;
-            let mut measure = |count: &mut Count, region: Option<&Region>| match matcher.find(
-                count.lanes,
-                region,
-                &mut sites,
-            ) {
-                Found::At(site) => *count = self.measured_at(site, count.lanes),
-                Found::Never => *count = NEVER,
-                Found::Nowhere => all_found = false,
+            let mut measure = |count: &mut Count, region: Option<&Region>, is_branch: bool| {
+                let found = matcher.find(count.lanes, region, &sites);
+                let is_brief =
+                    is_branch || region.is_some_and(|it| is_within_line(it, &found, function));
+                match found {
+                    Found::Never => *count = NEVER,
+                    Found::Nowhere => all_found = false,
+                    _ if detail == Detail::Waves && is_brief => {}
+                    Found::Block { block, .. } => {
+                        *count = self.measured_at(sites.of_block(block), count.lanes)
+                    }
+                    Found::Side(probe) => {
+                        *count = self.measured_at(sites.of_probe(probe), count.lanes)
+                    }
+                }
             };
-            measure(&mut entry, None);
+            measure(&mut entry, None, false);
             for (region, original) in regions.iter_mut().zip(&mapping.regions) {
                 if let RegionKind::Branch { otherwise } = &mut region.kind {
-                    measure(otherwise, None);
-                    measure(&mut region.count, None);
+                    measure(otherwise, None, true);
+                    measure(&mut region.count, None, true);
                 } else {
-                    measure(&mut region.count, Some(original));
+                    measure(&mut region.count, Some(original), false);
                 }
             }
             // Lanes tell what ran just as well, at a higher price.
@@ -111,8 +118,31 @@ impl Mapper<'_> {
     }
 }
 
+/// Whether a region is a gap, an operand or a light arm of `?:` that gives no line its count. No
+/// report shows the waves of those.
+fn is_within_line(region: &Region, found: &Found, function: &Function) -> bool {
+    let is_operand = match *found {
+        Found::Block { block, is_own: true } => {
+            let Block { name, instructions, .. } = &function.blocks[block];
+            let is_named = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+            let mut callees = instructions.iter().filter_map(Statement::callee_name);
+            is_named(&["%land.lhs", "%land.rhs", "%lor.lhs", "%lor.rhs"])
+                || (is_named(&["%cond.true", "%cond.false"])
+                    && callees.all(|it| it.starts_with("@llvm.")))
+        }
+        Found::Side(Probe { place, .. }) => place != function.terminator_place(place.block),
+        _ => false,
+    };
+    region.start.line == region.end.line && (is_operand || region.kind == RegionKind::Gap)
+}
+
 enum Found {
-    At(Site),
+    /// `is_own`: its code is the region's, and does not only run as often.
+    Block {
+        block: usize,
+        is_own: bool,
+    },
+    Side(Probe),
     /// No path reaches it.
     Never,
     Nowhere,
@@ -183,14 +213,14 @@ impl Matcher {
         }
     }
 
-    fn find(&self, lanes: Term, region: Option<&Region>, sites: &mut Sites) -> Found {
+    fn find(&self, lanes: Term, region: Option<&Region>, sites: &Sites) -> Found {
         let print = self.print(lanes);
         if print == Fingerprint::default() {
             return Found::Never;
         }
         let Some(blocks) = self.blocks.get(&print) else {
             let side = self.sides.get(&print);
-            return side.map_or(Found::Nowhere, |probe| Found::At(sites.of_probe(probe.clone())));
+            return side.map_or(Found::Nowhere, |probe| Found::Side(probe.clone()));
         };
         // All of a macro's instructions have the position of its use, so only file 0 has any.
         let by_position = region.filter(|region| region.file == 0).and_then(|region| {
@@ -203,8 +233,8 @@ impl Matcher {
             };
             blocks.iter().find(is_counted).copied()
         };
-        let block = by_position.or_else(by_counter).unwrap_or(blocks[0]);
-        Found::At(sites.of_block(block))
+        let own = by_position.or_else(by_counter);
+        Found::Block { block: own.unwrap_or(blocks[0]), is_own: own.is_some() }
     }
 
     fn first_within(&self, block: usize, region: &Region) -> Option<Position> {

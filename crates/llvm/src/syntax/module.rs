@@ -67,6 +67,14 @@ impl Module {
         })
     }
 
+    /// The caller and the callee of each direct call.
+    pub fn calls(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.functions().flat_map(|function| {
+            let caller = function.name();
+            function.instructions().filter_map(Statement::callee_name).map(move |it| (caller, it))
+        })
+    }
+
     pub fn definition(&self, name: &str) -> Option<&Statement> {
         self.statements().find(|statement| statement.defined() == Some(name))
     }

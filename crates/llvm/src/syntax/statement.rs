@@ -147,6 +147,14 @@ impl Statement {
         })
     }
 
+    /// The function that a direct call names, with its `@`.
+    pub fn callee_name(&self) -> Option<&str> {
+        match self.call()?.callee {
+            Callee::Named(name) => Some(name),
+            Callee::Assembly(_) | Callee::Indirect => None,
+        }
+    }
+
     /// The items between the outermost bracket that opens at byte `open` and its partner.
     pub fn list_at(&self, open: usize) -> Vec<&str> {
         let mut items = Vec::new();

@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use lanecount_llvm::syntax::{Module, Statement};
 
-use super::{callee, name_of};
-
 pub struct Convergence {
     functions: HashSet<String>,
 }
@@ -22,9 +20,9 @@ impl Convergence {
         let mut callers = HashMap::<&str, Vec<&str>>::new();
         for function in module.functions() {
             for call in function.instructions().filter(|it| it.call().is_some()) {
-                match callee(call) {
-                    Some(name) => callers.entry(name).or_default().push(name_of(function)),
-                    None => pending.push(name_of(function)),
+                match call.callee_name() {
+                    Some(name) => callers.entry(name).or_default().push(function.name()),
+                    None => pending.push(function.name()),
                 }
             }
         }
@@ -40,6 +38,6 @@ impl Convergence {
     /// Inline assembly and indirect calls may do anything.
     pub fn holds_for(&self, instruction: &Statement) -> bool {
         instruction.call().is_some()
-            && callee(instruction).is_none_or(|name| self.functions.contains(name))
+            && instruction.callee_name().is_none_or(|name| self.functions.contains(name))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use lanecount_cfg::{Arithmetic, Flow, Graph, Loops};
+use lanecount_cfg::{Arithmetic, EdgeId, Flow, Graph, IndexVec, LoopId, Loops, Node, index_vec};
 use lanecount_llvm::Result;
 use lanecount_llvm::syntax::{Function, Kind, Statement};
 
@@ -15,10 +15,10 @@ const FEW_TRIPS: u64 = 32;
 pub struct Nest {
     pub graph: Graph,
     /// For each edge of the graph. 0 where the blocks' counts do not determine it.
-    pub edge_lanes: Vec<u64>,
+    pub edge_lanes: IndexVec<EdgeId, u64>,
     loops: Loops,
     /// For each loop, whether it holds a convergent operation.
-    is_convergent: Vec<bool>,
+    is_convergent: IndexVec<LoopId, bool>,
 }
 
 struct Lanes;
@@ -53,23 +53,19 @@ impl Nest {
         let edge_lanes = flow.edges.into_iter().map(Option::unwrap_or_default).collect();
 
         let loops = Loops::of(&graph);
-        let mut is_convergent = vec![false; loops.all.len()];
+        let mut is_convergent = index_vec![false; loops.all.len()];
         for (place, _) in function.places().filter(|(_, call)| calls.holds_for(call)) {
-            loops.around(place.block).for_each(|index| is_convergent[index] = true);
+            loops.around(Node::new(place.block)).for_each(|index| is_convergent[index] = true);
         }
         Ok(Self { graph, edge_lanes, loops, is_convergent })
     }
 
-    fn holds(&self, index: usize, block: usize) -> bool {
-        self.loops.around(block).any(|around| around == index)
-    }
-
-    fn leaves(&self, index: usize, block: usize) -> bool {
-        self.graph.outgoing(block).any(|edge| !self.holds(index, self.graph.edges()[edge].to))
+    fn leaves(&self, index: LoopId, block: Node) -> bool {
+        self.graph.outgoing(block).any(|edge| !self.loops.holds(index, self.graph.edges()[edge].to))
     }
 
     /// Weights on such a branch would have the optimiser peel the loop, and so copy its barrier.
-    pub fn leaves_convergent_loop(&self, block: usize) -> bool {
+    pub fn leaves_convergent_loop(&self, block: Node) -> bool {
         self.loops.around(block).any(|index| self.is_convergent[index] && self.leaves(index, block))
     }
 
@@ -77,11 +73,11 @@ impl Nest {
     pub fn unrolls(&self, function: &Function, most: u8) -> Vec<(Vec<usize>, u64)> {
         let mut unrolls = Vec::new();
         // Whether the loop is still there after complete unrolling, ours or the optimiser's.
-        let mut stays = vec![false; self.loops.all.len()];
-        for (index, it) in self.loops.all.iter().enumerate().rev() {
-            let (back, entering): (Vec<usize>, _) = (self.graph.incoming(it.header).iter())
-                .partition(|&&edge| self.holds(index, self.graph.edges()[edge].from));
-            let lanes = |edges: &[usize]| {
+        let mut stays = index_vec![false; self.loops.all.len()];
+        for (index, it) in self.loops.all.iter_enumerated().rev() {
+            let (back, entering): (Vec<EdgeId>, _) = (self.graph.incoming(it.header).iter())
+                .partition(|&&edge| self.loops.holds(index, self.graph.edges()[edge].from));
+            let lanes = |edges: &[EdgeId]| {
                 edges.iter().fold(0_u64, |sum, &edge| sum.saturating_add(self.edge_lanes[edge]))
             };
             let (repeats, entries) = (lanes(&back), lanes(&entering).max(1));
@@ -93,21 +89,21 @@ impl Nest {
             stays[index] = !is_inner || !is_fixed;
             let pays = is_inner && trips > 1 && (!is_fixed || trips <= most.into());
             if pays && it.reducible && !self.is_convergent[index] {
-                let latches = back.iter().map(|&edge| self.graph.edges()[edge].from).collect();
+                let latches = it.latches.iter().map(|latch| latch.index()).collect();
                 unrolls.push((latches, trips.min(most.into())));
             }
         }
         unrolls
     }
 
-    fn ends_at_constant(&self, function: &Function, index: usize) -> bool {
+    fn ends_at_constant(&self, function: &Function, index: LoopId) -> bool {
         let is_constant = |test: &Statement| {
             let mut operands = test.tokens().filter(|token| token.kind == Kind::Local).skip(1);
             test.opcode() == "icmp" && operands.nth(1).is_none()
         };
-        let own = (0..function.blocks.len()).filter(|&at| self.loops.innermost[at] == Some(index));
+        let own = self.graph.nodes().filter(|&at| self.loops.innermost[at] == Some(index));
         own.filter(|&block| self.leaves(index, block)).any(|block| {
-            let block = &function.blocks[block];
+            let block = &function.blocks[block.index()];
             let condition = block.terminator().condition();
             let mut instructions = block.instructions.iter();
             instructions.find(|it| it.defined() == condition).is_some_and(is_constant)

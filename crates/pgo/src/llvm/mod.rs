@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 
 use lanecount_llvm::Result;
 use lanecount_llvm::increments::{self, Names};
-use lanecount_llvm::syntax::{Callee, Edits, Function, Kind, Module, Statement, unescape};
+use lanecount_llvm::syntax::{Edits, Function, Module, Statement, unescape};
 
 use crate::{Advice, BlockCounts, Guide, Guided, Outline};
 use convergence::Convergence;
@@ -58,22 +58,11 @@ fn take_counters(function: &mut Function) -> Result<Outline> {
     increments.iter().for_each(|increment| edits.remove(increment.place));
     edits.apply(function);
     Ok(Outline {
-        symbol: symbol(name_of(function)),
+        symbol: symbol(function.name()),
         hash: increments.first().map(|increment| increment.counters.hash),
         blocks: function.blocks.len(),
-        callees: function.instructions().filter_map(callee).map(symbol).collect(),
+        callees: function.instructions().filter_map(Statement::callee_name).map(symbol).collect(),
     })
-}
-
-fn name_of(function: &Function) -> &str {
-    function.header.first(Kind::Global).unwrap_or("@")
-}
-
-fn callee(instruction: &Statement) -> Option<&str> {
-    match instruction.call()?.callee {
-        Callee::Named(name) => Some(name),
-        Callee::Assembly(_) | Callee::Indirect => None,
-    }
 }
 
 fn symbol(global: &str) -> String {

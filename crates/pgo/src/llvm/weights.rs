@@ -1,5 +1,6 @@
 //! The weights of a function's branches.
 
+use lanecount_cfg::{EdgeId, Node};
 use lanecount_llvm::Result;
 use lanecount_llvm::syntax::Function;
 
@@ -17,20 +18,20 @@ pub fn of_branches(
     for (block, targets) in function.targets()?.into_iter().enumerate() {
         let is_branch = matches!(function.blocks[block].terminator().opcode(), "br" | "switch");
         let has_choice = is_branch && targets.len() > 1 && counts.lanes[block] > 0;
-        if !has_choice || nest.leaves_convergent_loop(block) {
+        if !has_choice || nest.leaves_convergent_loop(Node::new(block)) {
             continue;
         }
-        let arm = |edge: usize| {
+        let arm = |edge: EdgeId| {
             let to = nest.graph.edges()[edge].to;
             let is_own = nest.graph.incoming(to).len() == 1;
             (to != nest.graph.outside()).then(|| Arm {
                 to,
                 lanes: nest.edge_lanes[edge],
-                waves: counts.waves[to].filter(|_| is_own),
-                does_work: function.blocks[to].instructions.len() > 1,
+                waves: counts.waves[to.index()].filter(|_| is_own),
+                does_work: function.blocks[to.index()].instructions.len() > 1,
             })
         };
-        let arms: Vec<Arm> = nest.graph.outgoing(block).filter_map(arm).collect();
+        let arms: Vec<Arm> = nest.graph.outgoing(Node::new(block)).filter_map(arm).collect();
         let weights = match counts.waves[block].filter(|_| kind == Weights::Waves) {
             Some(waves) => by_waves(&arms, waves),
             None => arms.iter().map(|arm| arm.lanes).collect(),
@@ -48,7 +49,7 @@ pub fn of_branches(
 }
 
 struct Arm {
-    to: usize,
+    to: Node,
     lanes: u64,
     /// Known if nothing else leads to its block.
     waves: Option<u64>,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lanecount_cfg::Loops;
+use lanecount_cfg::{LoopId, Loops, Node};
 use lanecount_ptx::blocks::Blocks;
 use lanecount_ptx::calls::may_synchronise;
 use lanecount_ptx::syntax::{Kind, Statement};
@@ -26,19 +26,19 @@ pub fn of(body: &[Statement], blocks: &Blocks, counts: &BlockCounts) -> Vec<(u32
     let waits = |it: &Statement| {
         may_synchronise(it) && !it.callee().is_some_and(|name| name.starts_with(MATHS))
     };
-    let ran = |index: usize| counts.lanes[loops.all[index].header] > 0;
+    let ran = |index: LoopId| counts.lanes[loops.all[index].header.index()] > 0;
 
     let mut lines = Vec::new();
-    for (index, it) in loops.all.iter().enumerate() {
-        let holds = |block: &usize| loops.around(*block).any(|around| around == index);
+    for (index, it) in loops.all.iter_enumerated() {
+        let holds = |block: &Node| loops.holds(index, *block);
         if !ran(index) || it.children.iter().any(|&child| ran(child)) {
             continue;
         }
-        let code = |block: usize| &body[blocks.list[block].statements.clone()];
-        if (0..blocks.list.len()).filter(holds).flat_map(code).any(waits) {
+        let code = |block: Node| &body[blocks.list[block].statements.clone()];
+        if blocks.graph.nodes().filter(holds).flat_map(code).any(waits) {
             continue;
         }
-        for latch in blocks.graph.predecessors(it.header).filter(holds) {
+        for &latch in &it.latches {
             let block = &blocks.list[latch];
             let before = &body[..block.end.unwrap_or(block.statements.end)];
             let location = before.iter().rfind(|it| it.kind == Kind::Location);

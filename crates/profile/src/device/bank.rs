@@ -26,10 +26,12 @@ pub struct SlotUse {
 pub enum Reading {
     /// The sum over the copies, times this: an unrolled block holds a site several times.
     Times(u32),
+    /// The same, to be subtracted. These come after the uses that add to their sites.
+    Minus(u32),
     /// 1 if any copy has this bit set.
     Bit(u8),
     /// Every measure at once. The slot has the lanes of partial waves, and the two that lie so far
-    /// from it have the full waves and the partial ones.
+    /// from it have the lanes of full waves and the number of partial ones.
     Waves { times: u32, to_full: i32, to_partial: i32 },
     /// A byte for each of so many sites, from this slot and this site on: 1 if it is set.
     Flags(u32),
@@ -64,6 +66,10 @@ impl Bank {
             };
             match usage.reading {
                 Reading::Times(times) => add(usage.measure, sum, times),
+                Reading::Minus(times) => {
+                    let total = &mut totals.0[usage.site as usize][usage.measure as usize];
+                    *total = total.saturating_sub(sum.saturating_mul(times.into()));
+                }
                 Reading::Bit(bit) => {
                     let bits = bits.get_or_insert_with(|| self.over_copies(words, u64::bitor));
                     add(usage.measure, bits[usage.slot as usize] >> bit & 1, 1);
@@ -76,9 +82,9 @@ impl Bank {
                     }
                 }
                 Reading::Waves { times, to_full, to_partial } => {
-                    let [full, partial] = [to_full, to_partial]
+                    let [full_lanes, partial] = [to_full, to_partial]
                         .map(|to| sums[usage.slot.saturating_add_signed(to) as usize]);
-                    let full_lanes = full.saturating_mul(wave_size);
+                    let full = full_lanes / wave_size.max(1);
                     add(Measure::Lanes, sum.saturating_add(full_lanes), times);
                     add(Measure::FullLanes, full_lanes, times);
                     add(Measure::Waves, full.saturating_add(partial), times);

@@ -5,12 +5,12 @@ mod labels;
 
 use std::ops::Range;
 
-use lanecount_cfg::Graph;
+use lanecount_cfg::{ByNode, Graph};
 use lanecount_profile::name_hash;
 
 use crate::Result;
 use crate::calls::Calls;
-use crate::syntax::{Guard, Kind, Statement};
+use crate::syntax::{Kind, Statement};
 pub use labels::targets;
 
 /// All its numbers but `successors` are indices into the function's body.
@@ -28,17 +28,8 @@ pub struct Block {
     pub successors: Vec<usize>,
 }
 
-impl Block {
-    /// Where its conditional branch leads the lanes for which `guard` holds.
-    pub fn arm(&self, body: &[Statement], guard: Guard) -> Option<usize> {
-        let tested = body[self.end?].guard().filter(|it| it.predicate == guard.predicate)?;
-        let is_taken = tested == guard;
-        self.successors.get(usize::from(is_taken)).copied()
-    }
-}
-
 pub struct Blocks {
-    pub list: Vec<Block>,
+    pub list: ByNode<Block>,
     pub graph: Graph,
 }
 
@@ -64,8 +55,8 @@ impl Blocks {
             }
         }
         let successors: Vec<_> = list.iter().map(|block| block.successors.clone()).collect();
-        let graph = Graph::new(&successors, |node| list[node].departure.is_some());
-        Ok(Self { list, graph })
+        let graph = Graph::new(&successors, |node| list[node.index()].departure.is_some());
+        Ok(Self { list: list.into(), graph })
     }
 
     /// Of the graph and the opcodes, so that counts are never applied to other code. Never 0.

@@ -1,126 +1,146 @@
-//! Writes a placement into a function.
+//! Writes a plan into a function.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use lanecount_counting::{BankPlace, fill};
-use lanecount_counting::{Field, Guard, Packing, Placement, Register};
-use lanecount_profile::device::Detail;
+use lanecount_cfg::Node;
+use lanecount_counting::{Code, Format, Leaving, Place, Plan, Register, Step, fill};
 
 use super::Counter;
-use super::tallies::Tallies;
-use crate::blocks::{Block, Blocks};
+use super::summary::Summed;
+use crate::snippets::Snippets;
 use crate::syntax::{Edits, Statement};
 
-pub struct Emitter<'a> {
-    pub counter: &'a Counter<'a>,
-    pub placement: &'a Placement,
-    pub bank: BankPlace,
-    /// If the last flush tells full waves from partial ones by their flags, the way to their slots.
-    pub wave_slots: Option<(u32, u32)>,
-    pub is_kernel: bool,
-}
+/// Reading the special register is slow, and ptxas would do so in each iteration.
+const EARLIER: &str = "%lanecount_earlier";
 
-impl Emitter<'_> {
-    pub fn edit(&self, body: &[Statement], blocks: &Blocks, tallies: &Tallies, edits: &mut Edits) {
-        let placement = self.placement;
+impl Counter<'_> {
+    pub(super) fn emit(&self, plan: &Plan, summed: &Summed, edits: &mut Edits) {
+        let (body, blocks) = (&summed.function.body, &summed.blocks);
         let mut insert =
             |index: usize, code: String| edits.insert(index, Statement::verbatim(code));
-        for register in (0..placement.registers.len()).map(Register) {
-            insert(0, format!(".reg .b{} {};", self.bits(register), name(register)));
-            insert(blocks.list[0].start, self.clear(register));
+        let start = blocks[Node::ENTRY].start;
+        for register in plan.registers.indices() {
+            insert(0, format!(".reg .b{} {};", bits(plan, register), name(register)));
         }
-        insert(0, ".reg .b32 %lanecount_earlier;".into());
-        insert(blocks.list[0].start, "mov.u32 %lanecount_earlier, %lanemask_lt;".into());
-        if self.counter.options.detail == Detail::Hits {
-            insert(0, self.declare_known_hits());
-            if self.looks_early() {
-                insert(blocks.list[0].start, self.look_at_hits());
-            }
+        insert(
+            0,
+            format!(".reg .b32 {EARLIER}, %lanecount_known<{}>;", plan.registers.len().max(1)),
+        );
+        for (register, &birth) in plan.births.iter_enumerated() {
+            insert(
+                blocks[birth].start,
+                format!("mov.b{} {}, 0;", bits(plan, register), name(register)),
+            );
         }
+        insert(start, format!("mov.u32 {EARLIER}, %lanemask_lt;"));
 
-        let reachable: HashSet<usize> = blocks.graph.reverse_postorder().into_iter().collect();
-        for &(node, flush) in &placement.after_loops {
-            insert(blocks.list[node].start, self.flush(flush));
-        }
-        for guard in &placement.guards {
-            insert(blocks.list[guard.node].start, self.guard(guard));
-        }
-        let mut fields = placement.fields.iter();
-        let mut count = || self.count(*fields.next().expect("each measure has a field"));
-        for group in &tallies.0 {
-            if !group.lane_sites.is_empty() {
-                insert(group.index, format!("{} {}", body[group.index].text.trim(), count()));
-            }
-            if !group.wave_sites.is_empty() {
-                let guard = body[group.index].text.trim();
-                let template = match guard {
-                    "" => include_str!("../../templates/wave.ptx"),
-                    _ => include_str!("../../templates/wave_guarded.ptx"),
-                };
-                let (predicate, full, first) = (guard.trim_start_matches('@'), count(), count());
-                let values: [(_, &dyn std::fmt::Display); 4] = [
-                    ("guard", &guard),
-                    ("predicate", &predicate),
-                    ("full", &full),
-                    ("first", &first),
-                ];
-                insert(group.index, fill(template, &values));
-            }
-        }
-        for (node, block) in blocks.list.iter().enumerate() {
-            if let Some(departure) = block.departure.filter(|_| reachable.contains(&node)) {
-                if self.wave_slots.is_some() {
-                    insert(departure, "bar.warp.sync -1;".into());
-                }
-                insert(departure, self.depart(body, block, &placement.on_leaving[node]));
-            }
-        }
-    }
-
-    pub(super) fn bits(&self, register: Register) -> u32 {
-        if self.placement.registers[register.0] == Packing::Wide { 64 } else { 32 }
-    }
-
-    pub(super) fn clear(&self, register: Register) -> String {
-        format!("mov.b{} {}, 0;", self.bits(register), name(register))
-    }
-
-    fn count(&self, Field { register, bit, .. }: Field) -> String {
-        let operation = if self.counter.options.detail == Detail::Hits { "or.b" } else { "add.u" };
-        format!("{operation}{} {1}, {1}, {2};", self.bits(register), name(register), 1_u32 << bit)
-    }
-
-    fn guard(&self, guard: &Guard) -> String {
-        let (skip, flush) = if guard.is_solitary {
-            (include_str!("../../templates/guard_solitary.ptx"), self.flush_solitary(guard))
-        } else {
-            (include_str!("../../templates/guard_vote.ptx"), self.flush(guard.flush))
+        let snippets = Snippets {
+            has_redux: self.target.has_redux,
+            sample_bits: self.options.sample_bits,
+            bank: plan.bank,
+            address: &self.address(plan.bank.first_word),
+            earlier: EARLIER,
+            name: &name,
         };
-        let or = |&it: &Register| format!("\tor.b32 %bits, %bits, {};\n", name(it));
-        let ors: String = self.placement.flushes[guard.flush].registers.iter().map(or).collect();
-        fill(
-            include_str!("../../templates/guard.ptx"),
-            &[("ors", &ors), ("full_bits", &guard.full_bits()), ("skip", &skip), ("flush", &flush)],
-        )
-    }
-
-    /// Only the lanes that leave flush, if the instruction that they leave by has a guard.
-    fn depart(&self, body: &[Statement], block: &Block, flushes: &[usize]) -> String {
-        let flushes: String = flushes.iter().map(|&flush| self.flush(flush)).collect();
-        let leaving = block.end.filter(|&end| block.departure == Some(end)).map(|end| &body[end]);
-        match leaving
-            .filter(|it| it.callee().is_none())
-            .and_then(|it| Some((it.guard()?, it.opcode())))
-        {
-            Some((guard, leave)) => fill(
-                include_str!("../../templates/leave.ptx"),
-                &[("stays", &guard.opposite()), ("flushes", &flushes), ("leave", &leave)],
-            ),
-            None => flushes,
+        // A block's start may be the index of its first marker, and a departure that of its start.
+        let mut at_markers = Vec::new();
+        let mut at_departures = HashMap::<usize, String>::new();
+        for (place, step) in &plan.steps {
+            match *place {
+                Place::Start(node) => insert(blocks[node].start, spell(plan, &snippets, step, "")),
+                Place::Marker(id) => {
+                    let index = summed.indices[id];
+                    at_markers.push((index, spell(plan, &snippets, step, body[index].text.trim())));
+                }
+                Place::Departure(index) => {
+                    *at_departures.entry(index).or_default() += &spell(plan, &snippets, step, "");
+                }
+            }
+        }
+        at_markers.into_iter().for_each(|(index, code)| insert(index, code));
+        for (index, code) in at_departures {
+            let departure = summed.summary().departures[index];
+            let at = blocks[departure.node].departure.expect("it is one");
+            let leave = body.get(at).filter(|_| departure.leaving == Leaving::Early);
+            insert(at, leave.map_or(code.clone(), |leave| for_leavers(leave, code)));
         }
     }
 }
 
-pub fn name(register: Register) -> String {
-    format!("%lanecount_r{}", register.0)
+/// Only the lanes that leave flush, if the instruction that they leave by has a guard.
+fn for_leavers(leave: &Statement, flushes: String) -> String {
+    let Some(guard) = leave.guard() else { return flushes };
+    fill(
+        include_str!("../../templates/leave.ptx"),
+        &[("stays", &guard.opposite()), ("flushes", &flushes), ("leave", &leave.opcode())],
+    )
+}
+
+/// `guard` is the marker's, or empty.
+fn spell(plan: &Plan, snippets: &Snippets, step: &Step, guard: &str) -> String {
+    match *step {
+        Step::Set { register, bit } => {
+            format!("{guard} or.b32 {0}, {0}, {1};", name(register), 1_u32 << bit)
+        }
+        // Under a guard, ptxas would select both halves of the sum.
+        Step::Add { register, amount } if !guard.is_empty() && bits(plan, register) == 64 => fill(
+            include_str!("../../templates/add_wide.ptx"),
+            &[("guard", &guard), ("amount", &amount), ("register", &name(register))],
+        ),
+        Step::Add { register, amount } => {
+            format!("{guard} add.u{} {1}, {1}, {amount};", bits(plan, register), name(register))
+        }
+        Step::AddWeight { register, weight, times } => {
+            format!("{guard} mad.lo.u32 {0}, {1}, {times}, {0};", name(register), name(weight))
+        }
+        Step::Vote { weight, by_condition } => {
+            snippets.vote(weight, if by_condition { guard } else { "" })
+        }
+        Step::AddBits { register, bits } => snippets.add_bits(register, bits),
+        Step::Guard { ref tested, ref spilled, planes } => snippets.guard(tested, spilled, planes),
+        Step::Reconverge => "bar.warp.sync -1;".into(),
+        Step::Flush(ref flush) => snippets.flush(flush),
+        Step::LookAtHits => {
+            let load = |it: Register| {
+                format!(
+                    "\tld.global.ca.u32 %lanecount_known{}, [%slot+{}];\n",
+                    it.raw(),
+                    8 * it.raw()
+                )
+            };
+            let loads: String = plan.registers.indices().map(load).collect();
+            fill(
+                include_str!("../../templates/look.ptx"),
+                &[("find_copy", &snippets.find_copy()), ("loads", &loads)],
+            )
+        }
+        Step::FlushHits => plan.registers.indices().map(|it| flush_hits(snippets, it)).collect(),
+        Step::AddTrips { register, count: Some(count), trips, planes } => {
+            snippets.add_trips(register, trips, planes, &name(count))
+                + &format!("mov.b64 {}, 0;", name(count))
+        }
+        Step::AddOperand { .. } | Step::AddTrips { .. } => {
+            unreachable!("no marker in PTX has trips")
+        }
+    }
+}
+
+fn flush_hits(snippets: &Snippets, register: Register) -> String {
+    fill(
+        include_str!("../../templates/flush_hits.ptx"),
+        &[
+            ("known", &format!("%lanecount_known{}", register.raw())),
+            ("register", &name(register)),
+            ("find_copy", &snippets.find_copy()),
+            ("offset", &(8 * register.raw())),
+        ],
+    )
+}
+
+fn bits(plan: &Plan, register: Register) -> u32 {
+    if plan.registers[register] == Format::Wide { 64 } else { 32 }
+}
+
+fn name(register: Register) -> String {
+    format!("%lanecount_{register}")
 }

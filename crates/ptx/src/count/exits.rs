@@ -1,41 +1,18 @@
-//! Lets threads that return early leave at once.
-//!
-//! A barrier or a shuffle waits only for threads that have not exited. A flush in a kernel's shared
-//! last block would make early leavers wait there for the rest of their warp, while that waits at
-//! the barrier for them. So each way into that block gets a copy of it.
+//! Gives ways into a kernel's last blocks a copy of those, so that their lanes leave at once.
 
-use lanecount_cfg::{Fingerprints, Uniformity};
+use lanecount_cfg::Node;
 
-use super::uniformity::uniformity;
-use crate::blocks::{Block, Blocks};
-use crate::calls::may_synchronise;
-use crate::syntax::{Edits, Function, Kind, Statement};
+use crate::blocks::Block;
+use crate::syntax::{Edits, Kind, Statement};
 
 /// Ends an empty endless loop, and keeps the search linear.
 const LONGEST_ENDING: usize = 64;
 
-/// Whether some lanes may reach the end while others wait for them to exit.
-pub fn can_be_awaited(kernel: &Function, blocks: &Blocks) -> bool {
-    let prints = Fingerprints::of(&blocks.graph).nodes;
-    let waits = |&node: &usize| {
-        kernel.body[blocks.list[node].statements.clone()].iter().any(may_synchronise)
-    };
-    let optional = (0..blocks.list.len()).filter(|&node| prints[node] != prints[0]);
-    let optional: Vec<usize> = optional.filter(waits).collect();
-    let is_for_whole_waves = |uniformity: Uniformity| {
-        optional.iter().all(|&node| uniformity.divergence.controllers(node).is_empty())
-    };
-    !optional.is_empty() && !uniformity(kernel, blocks).is_some_and(is_for_whole_waves)
-}
-
-/// Whether every thread leaves by the same `ret`.
-pub fn are_one(body: &[Statement], blocks: &Blocks) -> bool {
-    let departures: Vec<usize> = blocks.list.iter().filter_map(|block| block.departure).collect();
-    let returns = |end: &Statement| end.operation() == "ret" && end.guard().is_none();
-    matches!(departures[..], [only] if body.get(only).is_some_and(returns))
-}
-
-pub fn separate(body: &[Statement], blocks: &[Block]) -> Edits<'static> {
+pub fn separate(
+    body: &[Statement],
+    blocks: &[Block],
+    is_chosen: &dyn Fn(Node) -> bool,
+) -> Edits<'static> {
     let is_idle: Vec<bool> = blocks.iter().map(|block| is_idle(body, block)).collect();
     let endings: Vec<_> = (0..blocks.len()).map(|block| ending(blocks, &is_idle, block)).collect();
 
@@ -45,16 +22,19 @@ pub fn separate(body: &[Statement], blocks: &[Block]) -> Edits<'static> {
         for marker in statements.filter(|statement| matches!(statement.kind, Kind::Marker(_))) {
             edits.insert(at, Statement::new(marker.kind, ""));
         }
-        edits.insert(at, Statement::new(Kind::Instruction, "ret;"));
+        edits.insert(at, Statement::new(Kind::Instruction, "exit;"));
     };
-    for (number, block) in
-        blocks.iter().enumerate().filter(|&(number, _)| endings[number].is_none())
+    for (number, block) in blocks
+        .iter()
+        .enumerate()
+        .filter(|&(number, _)| endings[number].is_none() && is_chosen(Node::new(number)))
     {
         if let Some(branch) = block.end.filter(|&end| body[end].operation() == "bra")
             && let Some(ending) = block.successors.last().and_then(|&to| endings[to].as_ref())
         {
             let stays = body[branch].guard().map(|guard| guard.opposite());
-            let label = format!("$lanecount_stay{number}");
+            // The length tells one call from the next.
+            let label = format!("$lanecount_stay{}_{number}", body.len());
             if let Some(stays) = stays {
                 edits.insert(
                     branch,

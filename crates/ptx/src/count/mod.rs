@@ -1,25 +1,21 @@
-//! Turns a function's markers into counters.
+//! Turns a function's markers into counters, as the counting pass plans them.
 
+mod conditions;
 mod emit;
 mod exits;
-mod flush;
-mod hits;
 mod naive;
-mod rounds;
-mod tallies;
-mod uniformity;
+mod summary;
+mod values;
 
-use lanecount_counting::{BankPlace, Banks, Slots, fill, place, wave_slot_offsets};
-use lanecount_profile::device::{Detail, Measure};
+use lanecount_counting::{Banks, Hardware, Slots, fill};
+use lanecount_profile::device::Measure;
 
-use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::descriptor::{counters_symbol, mailbox_symbol};
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
-use crate::target::{Target, WAVE_SIZE};
+use crate::target::Target;
 use crate::{Options, Result};
-use emit::Emitter;
-use tallies::Tallies;
+use summary::Summed;
 
 pub struct Counter<'a> {
     pub options: &'a Options<'a>,
@@ -30,13 +26,21 @@ pub struct Counter<'a> {
 
 impl Counter<'_> {
     pub fn lower(&mut self, function: &mut Function) -> Result<()> {
-        let mut blocks = Blocks::of(&function.body, self.calls)?;
-        let is_awaited = function.is_kernel && exits::can_be_awaited(function, &blocks);
-        if is_awaited {
-            exits::separate(&function.body, &blocks.list).apply(function);
-            blocks = Blocks::of(&function.body, self.calls)?;
-        }
         let mut edits = Edits::default();
+        if self.options.naive {
+            self.count_naively(&function.body, &mut edits);
+        } else {
+            let mut summed = Summed::of(function, self.calls)?;
+            let hardware = Hardware::Nvidia { has_redux: self.target.has_redux };
+            let plan = lanecount_counting::plan(
+                &mut summed,
+                self.options.detail,
+                hardware,
+                &mut self.banks,
+            )?;
+            log::debug!("the plan for {}:\n{plan}", summed.function.name);
+            self.emit(&plan, &summed, &mut edits);
+        }
         for (index, marker) in markers(&function.body) {
             edits.remove(index);
             match marker.wanted {
@@ -47,51 +51,8 @@ impl Counter<'_> {
                 Wanted::Lanes | Wanted::Waves => {}
             }
         }
-        if self.options.naive {
-            self.count_naively(&function.body, &mut edits);
-        } else {
-            let ends_together =
-                function.is_kernel && !is_awaited && exits::are_one(&function.body, &blocks);
-            self.count_in_registers(function, &blocks, ends_together, &mut edits);
-        }
         edits.apply(function);
         Ok(())
-    }
-
-    fn count_in_registers(
-        &mut self,
-        function: &Function,
-        blocks: &Blocks,
-        ends_together: bool,
-        edits: &mut Edits,
-    ) {
-        let (body, is_kernel, detail) = (&function.body, function.is_kernel, self.options.detail);
-        let mut tallies = Tallies::of(body, blocks, ends_together);
-        let rounds = if ends_together && self.target.has_independent_threads {
-            rounds::take(&mut tallies, function, blocks)
-        } else {
-            Vec::new()
-        };
-        let counted = tallies.counted();
-        if counted.is_empty() && rounds.is_empty() {
-            return;
-        }
-        let placement = &place(&blocks.graph, &counted, detail);
-        let sorts_waves = counted.iter().any(|it| it.is_one_wave);
-        let mut slots = if sorts_waves {
-            Slots::sorting_waves(&counted, placement, WAVE_SIZE)
-        } else {
-            Slots::of(&counted, placement, detail)
-        };
-        let rounds_slot = slots.add_rounds(rounds.iter().map(|group| &group.lane_sites));
-        let bank = match detail {
-            Detail::Hits => self.banks.add_single(slots),
-            Detail::Lanes | Detail::Waves => self.banks.add(slots),
-        };
-        let wave_slots = sorts_waves.then(|| wave_slot_offsets(placement));
-        Emitter { counter: self, placement, bank, wave_slots, is_kernel }
-            .edit(body, blocks, &tallies, edits);
-        self.count_rounds(&rounds, bank.from_slot(rounds_slot), blocks, edits);
     }
 
     fn count_launch(&mut self, site: u32) -> Statement<'static> {
@@ -110,26 +71,8 @@ impl Counter<'_> {
         ))
     }
 
-    fn find_copy(&self, bank: BankPlace) -> String {
-        fill(
-            include_str!("../../templates/copy.ptx"),
-            &[
-                ("sample_mask", &self.sample_mask()),
-                ("bank", &self.address(bank.first_word)),
-                // With one copy, ptxas is to see that nothing needs working out.
-                ("scale", &if bank.copies == 1 { 0 } else { bank.copies }),
-                ("copy_bytes", &(8 * bank.stride)),
-            ],
-        )
-    }
-
     fn address(&self, word: u32) -> String {
         format!("{}+{}", counters_symbol(self.options.unit_id), 8 * word)
-    }
-
-    /// The bits of its x index that are 0 in a workgroup that is counted.
-    fn sample_mask(&self) -> u64 {
-        (1 << self.options.sample_bits.min(32)) - 1
     }
 }
 
@@ -138,13 +81,4 @@ pub fn markers<'a>(body: &'a [Statement]) -> impl Iterator<Item = (usize, Marker
         Kind::Marker(marker) => Some((index, marker)),
         _ => None,
     })
-}
-
-/// What the lanes at a marker add to.
-fn measures(wanted: Wanted) -> &'static [Measure] {
-    match wanted {
-        Wanted::Lanes => &[Measure::Lanes],
-        Wanted::Waves => &[Measure::FullLanes, Measure::Waves],
-        Wanted::Launch | Wanted::Reach => &[],
-    }
 }

@@ -28,7 +28,7 @@ impl Lines {
             index_of: HashMap::new(),
         };
         let mut locations = Locations::default();
-        let (mut current, in_loop) = (None, blocks.graph.in_loops());
+        let (mut current, in_loop) = (None, blocks.graph.in_loops().raw);
         let mut callees_loops = HashMap::<Location, Vec<(u32, u32)>>::new();
         for (number, block) in blocks.list.iter().enumerate() {
             let mut credited = None;

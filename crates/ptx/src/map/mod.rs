@@ -6,11 +6,10 @@ mod lines;
 mod locations;
 mod sources;
 
-use lanecount_cfg::Flow;
+use lanecount_cfg::{ByNode, Flow, Node};
 use lanecount_counting::{Costs, Probes};
 use lanecount_counting::{Expressions, MarkMap, map_blocks};
 use lanecount_profile::device::{Count, Detail, FunctionMap, RecordLayout, Shape, Site, Term};
-use lanecount_profile::name_hash;
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
@@ -47,9 +46,9 @@ impl Mapper<'_> {
         let probes = self.probes();
         let mut flow = Flow::unknown(graph);
         for &node in &probes.nodes {
-            flow.nodes[node] = Some(Term::Site(Site(node as u32)));
+            flow.nodes[node] = Some(Term::Site(Site(node.raw())));
         }
-        for (&edge, site) in probes.edges.iter().zip(graph.outside() as u32..) {
+        for (&edge, site) in probes.edges.iter().zip(graph.outside().raw()..) {
             flow.edges[edge] = Some(Term::Site(Site(site)));
         }
         let mut expressions = Expressions::default();
@@ -57,26 +56,26 @@ impl Mapper<'_> {
             flow.solve(graph, &mut expressions);
         }
 
-        let mut has_waves = vec![false; graph.outside()];
+        let mut has_waves = graph.by_node(false);
         if detail == Detail::Waves {
             let reported = lines.uses.iter().flat_map(|line| &line.blocks);
-            reported.chain(&[0]).for_each(|&block| has_waves[block as usize] = true);
+            reported.chain(&[0]).for_each(|&block| has_waves[Node::from_raw(block)] = true);
         }
-        let count = |block: usize| Count {
+        let count = |block: Node| Count {
             lanes: flow.nodes[block].expect("the probes determine every block"),
-            waves: has_waves[block].then_some(Site(block as u32)),
+            waves: has_waves[block].then_some(Site(block.raw())),
         };
-        let counts: Vec<Count> = (0..graph.outside()).map(count).collect();
+        let counts: Vec<Count> = graph.nodes().map(count).collect();
 
         let (name, hash) = (self.function.name, self.blocks.hash(body));
         let record = RecordLayout {
             name: name.into(),
             // Records add up by this hash, which they may only if the same places were counted.
-            hash: hash ^ name_hash(format!("{probes:?}").as_bytes()),
+            hash: hash ^ probes.hash(),
             detail,
             has_uniform: false,
             first_site: self.first_site,
-            counters: (graph.outside() + probes.edges.len()) as u32,
+            counters: (graph.nodes().len() + probes.edges.len()) as u32,
         };
         let blocks = map_blocks(graph, &counts, &flow.edges, &lines.of_branches);
         let map = FunctionMap {
@@ -115,10 +114,10 @@ impl Mapper<'_> {
         if self.options.detail != Detail::Hits && !self.options.naive {
             return Probes::choose(graph, self);
         }
-        Probes { nodes: (0..graph.outside()).collect(), edges: Vec::new() }
+        Probes { nodes: graph.nodes().collect(), edges: Vec::new() }
     }
 
-    fn markers(&self, probes: &Probes, has_waves: &[bool]) -> Edits<'static> {
+    fn markers(&self, probes: &Probes, has_waves: &ByNode<bool>) -> Edits<'static> {
         let Blocks { list, graph } = self.blocks;
         let mut edits = Edits::default();
         let mut mark = |index: usize, site: usize, wanted: Wanted, guard: String| {
@@ -127,19 +126,19 @@ impl Mapper<'_> {
         };
         let first_counted = usize::from(self.entry_is_free());
         if self.entry_is_free() {
-            mark(list[0].start, 0, Wanted::Launch, String::new());
+            mark(list[Node::ENTRY].start, 0, Wanted::Launch, String::new());
         }
         for &node in probes.nodes.iter().filter(|&&node| node >= first_counted) {
-            mark(list[node].start, node, Wanted::Lanes, String::new());
+            mark(list[node].start, node.index(), Wanted::Lanes, String::new());
         }
-        for node in (first_counted..list.len()).filter(|&node| has_waves[node]) {
-            mark(list[node].start, node, Wanted::Waves, String::new());
+        for node in graph.nodes().skip(first_counted).filter(|&node| has_waves[node]) {
+            mark(list[node].start, node.index(), Wanted::Waves, String::new());
         }
         for (&edge, site) in probes.edges.iter().zip(list.len()..) {
             let from = graph.edges()[edge].from;
             let branch = list[from].end.expect("it has a branch");
             let taken = self.function.body[branch].guard().expect("its branch is conditional");
-            let guard = if edge == graph.outgoing(from).start { taken.opposite() } else { taken };
+            let guard = if edge == graph.first_outgoing(from) { taken.opposite() } else { taken };
             mark(branch, site, Wanted::Lanes, guard.to_string());
         }
         edits
@@ -152,13 +151,13 @@ impl Costs for Mapper<'_> {
         is_derived && self.function.is_kernel && self.whole_launches
     }
 
-    fn can_count_edges(&self, node: usize) -> bool {
+    fn can_count_edges(&self, node: Node) -> bool {
         let block = &self.blocks.list[node];
         let is_branch = |end: usize| self.function.body[end].operation() == "bra";
         block.falls_through && block.successors.len() == 2 && block.end.is_some_and(is_branch)
     }
 
-    fn only_returns(&self, node: usize) -> bool {
+    fn only_returns(&self, node: Node) -> bool {
         let block = &self.blocks.list[node];
         block.successors.is_empty() && block.end == Some(block.start)
     }
