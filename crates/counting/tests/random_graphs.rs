@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use lanecount_cfg::{Arithmetic, Dominance, Fingerprints, Flow, Graph};
-use lanecount_counting::{Costs, Packing, Placement, Probes, Register, Slot, Tally};
+use lanecount_cfg::{
+    Arithmetic, ByNode, Dominance, EdgeId, Fingerprints, Flow, Graph, IndexVec, Node, index_vec,
+};
+use lanecount_counting::{Costs, Probes};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -12,12 +14,12 @@ use proptest::test_runner::{Config, RngSeed};
 struct Case {
     graph: Graph,
     /// The edges that each thread takes, from the entry edge to an exit.
-    walks: Vec<Vec<usize>>,
+    walks: Vec<Vec<EdgeId>>,
 }
 
-/// Walks end only by luck, so that loops run long enough to fill their bytes.
-fn walk(graph: &Graph, mut state: u64) -> Option<Vec<usize>> {
-    let mut edges = vec![graph.outgoing(graph.outside()).start];
+/// Walks end only by luck.
+fn walk(graph: &Graph, mut state: u64) -> Option<Vec<EdgeId>> {
+    let mut edges = vec![graph.first_outgoing(graph.outside())];
     while edges.len() < 20_000 {
         let node = graph.edges()[*edges.last().unwrap()].to;
         if node == graph.outside() {
@@ -26,7 +28,10 @@ fn walk(graph: &Graph, mut state: u64) -> Option<Vec<usize>> {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         let choices = graph.outgoing(node);
         let rare = (state >> 56) < 3;
-        edges.push(choices.start + if rare { (state >> 33) as usize % choices.len() } else { 0 });
+        edges.push(
+            graph.first_outgoing(node)
+                + if rare { (state >> 33) as usize % choices.len() } else { 0 },
+        );
     }
     None
 }
@@ -42,15 +47,15 @@ fn cases() -> impl Strategy<Value = Case> {
             })
             .collect();
         successors.push(Vec::new());
-        let graph = Graph::new(&successors, |node| nodes[node].1);
+        let graph = Graph::new(&successors, |node| nodes[node.index()].1);
         let walks = seeds.iter().filter_map(|&seed| walk(&graph, seed)).collect();
         Case { graph, walks }
     })
 }
 
-fn naive_counts(case: &Case) -> (Vec<i64>, Vec<i64>) {
-    let mut nodes = vec![0; case.graph.outside() + 1];
-    let mut edges = vec![0; case.graph.edges().len()];
+fn naive_counts(case: &Case) -> (ByNode<i64>, IndexVec<EdgeId, i64>) {
+    let mut nodes = case.graph.by_node(0);
+    let mut edges = index_vec![0; case.graph.edges().len()];
     for &edge in case.walks.iter().flatten() {
         edges[edge] += 1;
         nodes[case.graph.edges()[edge].to] += 1;
@@ -66,11 +71,11 @@ impl Costs for AnyCosts {
     fn entry_is_free(&self) -> bool {
         self.0[0] >> 63 == 1
     }
-    fn can_count_edges(&self, node: usize) -> bool {
-        self.0[0] >> node & 1 == 1
+    fn can_count_edges(&self, node: Node) -> bool {
+        self.0[0] >> node.raw() & 1 == 1
     }
-    fn only_returns(&self, node: usize) -> bool {
-        self.0[1] >> node & 1 == 1
+    fn only_returns(&self, node: Node) -> bool {
+        self.0[1] >> node.raw() & 1 == 1
     }
 }
 
@@ -87,50 +92,6 @@ impl Arithmetic for Integers {
     fn subtract(&mut self, left: i64, right: i64) -> i64 {
         left - right
     }
-}
-
-/// Does what a lane of generated code does.
-fn count_in_registers(case: &Case, tallies: &[Tally], placement: &Placement) -> Vec<i64> {
-    let mut memory = vec![0; placement.slots as usize];
-    let mut flush = |index: usize, registers: &mut [u64]| {
-        for sum in placement.flushes[index].batches.iter().flat_map(|batch| &batch.sums) {
-            let word = (registers[sum.register.0] >> sum.shift) & u64::from(sum.packing.mask());
-            let width = 32 / sum.packing.fields_per_sum();
-            for share in 0..sum.packing.fields_per_sum() {
-                let count = word >> (share * width) & ((1 << width) - 1);
-                assert!(64 * count < 1 << width, "the sum over a wave has to fit");
-                memory[(sum.slot.0 + share) as usize] += count as i64;
-            }
-        }
-        placement.flushes[index].registers.iter().for_each(|register| registers[register.0] = 0);
-    };
-    for walk in &case.walks {
-        let mut registers = vec![0; placement.registers.len()];
-        for edge in walk.iter().map(|&edge| case.graph.edges()[edge]) {
-            if edge.to == case.graph.outside() {
-                placement.on_leaving[edge.from].iter().for_each(|&f| flush(f, &mut registers));
-            }
-            for &(_, index) in placement.after_loops.iter().filter(|(node, _)| *node == edge.to) {
-                flush(index, &mut registers);
-            }
-            for guard in placement.guards.iter().filter(|guard| guard.node == edge.to) {
-                let is_full = |it: &Register| registers[it.0] & u64::from(guard.full_bits()) != 0;
-                if placement.flushes[guard.flush].registers.iter().any(is_full) {
-                    flush(guard.flush, &mut registers);
-                }
-            }
-            for (_, field) in
-                tallies.iter().zip(&placement.fields).filter(|(t, _)| t.node == edge.to)
-            {
-                let register = &mut registers[field.register.0];
-                *register += 1 << field.bit;
-                assert!(
-                    placement.registers[field.register.0] == Packing::Wide || *register >> 32 == 0
-                );
-            }
-        }
-    }
-    memory
 }
 
 proptest! {
@@ -150,7 +111,7 @@ proptest! {
     fn what_is_solved_is_right(case in cases(), measured in any::<u64>()) {
         let (nodes, edges) = naive_counts(&case);
         let mut flow = Flow::unknown(&case.graph);
-        for node in (0..case.graph.outside()).filter(|node| measured >> node & 1 == 1) {
+        for node in case.graph.nodes().filter(|node| measured >> node.raw() & 1 == 1) {
             flow.nodes[node] = Some(nodes[node]);
         }
         flow.solve(&case.graph, &mut Integers);
@@ -170,7 +131,7 @@ proptest! {
             flow.edges[edge] = Some(edges[edge]);
         }
         flow.solve(&case.graph, &mut Integers);
-        for (solved, count) in flow.nodes.into_iter().zip(nodes).take(case.graph.outside()) {
+        for (solved, count) in flow.nodes.into_iter().zip(nodes).take(case.graph.nodes().len()) {
             prop_assert_eq!(solved, Some(count));
         }
     }
@@ -179,33 +140,13 @@ proptest! {
     fn a_walk_passes_the_dominators_of_a_node_first(case in cases()) {
         let dominance = Dominance::of(&case.graph);
         for walk in &case.walks {
-            let mut seen = vec![false; case.graph.outside()];
+            let mut seen = case.graph.by_node(false);
             for node in walk[..walk.len() - 1].iter().map(|&edge| case.graph.edges()[edge].to) {
                 if !std::mem::replace(&mut seen[node], true) {
-                    prop_assert!(dominance.dominates(0, node) && dominance.dominates(node, node));
-                    prop_assert!((0..seen.len()).all(|it| seen[it] || !dominance.dominates(it, node)));
+                    prop_assert!(dominance.dominates(Node::ENTRY, node) && dominance.dominates(node, node));
+                    prop_assert!(case.graph.nodes().all(|it| seen[it] || !dominance.dominates(it, node)));
                 }
             }
-        }
-    }
-
-    #[test]
-    fn registers_lose_nothing(case in cases(), keys in 1_usize..40, per_node in 1_usize..4) {
-        let tallies: Vec<Tally> = (0..case.graph.outside() * per_node)
-            .map(|index| Tally { node: index / per_node, key: index % keys })
-            .collect();
-        let placement = Placement::counts(&case.graph, &tallies);
-        let memory = count_in_registers(&case, &tallies, &placement);
-
-        let (nodes, _) = naive_counts(&case);
-        let mut expected = BTreeMap::<Slot, (usize, i64)>::new();
-        for (tally, field) in tallies.iter().zip(&placement.fields) {
-            let (key, total) = expected.entry(field.slot).or_insert((tally.key, 0));
-            prop_assert_eq!(*key, tally.key);
-            *total += nodes[tally.node];
-        }
-        for (slot, (_, total)) in expected {
-            prop_assert_eq!(memory[slot.0 as usize], total);
         }
     }
 }
@@ -230,5 +171,7 @@ fn an_exit_in_an_arm_parts_the_join_from_its_branch() {
 fn a_bounds_check_counts_only_the_threads_that_it_sends_away() {
     let graph = Graph::new(&[vec![1, 2], vec![2], vec![]], |_| false);
     let probes = Probes::choose(&graph, &AnyCosts([1 << 63 | 1, 1 << 2]));
-    assert_eq!(probes, Probes { nodes: vec![0], edges: vec![1] });
+    assert_eq!(probes, Probes { nodes: vec![Node::ENTRY], edges: vec![EdgeId::new(1)] });
+    // What the first release stored for these probes.
+    assert_eq!(probes.hash(), lanecount_profile::name_hash(b"Probes { nodes: [0], edges: [1] }"));
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use lanecount_llvm::{FileRole, Lowered, Marked, fusion};
 use lanecount_profile::device::{Manifest, Mode, NotMeasured, SourceMap};
 
-use super::cc1::{Cc1, without_instrumentation};
+use super::cc1::{Cc1, release, without_instrumentation};
 use super::files::Roles;
 use super::flags::OwnFlags;
 use super::openmp;
@@ -141,7 +141,7 @@ impl DeviceBuild<'_> {
     }
 
     fn keeps_order(&self) -> bool {
-        self.options.lowering != Lowering::Plain && self.cc1.release() >= Some(22)
+        self.options.lowering != Lowering::Plain && release(self.cc1.job) >= Some(22)
     }
 
     /// Clang maps every unused function but the templates that were never instantiated.

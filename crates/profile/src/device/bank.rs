@@ -107,6 +107,10 @@ impl Totals {
         Self(vec![[0; 3]; sites as usize])
     }
 
+    pub fn of(&self, site: u32, measure: Measure) -> u64 {
+        self.0[site as usize][measure as usize]
+    }
+
     pub fn subtract(&mut self, other: &Self) {
         for (total, count) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
             *total = total.saturating_sub(*count);
