@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use lanecount_testkit::{cuda_dir, tools_dir};
+use lanecount_testkit::{CONDA_CLANGS, cuda_dir, tools_dir};
 
 use crate::process::{run, works};
 
@@ -12,6 +12,7 @@ pub const CLANG: &[&str] =
     &["clang-22", "lld-22", "llvm-22", "clang-tools-22", "libclang-rt-22-dev"];
 pub const OLDEST_CLANG: &[&str] = &["clang-19", "lld-19", "clang-tools-19", "libclang-rt-19-dev"];
 pub const HIP: &[&str] = &["libamdhip64-dev", "rocm-device-libs", "g++"];
+pub const OPENMP_AND_HSA: &[&str] = &["libomp-19-dev", "llvm-19", "libhsa-runtime-dev"];
 
 const CUDA_WHEELS: &[&str] = &[
     "nvidia-cuda-nvcc==13.0.*",
@@ -70,6 +71,16 @@ pub fn other_nvcc_releases() -> Result<()> {
         "cuda-12.4",
         "cuda-version=12.4 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static",
     )
+}
+
+/// AMD's own HIP 6, device libraries for newer GPUs, and the releases of clang that Debian lacks.
+pub fn rocm() -> Result<()> {
+    conda("rocm-6.3.3", "hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3")?;
+    for release in CONDA_CLANGS {
+        let runtime = if release < 23 { format!(" compiler-rt={release}") } else { String::new() };
+        conda(&format!("clang{release}"), &format!("clang-{release}{runtime}"))?;
+    }
+    Ok(())
 }
 
 /// A program from PyPI, in an environment of the project's own.

@@ -4,7 +4,7 @@ use std::env;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use lanecount_testkit::{HAS_ALL_TOOLS, tools_dir, workspace};
+use lanecount_testkit::{HAS_ALL_TOOLS, ON_REAL_HIP, rocm_dir, tools_dir, workspace};
 
 use crate::install;
 use crate::process::{cargo, run};
@@ -13,20 +13,37 @@ pub fn test() -> Result<()> {
     install::debian(
         &[install::CLANG, install::HIP, &["llvm-22-tools", "mpich", "hipcc"]].concat(),
     )?;
-    install::debian(install::OLDEST_CLANG)?;
+    install::debian(&[install::OLDEST_CLANG, install::OPENMP_AND_HSA].concat())?;
     install::debian(&["lcov", "chromium-headless-shell", "git"])?;
     install::debian(&["make", "cmake", "ninja-build", "ccache", "sccache", "libgtest-dev"])?;
     install::python_tool("cmake")?;
     install::python_tool("diff-cover")?;
     install::cuda()?;
     install::other_nvcc_releases()?;
-    install::conda("rocm", "rocm-device-libs=6.4.3")?;
-    install::conda("clang23", "clang-23")?;
+    install::rocm()?;
     // Without micromamba some are missing, and their tests say that they were skipped.
     let has_all = tools_dir().join("clang23").exists().then_some((HAS_ALL_TOOLS, "1"));
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]).envs(has_all))?;
+    on_real_hip()?;
     python()?;
     conformance()
+}
+
+/// The HIP tests again, linked against AMD's own HIP 6 in place of ours.
+fn on_real_hip() -> Result<()> {
+    if rocm_dir().is_none() {
+        eprintln!("SKIPPED the HIP tests on AMD's HIP 6.3.3: installing it needs micromamba");
+        return Ok(());
+    }
+    // The first two need our own HIP. The others differ only in what the compiler does.
+    let skipped = "hip_6_3 by_symbol generated waves_ clang windows spills rules lines hits lanes";
+    for large_bar in ["0", "1"] {
+        run(cargo()
+            .args(["test", "--workspace", "--test", "gpu", "--", "gfx"])
+            .args(skipped.split(' ').flat_map(|name| ["--skip", name]))
+            .envs([(ON_REAL_HIP, "1"), ("LANECOUNT_EMULATOR_LARGE_BAR", large_bar)]))?;
+    }
+    Ok(())
 }
 
 /// The tests of `run --jit` and of the pytest plugin. Those that only a GPU can run skip themselves.

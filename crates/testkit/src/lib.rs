@@ -64,7 +64,7 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit is two deep")
 }
 
-/// Holds what does not come from Debian: `wheels`, and conda's `rocm` and `clang23`.
+/// Holds what does not come from Debian: `wheels`, and conda's ROCm and releases of clang.
 pub fn tools_dir() -> PathBuf {
     env::home_dir().unwrap_or_default().join(".cache/lanecount-dev")
 }
@@ -132,7 +132,7 @@ pub fn nvcc_releases() -> [(&'static str, Option<Compiler>); 3] {
 /// clang 22 for HIP. `None` if `arch` needs newer device libraries than are installed.
 pub fn hip_clang(arch: &str) -> Option<Compiler> {
     let isa = format!("oclc_isa_version_{}.bc", arch.trim_start_matches("gfx"));
-    let libraries = [DEBIAN_DEVICE_LIBS.into(), tools_dir().join("rocm/lib/amdgcn/bitcode")]
+    let libraries = [DEBIAN_DEVICE_LIBS.into(), tools_dir().join("rocm-6.3.3/lib/amdgcn/bitcode")]
         .into_iter()
         .find(|folder: &PathBuf| folder.join(&isa).exists())?;
     let compiler = Compiler {
