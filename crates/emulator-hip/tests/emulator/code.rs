@@ -33,12 +33,31 @@ fn functions_of_the_headers() {
 }
 
 #[test]
-#[ignore = "compiles for about eight minutes"]
+fn the_newer_architectures() {
+    check("kernels", "gfx950", "-O2");
+    check("everyday", "gfx1100", "-O2");
+    check("integers", "gfx1201", "-O1");
+}
+
+#[test]
+fn matrix_cores() {
+    for arch in ["gfx90a", "gfx950", "gfx1100", "gfx1201"] {
+        check("matrices", arch, "-O2");
+    }
+}
+
+#[test]
+#[ignore = "compiles for about a quarter of an hour"]
 fn every_architecture_at_every_level() {
     for name in ["integers", "floats", "kernels", "everyday"] {
-        for arch in ["gfx90a", "gfx942", "gfx1030"] {
+        for arch in ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
             for level in ["-O0", "-O1", "-O2", "-O3"] {
-                check(name, arch, level);
+                // Unoptimised, HIP 5.2's headers leave in instructions that these two lack.
+                let unbuildable =
+                    [("everyday", "gfx1100"), ("everyday", "gfx1201"), ("kernels", "gfx1201")];
+                if level != "-O0" || !unbuildable.contains(&(name, arch)) {
+                    check(name, arch, level);
+                }
             }
         }
     }
