@@ -1,5 +1,7 @@
 //! Programs that are linked against HIP 6, which they find by an old-style search path.
 
+use lanecount_testkit::{stdout_of, succeed};
+
 use crate::project::{Project, real_hip, whole};
 
 /// The odd numbers below each of 0 to 63.
@@ -28,4 +30,17 @@ fn unoptimised_counters_fit_the_stack_that_hip_gives() {
     assert_eq!(whole(&mut project.emulate("./app 30000")), "sum 100\n");
     let overflow = project.emulate("./app 1024").output().unwrap();
     assert!(String::from_utf8_lossy(&overflow.stderr).contains("1024 bytes of private memory"));
+}
+
+#[test]
+fn doctor_tries_the_library_that_hipcc_links() {
+    let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
+    let (compile, link) = (clang.compile.join(" "), clang.link.join(" "));
+    let script = format!("#!/bin/sh\nexec {} {compile} \"$@\" {link}\n", clang.program.display());
+    std::fs::write(project.path("script"), script).unwrap();
+    succeed(&mut project.command("install", "-D script bin/hipcc"));
+    let path = format!("{}:/usr/bin", project.path("bin").display());
+    let findings = stdout_of(project.lanecount("doctor").env("PATH", path));
+    let runtime = findings.lines().find(|line| line.contains("HIP's runtime")).unwrap();
+    assert!(runtime.contains("exactly on the emulator (HIP 6.3, "), "{findings}");
 }

@@ -16,8 +16,11 @@ fn what_is_installed_works() {
         line_on(&findings, "HIP with clang").ends_with("exactly on the emulator"),
         "{findings}"
     );
+    let runtime = line_on(&findings, "HIP's runtime");
+    assert!(runtime.ends_with("(HIP 5.2, lanecount emulator (gfx90a))"), "{findings}");
+    let cuda = ["CUDA with nvcc", "CUDA with clang"];
     for subject in
-        ["CUDA with nvcc", "CUDA with clang", "Host code with clang", "Host code with gcc"]
+        [&cuda[..], &["HIP with hipcc", "Host code with clang", "Host code with gcc"]].concat()
     {
         assert!(line_on(&findings, subject).starts_with("ok "), "{findings}");
     }
@@ -40,5 +43,6 @@ fn without_compilers_it_fails_and_says_what_to_install() {
     let findings = String::from_utf8(output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(line_on(&findings, "HIP with clang").starts_with("missing"), "{findings}");
+    assert!(line_on(&findings, "HIP's runtime").ends_with("no hipcc on PATH"), "{findings}");
     assert!(findings.contains("to mend: apt install clang-22"), "{findings}");
 }

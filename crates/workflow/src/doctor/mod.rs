@@ -12,6 +12,8 @@ use probe::{Probe, Runner};
 
 const GET_CLANG: &str = "apt install clang-22 clang-tools-22 lld-22 llvm-22 libclang-rt-22-dev";
 const GET_NVCC: &str = "install the CUDA toolkit, then: export PATH=/usr/local/cuda/bin:$PATH";
+const GET_HIPCC: &str = "install ROCm, then: export PATH=/opt/rocm/bin:$PATH";
+const AMD_DRIVER: &str = "/dev/kfd";
 
 pub struct Finding {
     subject: &'static str,
@@ -80,13 +82,26 @@ pub fn doctor(mut tell: impl FnMut(Finding)) -> io::Result<bool> {
         let probe = probe.flags(["--offload-arch=gfx90a", "-no-hip-rt", "-lamdhip64"]);
         probe.flags([flag("-L", &emulator)]).attempt()
     });
+    let hipcc = compilers.get(OsStr::new("hipcc")).ok_or("hipcc");
+    let on_emulator = |hipcc, runner| {
+        Probe::new(hipcc, runner).with_hip_headers().flags(["--offload-arch=gfx90a"]).attempt()
+    };
     let builds_kernels = check("CUDA with nvcc", GET_NVCC, with_nvcc)
         | check(
             "CUDA with clang",
             if clang.is_ok() { GET_NVCC } else { GET_CLANG },
             cuda_with_clang,
         )
-        | check("HIP with clang", GET_CLANG, hip_with_clang);
+        | check("HIP with clang", GET_CLANG, hip_with_clang)
+        | check("HIP with hipcc", GET_HIPCC, hipcc.map(|it| on_emulator(it, Runner::Emulator)));
+    check("HIP's runtime", GET_HIPCC, hipcc.map(|it| on_emulator(it, Runner::EmulatedHsa)));
+    if Path::new(AMD_DRIVER).exists() {
+        // Given no architecture, hipcc builds for the GPUs that it finds.
+        let attempt =
+            |it, level| Probe::new(it, Runner::Gpu).with_hip_headers().flags([level]).attempt();
+        let on_gpu = hipcc.map(|it| attempt(it, "-O0").and_then(|_| attempt(it, "-O3")));
+        check("AMD GPU", "see that rocminfo lists it; if it does, report this line", on_gpu);
+    }
 
     let host = clang.map(|clang| Probe::new(clang, Runner::Host).flags(["-xc++"]).attempt());
     check("Host code with clang", GET_CLANG, host);

@@ -1,4 +1,4 @@
-//! Builds a tiny program through `lanecount cc`, runs it, and checks a count.
+//! Builds a tiny program through `lanecount cc`, runs it, and checks its counts.
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -7,8 +7,12 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-const SOURCE: &str = include_str!("../../templates/probe.cu");
-const ENTRIES: u64 = 96;
+/// A file's name and its text.
+type Source = (&'static str, &'static str);
+
+const BARE: Source = ("probe.cu", include_str!("../../templates/probe.cu"));
+const WITH_HIP_HEADERS: Source = ("probe.hip", include_str!("../../templates/probe.hip"));
+const UNTESTED: &str = "warning: trying clang";
 
 /// Where the counted code runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,17 +21,24 @@ pub enum Runner {
     Host,
     Gpu,
     Emulator,
+    /// The installed HIP library, of whatever release, with the emulator in place of HSA.
+    EmulatedHsa,
 }
 
 pub struct Probe<'a> {
     compiler: &'a Path,
     flags: Vec<OsString>,
     runner: Runner,
+    source: Source,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(compiler: &'a Path, runner: Runner) -> Self {
-        Self { compiler, flags: Vec::new(), runner }
+        Self { compiler, flags: Vec::new(), runner, source: BARE }
+    }
+
+    pub fn with_hip_headers(self) -> Self {
+        Self { source: WITH_HIP_HEADERS, ..self }
     }
 
     pub fn flags(mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
@@ -42,61 +53,77 @@ impl<'a> Probe<'a> {
             Runner::None => "builds with counters; not run, for want of a GPU",
             Runner::Host => "counts exactly",
             Runner::Gpu => "counts exactly on the GPU",
-            Runner::Emulator => "counts exactly on the emulator",
+            Runner::Emulator | Runner::EmulatedHsa => "counts exactly on the emulator",
         };
-        self.build_and_run().map_err(|cause| format!("{compiler}: {cause}"))?;
-        Ok(format!("{compiler} {outcome}"))
+        let remark = self.build_and_run().map_err(|cause| format!("{compiler}: {cause}"))?;
+        let remark = if remark.is_empty() { remark } else { format!(" ({remark})") };
+        Ok(format!("{compiler} {outcome}{remark}"))
     }
 
-    fn build_and_run(&self) -> Result<(), Box<dyn Error>> {
-        let folder = tempfile::tempdir()?;
-        fs_err::write(folder.path().join("probe.cu"), SOURCE)?;
+    /// Gives what the program printed.
+    fn build_and_run(&self) -> Result<String, Box<dyn Error>> {
+        let (folder, (name, text)) = (tempfile::tempdir()?, self.source);
+        fs_err::write(folder.path().join(name), text)?;
         let executable = std::env::current_exe()?;
         let lanecount = |arguments: &str| {
             let mut command = Command::new(&executable);
             command.args(arguments.split(' ')).current_dir(&folder).stdin(Stdio::null());
-            command.env(crate::SETTINGS_VARIABLE, "");
+            command.env(crate::SETTINGS_VARIABLE, "").env_remove("LANECOUNT_EMULATE");
             command
         };
 
         // Linker flags go after the source, and `-x` before it.
         let (languages, flags): (Vec<_>, Vec<_>) =
             self.flags.iter().partition(|flag| flag.as_encoded_bytes().starts_with(b"-x"));
-        let mut build = lanecount("cc --mode=coverage --detail=waves --include=probe.cu");
-        build.arg(self.compiler).args(languages).args(["probe.cu", "-o", "probe"]).args(flags);
+        let mut build = lanecount(&format!("cc --mode=coverage --detail=waves --include={name}"));
+        build.arg(self.compiler).args(languages).args([name, "-o", "probe"]).args(flags);
         output_of(&mut build)?;
-        let (run, side) = match self.runner {
-            Runner::None => return Ok(()),
-            Runner::Host => ("run -o out ./probe", "host"),
-            Runner::Gpu => ("run -o out ./probe", "device"),
-            Runner::Emulator => ("run -o out --emulate ./probe", "device"),
+        let mut run = match self.runner {
+            Runner::None => return Ok(String::new()),
+            Runner::Emulator => lanecount("run -o out --emulate ./probe"),
+            _ => lanecount("run -o out ./probe"),
         };
-        // The summary of a host program may warn, so the report below is the judge.
-        let messages = lanecount(run).output()?.stderr;
-        let object = if side == "host" { "--object probe " } else { "" };
-        let report = format!("report --format json --side {side} {object}out");
-        let report = output_of(&mut lanecount(&report));
-        let entries = report.as_deref().ok().and_then(entries_of_probe);
-        if entries == Some(ENTRIES) {
-            return Ok(());
+        if self.runner == Runner::EmulatedHsa {
+            let emulator = lanecount_embedded::emulator_dir()?;
+            run.env("LD_PRELOAD", emulator.join("liblanecount_hsa.so"));
         }
-        let wrong_count = || entries.map(|count| format!("{count} entries counted, not {ENTRIES}"));
-        let cause = complaint(&messages).or_else(wrong_count);
-        Err(cause.map(Into::into).or(report.err()).unwrap_or("nothing was counted".into()))
+        let run = run.output()?;
+
+        // The summary of a host program may warn, so the report is the judge.
+        let (side, object) =
+            if self.runner == Runner::Host { ("host", "--object probe ") } else { ("device", "") };
+        let report = format!("report --format json --side {side} {object}out");
+        let fault = match output_of(&mut lanecount(&report)) {
+            Ok(report) => wrong_count(&serde_json::from_slice(&report)?, text, side),
+            Err(error) => Some(error.to_string()),
+        };
+        let has_failed = self.runner != Runner::Host && !run.status.success();
+        match fault.or(has_failed.then(|| run.status.to_string())) {
+            Some(fault) => Err(complaint(&run.stderr).unwrap_or(fault).into()),
+            None => Ok(String::from_utf8_lossy(&run.stdout).trim().into()),
+        }
     }
 }
 
-fn entries_of_probe(report: &[u8]) -> Option<u64> {
-    let report: Value = serde_json::from_slice(report).ok()?;
-    let functions = report["files"][0]["functions"].as_array()?;
-    functions.iter().find(|function| function["name"] == "probe")?["lanes"].as_u64()
+/// The first line of `source` that does not have the count in its comment.
+fn wrong_count(report: &Value, source: &str, side: &str) -> Option<String> {
+    let lines = report["files"][0]["lines"].as_array().map_or(&[][..], Vec::as_slice);
+    (1..).zip(source.lines()).find_map(|(number, line): (u64, _)| {
+        let expected = line.split_once(&format!("// {side}="))?.1;
+        let Some(found) = lines.iter().find(|it| it["line"] == number) else {
+            return Some(format!("line {number} was not counted"));
+        };
+        let lanes = found["lanes"].to_string();
+        (lanes != expected).then(|| format!("line {number} counts {lanes}, not {expected}"))
+    })
 }
 
-/// `cc` succeeds even if it could add no counters, and only warns.
+/// `cc` succeeds even if it could add no counters, and only warns. An untested release may still work.
 fn output_of(command: &mut Command) -> Result<Vec<u8>, Box<dyn Error>> {
     let output = command.output()?;
     let messages = String::from_utf8_lossy(&output.stderr);
-    if output.status.success() && !messages.contains("lanecount: warning: ") {
+    let mut warnings = messages.lines().filter(|line| line.contains("lanecount: warning: "));
+    if output.status.success() && warnings.all(|line| line.contains(UNTESTED)) {
         return Ok(output.stdout);
     }
     Err(complaint(&output.stderr).unwrap_or_else(|| output.status.to_string()).into())
@@ -105,5 +132,6 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>, Box<dyn Error>> {
 fn complaint(messages: &[u8]) -> Option<String> {
     let is_complaint =
         |line: &&str| ["error", "warning", "fatal", "cannot"].iter().any(|it| line.contains(it));
-    String::from_utf8_lossy(messages).lines().find(is_complaint).map(String::from)
+    let messages = String::from_utf8_lossy(messages);
+    messages.lines().filter(|line| !line.contains(UNTESTED)).find(is_complaint).map(String::from)
 }

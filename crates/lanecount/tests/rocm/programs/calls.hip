@@ -37,7 +37,7 @@ __device__ int depth(int left) {
   volatile int frame[16] = {left};
   return left == 0 ? 0 : depth(left - 1) + 1 + frame[1];
 }
-__global__ void descend(int *out) { *out = depth(100); }
+__global__ void descend(int *out, int levels) { *out = depth(levels); }
 
 int main(int count, char **words) {
   static char properties[4096];
@@ -48,7 +48,7 @@ int main(int count, char **words) {
   MUST(hipMemset(sum, 0, sizeof *sum));
   if (count > 1) {
     MUST(hipDeviceSetLimit(hipLimit_t(0), std::atoi(words[1])));
-    descend<<<1, 1>>>(sum);
+    descend<<<1, 1>>>(sum, 100);
   } else {
     indirect<<<1, 64>>>(nullptr, sum);
   }
@@ -59,4 +59,11 @@ int main(int count, char **words) {
   while (__atomic_load_n(flag, __ATOMIC_SEQ_CST) != 1) (void)hipStreamQuery(nullptr);
   __atomic_store_n(flag, 2, __ATOMIC_SEQ_CST);
   MUST(hipDeviceSynchronize());
+
+  MUST(hipMallocManaged(&sum, sizeof *sum));
+  *sum = 1;
+  MUST(hipMemPrefetchAsync(sum, sizeof *sum, 0, nullptr));
+  descend<<<1, 1>>>(sum, 2);
+  MUST(hipDeviceSynchronize());
+  return *sum != 2;
 }
