@@ -26,7 +26,7 @@ pub fn is_for_gpu(job: &Job) -> bool {
 }
 
 pub fn release(job: &Job) -> Option<u32> {
-    job.value("-resource-dir")?.rsplit('/').next()?.parse().ok()
+    job.value("-resource-dir")?.rsplit('/').next()?.split('.').next()?.parse().ok()
 }
 
 /// Keeps what uses a profile.

@@ -49,9 +49,11 @@ impl<'a> Roles<'a> {
         };
         let job = job.without(|word| renames(word) && !self.takes_all);
         let has_folder = job.joined("-fcoverage-compilation-dir=").is_some();
+        // Before 17, clang has no such option.
+        let is_able = super::cc1::release(&job).is_none_or(|release| release >= 17);
         let system_headers = ["-mllvm", "-system-headers-coverage"]
             .into_iter()
-            .filter(|_| self.scope.has_includes());
+            .filter(|_| is_able && self.scope.has_includes());
         Ok(job.with((!has_folder).then_some(folder)).with(system_headers))
     }
 
