@@ -1,0 +1,16 @@
+# Ten units of ten kernels, and ten tests of each kernel.
+cmake_minimum_required(VERSION 3.20)
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "")
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+project(suite CXX CUDA)
+enable_testing()
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(suite)
+foreach(UNIT RANGE 9)
+  configure_file(unit.cu unit${UNIT}.cu @ONLY)
+  target_sources(suite PRIVATE ${CMAKE_BINARY_DIR}/unit${UNIT}.cu)
+endforeach()
+target_link_libraries(suite GTest::gtest_main)
+gtest_discover_tests(suite DISCOVERY_MODE PRE_TEST)
