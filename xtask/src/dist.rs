@@ -3,6 +3,7 @@
 //! Both hold one binary. It carries the libraries that go into users' programs, so those are built
 //! against the old C library too.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,7 +15,6 @@ use crate::process::run;
 
 /// The minor version of the oldest glibc.
 const GLIBC: u32 = 28;
-const TARGET: &str = "x86_64-unknown-linux-gnu";
 const OUT: &str = "target/dist";
 const CONTENTS: [&str; 6] =
     ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
@@ -30,15 +30,18 @@ pub fn dist() -> Result<()> {
         fs_err::create_dir_all(folder)?;
     }
 
+    // Rust links with its own LLD, which the emulators need, only through a compiler named `cc`.
+    let first = build.join("compiler");
+    fs_err::create_dir_all(&first)?;
+    run(Command::new("ln").arg("-sf").arg(compiler).arg(first.join("cc")))?;
+    let usual = env::var_os("PATH").unwrap_or_default();
+    let path = [first].into_iter().chain(env::split_paths(&usual));
     run(Command::new(install::python_tool("maturin")?)
         .args(["build", "--release", "--locked", "--out", OUT])
         .args(["--compatibility", &format!("manylinux_2_{GLIBC}")])
         .env("CARGO_TARGET_DIR", &build)
-        .env("CC", &compiler)
-        .env(
-            format!("CARGO_TARGET_{}_LINKER", TARGET.to_uppercase().replace('-', "_")),
-            &compiler,
-        ))?;
+        .env("CC", "cc")
+        .env("PATH", env::join_paths(path)?))?;
 
     let binary = build.join("release/lanecount");
     let newest = newest_glibc(&fs_err::read(&binary)?);
