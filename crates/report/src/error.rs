@@ -49,6 +49,8 @@ pub enum Error {
     NoTests,
     #[error("no test matches `{0}`; `lanecount tests` lists them")]
     NoSuchTest(String),
+    #[error("no kernel in the files that are shown matches `{0}`")]
+    NoSuchKernel(String),
     #[error("--fail-under-mcdc has no conditions to judge; build with `lanecount cc --mcdc`")]
     NoMcdc,
 }

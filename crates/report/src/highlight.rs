@@ -1,4 +1,4 @@
-//! Enough of a tokeniser to colour C++ and Python. It never fails, and keeps every character.
+//! Enough of a tokeniser to colour C++ and Python, and to find names in them. It never fails, and keeps every character.
 
 const CPP_KEYWORDS: &str = "alignas asm auto bool break case catch char class const consteval \
     constexpr continue decltype default delete do double else enum explicit extern false float for \

@@ -5,12 +5,14 @@
 
 mod assemble;
 mod block_lanes;
+mod calls;
 mod changes;
 mod count;
 mod diff;
 mod error;
 mod gate;
 mod git;
+mod highlight;
 mod input;
 mod model;
 mod options;
@@ -35,6 +37,10 @@ impl Report {
         let selection = options::Selection::new(options)?;
         let (contributions, notes) = input::read(&selection)?;
         let mut report = assemble::assemble(contributions, notes, &selection)?;
+        calls::charge_callers(&mut report);
+        if !options.kernels.is_empty() {
+            calls::keep_kernels(&mut report, &options.kernels)?;
+        }
         if let Some(revision) = &options.changed_since {
             changes::narrow(&mut report, revision, &selection)?;
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use globset::{Glob, GlobMatcher};
 use lanecount_profile::coverage::remove_dots;
 use lanecount_profile::{PathFilter, real_path};
 
@@ -30,6 +31,8 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// Show only the lines that have changed since this revision of git's.
     pub changed_since: Option<String>,
+    /// Show only the kernels with these names, and what they call.
+    pub kernels: Vec<String>,
     /// Count only what the tests with these names ran.
     pub tests: Vec<String>,
     /// Find the tests that ran each line.
@@ -68,6 +71,19 @@ impl FromStr for PathMap {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (from, to) = text.split_once('=').ok_or("write it as OLD=NEW")?;
         Ok(Self { from: remove_dots(Path::new(from)), to: to.into() })
+    }
+}
+
+/// A glob for a name. One such as `sort[3]` may also be meant as it stands.
+pub(crate) struct Pattern<'a>(&'a str, Option<GlobMatcher>);
+
+impl<'a> Pattern<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self(text, Glob::new(text).ok().map(|glob| glob.compile_matcher()))
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        name == self.0 || self.1.as_ref().is_some_and(|glob| glob.is_match(name))
     }
 }
 

@@ -20,8 +20,8 @@ function setUpTheme() {
 }
 
 // Cells without a figure stay at the bottom in both directions.
-function sortBy(table, heading) {
-  const direction = heading.ariaSort === "ascending" ? -1 : 1;
+function sortBy(table, heading, direction) {
+  history.replaceState({ ...history.state, [table.id]: [heading.cellIndex, direction] }, "");
   for (const other of table.tHead.rows[0].cells) other.ariaSort = null;
   heading.ariaSort = direction === 1 ? "ascending" : "descending";
 
@@ -41,24 +41,49 @@ function setUpSorting(table) {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
     heading.append(button);
-    heading.addEventListener("click", () => sortBy(table, heading));
+    heading.addEventListener("click", () => {
+      sortBy(table, heading, heading.ariaSort === "ascending" ? -1 : 1);
+    });
   }
+  const [column, direction] = history.state?.[table.id] ?? [];
+  if (direction) sortBy(table, table.tHead.rows[0].cells[column], direction);
 }
 
 // A stretch of lines that never ran is one stop, even across blank lines.
 function stopsFor(kind) {
   const rows = [...document.querySelectorAll("tr[id]:is(.run, .partial, .missed, .divergent)")];
   const continues = (index) => kind === "missed" && rows[index - 1]?.classList.contains(kind);
-  const stops = rows.filter((row, index) => row.classList.contains(kind) && !continues(index));
-  return stops.map((row) => Number(row.id.slice(1)));
+  return rows.filter((row, index) => row.classList.contains(kind) && !continues(index));
 }
 
+// From the marked line while that is in sight, and otherwise from the top of what is.
 function jump(stops, backwards) {
-  const here = Number(location.hash.slice(2)) || 0;
+  const top = (element) => element.getBoundingClientRect().top;
+  const edge = document.querySelector(".listing th").getBoundingClientRect().bottom;
+  const marked = document.querySelector(":target");
+  const here = marked && top(marked) >= edge - 1 && top(marked) < innerHeight ? top(marked) : edge - 2;
   const next = backwards
-    ? (stops.findLast((line) => line < here) ?? stops.at(-1))
-    : (stops.find((line) => line > here) ?? stops[0]);
-  location.replace(`#L${next}`);
+    ? (stops.findLast((row) => top(row) < here) ?? stops.at(-1))
+    : (stops.find((row) => top(row) > here) ?? stops[0]);
+  location.replace(`#${next.id}`);
+}
+
+function openLinkedInstance() {
+  const linked = document.getElementById(location.hash.slice(1));
+  if (!linked?.matches("details")) return;
+  linked.open = linked.parentElement.open = true;
+  linked.scrollIntoView();
+}
+
+// The listing's headings stick below the header, whose height depends on the window's width.
+function followHeader() {
+  const header = document.querySelector("header");
+  const update = () => {
+    const height = getComputedStyle(header).position === "sticky" ? header.offsetHeight : 0;
+    document.documentElement.style.setProperty("--header", `${height}px`);
+  };
+  update();
+  addEventListener("resize", update);
 }
 
 function setUpJump(button) {
@@ -74,5 +99,8 @@ function setUpJump(button) {
 }
 
 setUpTheme();
+followHeader();
+openLinkedInstance();
+addEventListener("hashchange", openLinkedInstance);
 document.querySelectorAll("table.sortable").forEach(setUpSorting);
 document.querySelectorAll("button[data-jump]").forEach(setUpJump);

@@ -63,6 +63,9 @@ pub struct Args {
     /// Show and judge only the lines that have changed since the branch left this git revision
     #[arg(long, value_name = "REV", conflicts_with = "diff", help_heading = "Files to show")]
     changed_since: Option<String>,
+    /// Show only the kernels that match, and the functions that they call
+    #[arg(long, value_name = "GLOB", help_heading = "Files to show")]
+    kernel: Vec<String>,
     /// Count only what the tests that match ran, in profiles from `run --per-test`
     #[arg(long, value_name = "GLOB", help_heading = "Files to show")]
     test: Vec<String>,
@@ -134,6 +137,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         include: args.include,
         exclude: args.exclude,
         changed_since: args.changed_since,
+        kernels: args.kernel,
         tests: args.test,
         with_tests: matches!(format, Format::AnnotatedText | Format::Json | Format::Html),
         with_excluded: false,

@@ -1,10 +1,10 @@
 //! The pages, in headless Chromium.
 
 use lanecount_profile::device::LineUse;
-use lanecount_testkit::succeed;
+use lanecount_testkit::{nvcc, succeed, workspace};
 use serde_json::{Value, json};
 
-use crate::project::{Project, is_installed};
+use crate::project::{Project, assert_holds, is_installed};
 use crate::sample::{SOURCE, Sample};
 
 const CHROMIUM: &str = "chromium-headless-shell";
@@ -15,12 +15,17 @@ pub fn source_page(project: &Project) -> String {
     page.path().to_str().unwrap().to_owned()
 }
 
-/// What `data/harness.html` saw. Nothing may reach the console.
-fn browse(project: &Project) -> Value {
-    project.write("harness.html", include_str!("data/harness.html"));
+/// What a harness saw. Nothing may reach the console.
+fn browse(project: &Project, harness: &str) -> Value {
+    project.write("harness.html", harness);
     let mut chromium = project.command("timeout");
     chromium.args(["120", CHROMIUM, "--no-sandbox", "--allow-file-access-from-files"]);
-    chromium.args(["--enable-logging=stderr", "--virtual-time-budget=20000", "--dump-dom"]);
+    chromium.args([
+        "--enable-logging=stderr",
+        "--virtual-time-budget=20000",
+        "--dump-dom",
+        "--window-size=1400,900",
+    ]);
     let output =
         succeed(chromium.arg(format!("file://{}", project.path("harness.html").display())));
     let log = String::from_utf8_lossy(&output.stderr);
@@ -63,5 +68,60 @@ fn pages_sort_link_and_jump_and_keep_markup_as_text() {
         "jumps": ["L5", "L7", "L5", "L7", "L2", "L4"],
         "elements": [1, 1],
     });
-    assert_eq!(browse(&project), expected);
+    assert_eq!(browse(&project, include_str!("data/harness.html")), expected);
+}
+
+#[track_caller]
+fn assert_no_faults(project: &Project) {
+    let faults = browse(project, include_str!("data/layout.html"));
+    assert_eq!(faults, json!({ "390": [], "760": [], "1280": [] }));
+}
+
+#[test]
+fn pages_of_nvccs_profile_work_at_every_width() {
+    if !is_installed(CHROMIUM) {
+        return;
+    }
+    let project = Project::new();
+    project.write("k.cu", include_str!("data/pages.cu").replace("\n\n", &"\n".repeat(12)));
+    project.build_and_run(&nvcc(), "--mcdc", "-std=c++17 k.cu");
+    project.text("--format html -o pages out");
+    assert_no_faults(&project);
+
+    let page = project.read(&source_page(&project));
+    for text in
+        ["<details><summary>12 instances", "never run on the device", ">case 7<", "never compiled"]
+    {
+        assert_holds(&page, text);
+    }
+    assert_holds(&project.text("out"), "never compiled  in Holder::operator const T*");
+}
+
+#[test]
+fn pages_of_a_python_profile_work_at_every_width() {
+    if !is_installed(CHROMIUM) {
+        return;
+    }
+    let (project, recorded) = (Project::new(), workspace().join("python/tests/projects/recorded"));
+    // The profile names its source as one in the working directory.
+    project.write("kernels.py", std::fs::read(recorded.join("kernels.py")).unwrap());
+    succeed(project.report("--format html -o pages").arg(recorded.join("profiles")));
+    assert_holds(&project.read(&source_page(&project)), ">def<");
+    assert_no_faults(&project);
+}
+
+#[test]
+fn a_page_keeps_its_address_shows_a_diff_and_says_when_it_is_empty() {
+    let project = crate::sample::project();
+    let mut thinner = Sample::new(&project);
+    thinner.counts[1] = [2, 2, 0];
+    thinner.save(&project, "thinner.profraw");
+    project.text("--format html -o pages --diff k.profraw thinner.profraw");
+    let page = source_page(&project);
+    assert_holds(&project.read(&page), "more divergent: 8.0 threads a warp became 1.0");
+
+    succeed(project.report("--format html -o . ../k.profraw").current_dir(project.path("pages")));
+    assert_eq!(source_page(&project), page);
+    project.text("--format html -o pages --include nothing k.profraw");
+    assert_holds(&project.read("pages/index.html"), "No measured source file to show");
 }

@@ -8,16 +8,17 @@ use crate::sample::{self, SOURCE, Sample};
 #[test]
 fn text_says_what_never_ran_and_where_waves_diverge() {
     let expected = "\
-File  Side    Lines       Branches       Functions       Busy lanes
-k.cu  device  83.3%  5/6     75.0%  3/4     100.0%  1/1       85.0%
+File  Side    Lines       Branches       Functions       Busy threads
+k.cu  device  83.3%  5/6     75.0%  3/4     100.0%  1/1         85.0%
 
 Never run
-  k.cu:5  device  in pick
+  k.cu:5  device  not reached  in pick
 
 Worst divergence
-  Where   Lost slots          Lanes a wave  Full waves  Cause
-  k.cu:2          48  100.0%     8.0 of 32        0.0%  branch  if (threadIdx.x % 4 == 0)
-  A lane is a thread, and a wave a warp. Each lane that idles on a line is one lost slot.
+  Where   Lost slots          Threads a warp  Full warps  Cause
+  k.cu:2          48  100.0%       8.0 of 32        0.0%  branch  if (threadIdx.x % 4 == 0)
+  For k.cu:2: Put threads that go the same way into one warp, or do less under the branch.
+  A warp is a group of threads that the GPU runs in step. Each thread that idles while its warp runs a line is one lost slot.
 ";
     assert_eq!(sample::project().text("k.profraw"), expected);
 }
@@ -25,9 +26,9 @@ Worst divergence
 #[test]
 fn annotated_text_has_counts_beside_every_line() {
     let text = sample::project().text("--annotate k.profraw");
-    assert_holds(&text, "   3     16      2     8.0 of 32    0.0%         x[0] = 1;\n");
-    assert_holds(&text, "   5      0                               !      x[2] = 2;\n");
-    assert_holds(&text, "^ device branch: arm 1 16 at 8.0 a wave; arm 2 48 at 24.0 a wave\n");
+    assert_holds(&text, "   3       16      2       8.0 of 32    0.0%         x[0] = 1;\n");
+    assert_holds(&text, "   5        0                                 !      x[2] = 2;\n");
+    assert_holds(&text, "^ device branch: arm 1: 16 at 8.0 a warp; arm 2: 48 at 24.0 a warp\n");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn diff_finds_divergence_that_got_worse_but_not_better() {
     let mut thinner = Sample::new(&project);
     thinner.counts[1] = [2, 2, 0];
     thinner.save(&project, "thinner.profraw");
-    let finding = "more divergent: 8.0 lanes a wave became 1.0";
+    let finding = "more divergent: 8.0 threads a warp became 1.0";
     assert_holds(&project.text("--diff k.profraw thinner.profraw"), &format!("k.cu:3  {finding}"));
     project.text("--format html -o pages --diff k.profraw thinner.profraw");
     assert_holds(&project.read("pages/index.html"), finding);

@@ -1,6 +1,7 @@
 //! Tests of `lanecount report`, through the command line.
 
 mod browser;
+mod causes;
 mod changes;
 mod device;
 mod emulated;

@@ -6,7 +6,9 @@ use lanecount_profile::device::{Block, LineUse, Position};
 
 use super::divergence::{self, Node};
 use super::{Body, Dangling, Evaluator, UnitCounter, look_up};
-use crate::model::{Arm, Line, Place, Tally, consolidate_arms, consolidate_lines, wave_work};
+use crate::model::{
+    Arm, Line, Place, Scope, Tally, consolidate_arms, consolidate_lines, wave_work,
+};
 
 pub(super) fn count(
     unit: &mut UnitCounter,
@@ -43,6 +45,18 @@ pub(super) fn count(
             unit.file(file)?.coverage.sites.push(site);
         }
         unit.file(file)?.coverage.sites.extend(blame.entry_site(first_line));
+        for (line_use, &block) in uses.iter().zip(&busiest).filter(|(it, _)| it.file == file) {
+            let Some(block) = block else { continue };
+            let line_of = |by| branch_before(by).filter(|it| it.0 == file).map(|it| it.1);
+            let [start, end] = [0, u32::MAX].map(|column| Position { line: line_use.line, column });
+            let idle = blame.idle(block, first_line, line_of);
+            unit.file(file)?.coverage.scopes.push(Scope {
+                start,
+                end,
+                tally: nodes[block].tally,
+                idle,
+            });
+        }
     }
 
     let (mut lines, mut work) = (Vec::new(), Tally::NEVER_COMPILED);

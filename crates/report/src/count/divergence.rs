@@ -4,7 +4,7 @@
 //! than its parent, the difference is the doing of the branch between them. What is left at the
 //! function's entry is the doing of the launch or the caller.
 
-use crate::model::{Cause, DivergenceSite, Tally};
+use crate::model::{Cause, DivergenceSite, Idle, Tally};
 
 /// A region or a block.
 pub struct Node {
@@ -19,6 +19,8 @@ pub struct Node {
 pub struct Blame {
     /// For each node, what it and those under it lose because it is thinner than its parent.
     by_node: Vec<f64>,
+    /// For each node, the idle slots of one of its lines, by the node that idled them. `None` is the entry.
+    causes: Vec<Vec<(Option<usize>, f64)>>,
     at_entry: f64,
     entry: Tally,
     entry_cause: Cause,
@@ -27,7 +29,13 @@ pub struct Blame {
 /// Also records in each node's tally how much was lost before the function started.
 pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
     let entry_cause = if kernel { Cause::Launch } else { Cause::Caller };
-    let mut blame = Blame { by_node: vec![0.0; nodes.len()], at_entry: 0.0, entry, entry_cause };
+    let mut blame = Blame {
+        by_node: vec![0.0; nodes.len()],
+        causes: vec![Vec::new(); nodes.len()],
+        at_entry: 0.0,
+        entry,
+        entry_cause,
+    };
     let thinness: Vec<_> = nodes.iter().map(|node| slots_per_lane(&node.tally)).collect();
     for index in 0..nodes.len() {
         let Some(mut unexplained) = thinness[index] else { continue };
@@ -36,6 +44,10 @@ pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
         let mut explain = |child: usize, parent_thinness: Option<f64>| {
             let inherited = parent_thinness.map_or(unexplained, |it| it.min(unexplained));
             blame.by_node[child] += weighted_lanes * (unexplained - inherited);
+            blame.causes[index].extend(
+                (inherited < unexplained)
+                    .then_some((Some(child), lanes * (unexplained - inherited))),
+            );
             unexplained = inherited;
             unexplained
         };
@@ -48,6 +60,7 @@ pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
         }
         let idle_per_lane = explain(child, slots_per_lane(&entry).or(Some(1.0))) - 1.0;
         blame.at_entry += weighted_lanes * idle_per_lane;
+        blame.causes[index].extend((idle_per_lane > 0.0).then_some((None, lanes * idle_per_lane)));
 
         let lost = (lanes * idle_per_lane).round() as u64;
         match nodes[index].tally.waves_mut() {
@@ -66,12 +79,21 @@ fn slots_per_lane(tally: &Tally) -> Option<f64> {
 impl Blame {
     pub fn entry_site(&self, line: u32) -> Option<DivergenceSite> {
         let lost = self.at_entry.round() as u64;
-        (lost > 0).then_some(DivergenceSite {
-            line,
-            cause: self.entry_cause,
-            lost,
-            tally: self.entry,
-        })
+        (lost > 0).then(|| DivergenceSite::new(line, self.entry_cause, lost, self.entry))
+    }
+
+    /// Why lanes are idle in a node. `line_of` gives the line of a node's branch.
+    pub fn idle(
+        &self,
+        node: usize,
+        entry_line: u32,
+        line_of: impl Fn(usize) -> Option<u32>,
+    ) -> Vec<Idle> {
+        let idle = |&(by, slots): &(Option<usize>, f64)| match by {
+            Some(by) => Some(Idle { line: line_of(by)?, cause: Cause::Branch, slots }),
+            None => Some(Idle { line: entry_line, cause: self.entry_cause, slots }),
+        };
+        self.causes[node].iter().filter_map(idle).collect()
     }
 
     /// One site for each file and line that `branch_before` gives for a node.
@@ -85,7 +107,7 @@ impl Blame {
             let lost = lost.round() as u64;
             if let Some((file, line)) = (lost > 0).then(|| branch_before(index)).flatten() {
                 let tally = nodes[index].tally;
-                sites.push((file, DivergenceSite { line, cause: Cause::Branch, lost, tally }));
+                sites.push((file, DivergenceSite::new(line, Cause::Branch, lost, tally)));
             }
         }
         sites.sort_by_key(|(_, site)| std::cmp::Reverse(site.lost));

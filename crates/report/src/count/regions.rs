@@ -1,5 +1,6 @@
 //! Counts a function that clang described by regions of its source.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -9,7 +10,7 @@ use super::bodies::BodyLines;
 use super::divergence::{self, Node};
 use super::line_rules::{self, Kind, MAX_LINE, Span};
 use super::{Body, Dangling, Evaluator, UnitCounter, clang_faults, look_up};
-use crate::model::{self, Arm, Coverage, Place, Tally, consolidate_arms, wave_work};
+use crate::model::{self, Arm, Coverage, Place, Scope, Tally, consolidate_arms, wave_work};
 
 /// A function's regions, with their indices checked.
 struct Layout<'a> {
@@ -114,11 +115,27 @@ fn add_divergence(
         let condition = arms.iter().filter(leads_here).map(|arm| arm.place.start).max();
         Some((layout.file_of(index), condition.unwrap_or(start).line))
     };
+    let branches: Vec<_> = nodes.iter().map(|_| OnceCell::new()).collect();
+    let branch_before = |index: usize| *branches[index].get_or_init(|| branch_before(index));
     for (file, site) in blame.branch_sites(&nodes, branch_before) {
         unit.file(file)?.coverage.sites.push(site);
     }
     let own_file = unit.file(layout.files[first.file as usize])?;
     own_file.coverage.sites.extend(blame.entry_site(first.start.line));
+    for (index, (node, region)) in nodes.iter().zip(layout.regions).enumerate() {
+        if region.kind == RegionKind::Code
+            && region.file == first.file
+            && node.tally.waves().is_some()
+        {
+            let idle = blame.idle(index, first.start.line, |by| Some(branch_before(by)?.1));
+            own_file.coverage.scopes.push(Scope {
+                start: region.start,
+                end: region.end,
+                tally: node.tally,
+                idle,
+            });
+        }
+    }
     Ok(nodes.into_iter().map(|node| node.tally).collect())
 }
 

@@ -1,9 +1,9 @@
 //! Narrows the counts to those of some tests.
 
-use globset::Glob;
 use lanecount_profile::device::{DeviceCounts, Test};
 
 use crate::Error;
+use crate::options::Pattern;
 
 /// A pattern matches a test by its case or by its command.
 pub fn keep_only(patterns: &[String], counts: &mut DeviceCounts) -> Result<(), Error> {
@@ -11,11 +11,9 @@ pub fn keep_only(patterns: &[String], counts: &mut DeviceCounts) -> Result<(), E
     all().next().ok_or(Error::NoTests)?;
     let mut kept = std::collections::BTreeSet::<Test>::new();
     for pattern in patterns {
-        // A name that is no glob, such as `sort[3`, can still be meant as it stands.
-        let glob = Glob::new(pattern).map(|glob| glob.compile_matcher()).ok();
-        let fits =
-            |name: &String| name == pattern || glob.as_ref().is_some_and(|it| it.is_match(name));
-        let mut found = all().filter(|test| fits(&test.case) || fits(&test.command)).peekable();
+        let glob = Pattern::new(pattern);
+        let mut found =
+            all().filter(|test| glob.matches(&test.case) || glob.matches(&test.command)).peekable();
         found.peek().ok_or_else(|| Error::NoSuchTest(pattern.clone()))?;
         kept.extend(found.cloned());
     }

@@ -5,7 +5,10 @@ use std::iter::Sum;
 
 use lanecount_profile::device::Position;
 
-use super::{Decision, Function, Ratio, Tally, consolidate_decisions};
+use super::{
+    Decision, DivergenceSite, Function, Ratio, Scope, Tally, consolidate_decisions,
+    consolidate_scopes,
+};
 
 /// After [`Coverage::consolidate`], every list is in source order and holds each place once.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,10 @@ pub struct Coverage {
     pub regions: Vec<Region>,
     pub functions: Vec<Function>,
     pub sites: Vec<DivergenceSite>,
+    /// The same as they were before callers were charged for their callees.
+    pub own_sites: Vec<DivergenceSite>,
+    /// Those whose waves were measured.
+    pub scopes: Vec<Scope>,
     /// Whether some unit with this code was built for MC/DC.
     pub has_mcdc: bool,
     pub decisions: Vec<Decision>,
@@ -62,27 +69,6 @@ pub struct Region {
     pub tally: Tally,
 }
 
-/// A place where lanes go idle.
-#[derive(Clone, Copy, Debug)]
-pub struct DivergenceSite {
-    pub line: u32,
-    pub cause: Cause,
-    /// The lane-slots that this site costs the lines that run under it.
-    pub lost: u64,
-    /// Of the arm that loses most, or of the function's entry.
-    pub tally: Tally,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Cause {
-    /// A kernel's workgroups are no multiple of the wave size.
-    Launch,
-    /// A function is entered with lanes already idle.
-    Caller,
-    Branch,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Totals {
     pub lines: Ratio,
@@ -105,6 +91,7 @@ impl Coverage {
         self.regions.append(&mut other.regions);
         self.functions.append(&mut other.functions);
         self.sites.append(&mut other.sites);
+        self.scopes.append(&mut other.scopes);
         self.has_mcdc |= other.has_mcdc;
         self.decisions.append(&mut other.decisions);
         self.tests.append(&mut other.tests);
@@ -116,6 +103,7 @@ impl Coverage {
         consolidate_lines(&mut self.lines);
         consolidate_arms(&mut self.arms);
         consolidate_decisions(&mut self.decisions);
+        consolidate_scopes(&mut self.scopes);
         self.tests.sort_unstable();
         self.tests.dedup();
         coalesce(&mut self.regions, |region| region.place, |sum, next| sum.tally += next.tally);
@@ -168,6 +156,7 @@ impl Coverage {
         self.lines.retain(|line| keeps(line.number));
         self.arms.retain(|arm| keeps_arm(arm.place.start.line));
         self.sites.retain(|site| keeps(site.line));
+        self.own_sites.retain(|site| keeps(site.line));
         for instance in self.functions.iter_mut().flat_map(|it| &mut it.instances) {
             instance.lines.retain(|line| keeps(line.number));
             instance.arms.retain(|arm| keeps_arm(arm.place.start.line));
@@ -212,6 +201,14 @@ impl Coverage {
 
     pub fn sites_on(&self, line: u32) -> &[DivergenceSite] {
         on_line(&self.sites, line, |site| site.line)
+    }
+
+    /// The innermost around `at`, unless that code is known not to have run.
+    pub fn scope_at(&self, at: Position) -> Option<&Scope> {
+        let first_line = self.function_at(at.line)?.start.line;
+        let started = &self.scopes[..self.scopes.partition_point(|scope| scope.start <= at)];
+        let mut own = started.iter().rev().take_while(|scope| scope.start.line >= first_line);
+        own.find(|scope| at < scope.end).filter(|scope| scope.tally.ran())
     }
 
     /// The innermost function that holds `line`.

@@ -1,10 +1,11 @@
 //! A function in the source, and the instances that were compiled from it.
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use cpp_demangle::DemangleOptions;
 use lanecount_profile::device::Position;
 use lanecount_profile::name_hash;
 
-use super::{Arm, Line, Tally, coalesce, consolidate_arms, consolidate_lines};
+use super::names::{demangle, shortened, without_template_arguments};
+use super::{Arm, Line, Occupancy, Tally, Work, coalesce, consolidate_arms, consolidate_lines};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -14,6 +15,8 @@ pub struct Function {
     pub family: u64,
     /// Never empty.
     pub instances: Vec<Instance>,
+    /// For a kernel, its share of the work of the functions that it calls.
+    pub called: Work,
 }
 
 /// One symbol for one target, summed over the units that hold it.
@@ -49,7 +52,7 @@ impl Function {
     pub fn new(start: Position, last_line: u32, instance: Instance) -> Self {
         let family = || name_hash(without_template_arguments(&instance.short_name()).as_bytes());
         let family = if start.column == 0 { family() } else { 0 };
-        Self { start, last_line, family, instances: vec![instance] }
+        Self { start, last_line, family, instances: vec![instance], called: Work::default() }
     }
 
     pub fn entry(&self) -> Tally {
@@ -61,10 +64,32 @@ impl Function {
         let first = &self.instances[0];
         let mut name = first.short_name();
         let is_shared = self.instances.iter().any(|instance| instance.symbol != first.symbol);
-        if is_shared && !name.contains("operator") {
+        if is_shared {
             name = without_template_arguments(&name);
         }
         name
+    }
+
+    /// As a list shows it.
+    pub fn label(&self) -> String {
+        shortened(&self.name())
+    }
+
+    pub fn bare_name(&self) -> String {
+        without_template_arguments(&self.instances[0].short_name())
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.instances.iter().any(|instance| instance.kernel)
+    }
+
+    /// Of an instance's own lines and of what it calls, which the instances share by their work.
+    pub fn occupancy_with_calls(&self, instance: &Instance) -> Option<Occupancy> {
+        let (own, all) =
+            (Work::of(instance.work), Work::of(self.instances.iter().map(|it| it.work).sum()));
+        let lanes = self.called.lanes * own.lanes / all.lanes.max(1.0);
+        Work { lanes, slots: self.called.slots * own.slots / all.slots.max(1.0) }
+            .added_to(instance.work)
     }
 
     pub(super) fn consolidate(&mut self) {
@@ -95,33 +120,19 @@ impl Instance {
         demangle(&self.symbol, DemangleOptions::new())
     }
 
+    /// As a list shows it.
+    pub fn label(&self) -> String {
+        shortened(&self.short_name())
+    }
+
+    /// All by which a user may ask for it.
+    pub fn names(&self) -> [String; 4] {
+        let bare = without_template_arguments(&self.short_name());
+        let unscoped = bare.rsplit("::").next().unwrap_or_default().to_owned();
+        [self.symbol.clone(), self.short_name(), bare, unscoped]
+    }
+
     pub fn short_name(&self) -> String {
         demangle(&self.symbol, DemangleOptions::new().no_params())
     }
-}
-
-pub fn demangle(symbol: &str, options: DemangleOptions) -> String {
-    // Without this check, a C function named `f` would be read as the type `float`.
-    let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
-    let name = parsed.and_then(|it| it.demangle_with_options(&options.no_return_type()).ok());
-    name.unwrap_or_else(|| symbol.to_owned())
-}
-
-/// LLVM puts `FILE:` or `FILE;` before the name of a local function.
-pub fn symbol_of(profile_name: &str) -> &str {
-    match profile_name.rsplit_once([':', ';']) {
-        Some((file, symbol)) if !file.ends_with(':') => symbol,
-        _ => profile_name,
-    }
-}
-
-pub(super) fn without_template_arguments(name: &str) -> String {
-    let mut depth = 0_usize;
-    let is_outside = |character: &char| {
-        depth += usize::from(*character == '<');
-        let is_outside = depth == 0;
-        depth = depth.saturating_sub(usize::from(*character == '>'));
-        is_outside
-    };
-    name.chars().filter(is_outside).collect()
 }

@@ -3,6 +3,8 @@
 mod coverage;
 mod decision;
 mod function;
+mod idle;
+mod names;
 mod tally;
 
 use std::borrow::Cow;
@@ -11,8 +13,10 @@ use std::path::{Path, PathBuf};
 
 pub use coverage::*;
 pub use decision::{Condition, Decision, Need, consolidate_decisions};
-pub use function::{Function, Instance, demangle, symbol_of};
+pub use function::{Function, Instance};
+pub use idle::{Cause, DivergenceSite, Idle, Scope, Work, consolidate_scopes};
 use lanecount_profile::device::{NotMeasured, Test};
+pub use names::{demangle, shortened, symbol_of};
 pub use tally::{Occupancy, Ratio, Tally, Waves};
 
 use crate::source::SourceState;
@@ -98,6 +102,8 @@ pub struct Notes {
     pub tests: Vec<Test>,
     /// The patterns that chose the tests whose counts are shown.
     pub test_patterns: Vec<String>,
+    /// The same for kernels.
+    pub kernel_patterns: Vec<String>,
     /// The libraries that the default scope left out, if any unit was built with it.
     pub left_out: Option<BTreeSet<String>>,
     /// Whether any unit says how it was built, as those of the first format do not.
@@ -206,9 +212,16 @@ impl Report {
 
     /// Every divergence site, the worst first.
     pub(crate) fn ranked_sites(&self) -> Vec<(&File, &DivergenceSite)> {
+        self.ranked(|coverage| &coverage.sites)
+    }
+
+    pub(crate) fn ranked(
+        &self,
+        list: fn(&Coverage) -> &[DivergenceSite],
+    ) -> Vec<(&File, &DivergenceSite)> {
         let mut sites = Vec::new();
         for file in &self.files {
-            sites.extend(file.device.sites.iter().map(|site| (file, site)));
+            sites.extend(list(&file.device).iter().map(|site| (file, site)));
         }
         sites.sort_by_key(|(_, site)| std::cmp::Reverse(site.lost));
         sites
@@ -216,6 +229,22 @@ impl Report {
 }
 
 impl Notes {
+    /// Puts our own text into NVIDIA's words, if all targets are NVIDIA's.
+    pub fn say(&self, text: &str) -> String {
+        const WORDS: [(&str, &str); 5] = [
+            ("lane", "thread"),
+            ("Lane", "Thread"),
+            ("wave", "warp"),
+            ("Wave", "Warp"),
+            ("workgroup", "block"),
+        ];
+        let is_nvidia = self.targets.iter().all(|it| it.starts_with("sm_") || it.contains("ptx"));
+        WORDS
+            .iter()
+            .filter(|_| is_nvidia)
+            .fold(text.into(), |text: String, (ours, theirs)| text.replace(ours, theirs))
+    }
+
     /// One workgroup in how many was counted, unless all were.
     pub fn sampled_one_in(&self) -> Option<u64> {
         (self.sample_bits > 0).then(|| 1 << self.sample_bits.min(32))
@@ -254,7 +283,7 @@ pub fn describe_gap(gap: &NotMeasured) -> String {
     let mut name = demangle(what, Default::default());
     if is_local_symbol && name.len() > LONGEST_NAME {
         let bare = demangle(what, cpp_demangle::DemangleOptions::new().no_params());
-        name = function::without_template_arguments(&bare);
+        name = names::without_template_arguments(&bare);
     }
     format!("{name}: {}", gap.reason)
 }

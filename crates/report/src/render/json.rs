@@ -30,6 +30,7 @@ struct Document<'a> {
     #[serde(serialize_with = "one_at_a_time")]
     files: &'a [model::File],
     divergence: Vec<Site>,
+    causes: Vec<Site>,
     diff: Option<&'a Diff>,
 }
 
@@ -173,6 +174,8 @@ struct Site {
     line: u32,
     cause: Cause,
     cost: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<String>,
     #[serde(flatten)]
     counts: Counts,
 }
@@ -183,6 +186,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         line: site.line,
         cause: site.cause,
         cost: site.lost,
+        calls: site.through.clone(),
         counts: counts(&site.tally, Side::Device),
     };
     let notes = &report.notes;
@@ -209,7 +213,8 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
             both: report.totals(),
         },
         files: &report.files,
-        divergence: report.ranked_sites().into_iter().map(site).collect(),
+        divergence: report.ranked(|it| &it.own_sites).into_iter().map(site).collect(),
+        causes: report.ranked_sites().into_iter().map(site).collect(),
         diff,
     };
     serde_json::to_string(&document).expect("every key is a string") + "\n"

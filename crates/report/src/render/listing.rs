@@ -48,6 +48,13 @@ impl<'a> Row<'a> {
         self.device.tally?.occupancy()
     }
 
+    /// The side that never ran a line that the other did.
+    pub fn idle_side(&self) -> Option<Side> {
+        let (device, host) = self.device.tally.zip(self.host.tally)?;
+        let (side, idle) = if device.ran() { (Side::Host, host) } else { (Side::Device, device) };
+        (device.ran() != host.ran() && !idle.is_unknown()).then_some(side)
+    }
+
     pub fn status(&self) -> Status {
         let tallies = || [self.device.tally, self.host.tally].into_iter().flatten();
         let arms = self.device.arms.iter().chain(self.host.arms).map(|arm| &arm.tally);

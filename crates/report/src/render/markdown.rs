@@ -13,14 +13,15 @@ pub fn render(report: &Report) -> String {
         out += &format!("\n{}\n", escaped(&remark));
     }
     if report.files.is_empty() {
-        out += "\nNo measured source file to show.\n";
+        out += &format!("\n{}\n", words::no_files(&report.notes));
     } else {
         write_table(&mut out, report);
     }
     let never_run = words::all_never_run(report).into_iter().map(|(side, file, stretch)| {
         let function = words::function_at(file.side(side), stretch.first);
         let within = if function.is_empty() { function } else { format!(", in {function}") };
-        format!("{}:{stretch} on the {}{within}", file.name, side.name())
+        let never = if stretch.compiled { "" } else { ", never compiled" };
+        format!("{}:{stretch} on the {}{within}{never}", file.name, side.name())
     });
     write_list(&mut out, "Never run", never_run.collect());
     let unshown = mcdc::all_unshown(report);

@@ -4,13 +4,24 @@ use std::collections::BTreeSet;
 
 use crate::diff::{Change, Diff};
 use crate::model::{
-    Arm, Cause, Coverage, DivergenceSite, File, Line, Notes, Ratio, Report, Side, Tally,
+    Arm, Cause, Coverage, DivergenceSite, File, Line, Notes, Place, Ratio, Report, Side, Tally,
+    shortened,
 };
 use crate::source;
 
 pub const EMULATED_NOTE: &str = "Device counts come from the emulator, not from a GPU.";
 const OPTIMISED_NOTE: &str =
     "Profile mode: lines and branches that the optimiser removed are not listed.";
+
+pub const LEGEND: &str = "A wave is a group of lanes that the GPU runs in step. Each lane that idles while its wave runs a line is one lost slot.";
+
+/// Why a report is empty.
+pub fn no_files(notes: &Notes) -> &'static str {
+    match notes.changed_since {
+        Some(_) => "No measured line has changed.",
+        None => "No measured source file to show. Check --include, --exclude and --side.",
+    }
+}
 
 /// Makes control characters visible, so that no source or path can steer a terminal or break XML.
 pub fn printable(text: &str) -> String {
@@ -64,13 +75,59 @@ pub fn cause(cause: Cause) -> &'static str {
     }
 }
 
-/// The name of an arm, where the branch is a condition in the source.
-pub fn arm(arm: &Arm) -> String {
-    match arm.index {
-        0 if arm.place.start.column > 0 => "true".to_owned(),
-        1 if arm.place.start.column > 0 => "false".to_owned(),
-        index => format!("arm {}", u64::from(index) + 1),
-    }
+/// What usually helps. `text` is that of the site's line.
+pub fn advice(notes: &Notes, site: &DivergenceSite, text: &str) -> String {
+    let has = |wanted: &str| {
+        text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == wanted)
+    };
+    notes.say(match site.cause {
+        Cause::Launch => "Make the workgroup's size a multiple of the wave's.",
+        Cause::Caller => "Look at the branches around its calls.",
+        _ if has("for") || has("while") || has("break") => "Put lanes that loop equally long into one wave, or share the rounds out among its lanes.",
+        _ if has("return") => "Leave out the items that return early, or move them together, before the launch.",
+        Cause::Branch => "Put lanes that go the same way into one wave, or do less under the branch.",
+    })
+}
+
+/// Such as `also in trace → hit`: the calls under the site in which it loses most.
+pub fn call_path(site: &DivergenceSite) -> String {
+    let names: Vec<String> = site.through.iter().map(|name| shortened(name)).collect();
+    if names.is_empty() { String::new() } else { format!("also in {}", names.join(" → ")) }
+}
+
+/// A branch, by the text of its condition or its case.
+pub struct BranchWords<'a> {
+    pub condition: String,
+    pub arms: Vec<(String, &'a Tally)>,
+}
+
+/// `line` is the source line on which the branch starts.
+pub fn branch<'a>(arms: &'a [Arm], line: &str) -> BranchWords<'a> {
+    const LONGEST: usize = 32;
+    let Place { start, end, .. } = arms[0].place;
+    let offset = |column: u32| line.floor_char_boundary(column.saturating_sub(1) as usize);
+    let rest = if end.line == start.line { &line[..offset(end.column)] } else { line };
+    let text = rest
+        .get(offset(start.column)..)
+        .filter(|_| start.column > 0)
+        .unwrap_or_default()
+        .trim_end_matches([':', ' ']);
+    let is_case = text.starts_with("case ") || text == "default";
+    let name = |arm: &'a Arm| {
+        let name = match (arm.index, is_case) {
+            (index, _) if start.column == 0 || index > 1 => {
+                format!("arm {}:", u64::from(index) + 1)
+            }
+            (index, true) => ["taken", "not taken"][index as usize].into(),
+            (index, false) => (index == 0).to_string(),
+        };
+        (name, &arm.tally)
+    };
+    BranchWords { condition: cut(text, LONGEST), arms: arms.iter().map(name).collect() }
+}
+
+fn cut(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}...", &text[..end]))
 }
 
 /// Neighbouring lines of code.
@@ -80,6 +137,12 @@ pub struct Stretch {
     pub last: u32,
     pub lines: u64,
     pub compiled: bool,
+}
+
+impl Stretch {
+    pub fn why(&self) -> &'static str {
+        if self.compiled { "not reached" } else { "never compiled" }
+    }
 }
 
 impl std::fmt::Display for Stretch {
@@ -124,7 +187,7 @@ pub fn exclusions(report: &Report) -> Vec<String> {
 }
 
 pub fn function_at(coverage: &Coverage, line: u32) -> String {
-    coverage.function_at(line).map(|function| function.name()).unwrap_or_default()
+    coverage.function_at(line).map(|function| function.label()).unwrap_or_default()
 }
 
 /// The stretches that never ran. One ends where another function starts.
@@ -152,10 +215,7 @@ pub fn excerpt(file: &File, line: u32) -> String {
     let text = file.text().unwrap_or_default();
     let found =
         source::lines(&text).nth((line as usize).wrapping_sub(1)).unwrap_or_default().trim();
-    match found.char_indices().nth(MAX_CHARACTERS) {
-        Some((cut, _)) => format!("{}...", &found[..cut]),
-        None => found.to_owned(),
-    }
+    cut(found, MAX_CHARACTERS)
 }
 
 /// A divergence site, described.
@@ -187,6 +247,7 @@ pub fn worst_sites(report: &Report, limit: usize) -> Vec<RankedSite<'_>> {
 pub struct Finding<'a> {
     pub file: &'a File,
     pub line: u32,
+    pub last_line: u32,
     pub lines: String,
     pub what: String,
     pub is_worse: bool,
@@ -196,6 +257,7 @@ pub fn findings<'a>(report: &'a Report, diff: &Diff) -> Vec<Finding<'a>> {
     let finding = |at: &Change, last_line, what, is_worse| Finding {
         file: &report.files[at.file],
         line: at.line,
+        last_line,
         lines: range(at.line, last_line),
         what,
         is_worse,
@@ -215,7 +277,8 @@ pub fn findings<'a>(report: &'a Report, diff: &Diff) -> Vec<Finding<'a>> {
     }
     for thinning in &diff.more_divergent {
         let (before, now) = (thinning.lanes_per_wave_before, thinning.lanes_per_wave);
-        let what = format!("more divergent: {before:.1} lanes a wave became {now:.1}");
+        let what =
+            report.notes.say(&format!("more divergent: {before:.1} lanes a wave became {now:.1}"));
         findings.push(finding(&thinning.at, thinning.last_line, what, true));
     }
     findings.sort_by_key(|finding| !finding.is_worse);
@@ -265,7 +328,12 @@ pub fn remarks(report: &Report) -> Vec<String> {
     let patterns = &report.notes.test_patterns;
     let tests = (!patterns.is_empty())
         .then(|| format!("Only these tests are counted: {}", patterns.join(", ")));
-    [narrowed, tests, emulated, optimised, compiled, left_out].into_iter().flatten().collect()
+    let patterns = &report.notes.kernel_patterns;
+    let kernels = (!patterns.is_empty()).then(|| format!("Only these kernels are shown: {}. Templates have the counts of all their instances, and functions those of all their callers.", patterns.join(", ")));
+    [narrowed, kernels, tests, emulated, optimised, compiled, left_out]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! A folder of pages that open from disk: an overview, and one page for each source file.
 
-mod highlight;
 mod overview;
 mod source_page;
 
@@ -10,8 +9,8 @@ use std::path::{Path, PathBuf};
 use lanecount_profile::name_hash;
 use rayon::prelude::*;
 
-use super::save;
-use crate::model::{File, Occupancy, Report};
+use super::{save, words};
+use crate::model::{File, Instance, Occupancy, Report};
 use crate::{Diff, Error};
 
 const ASSETS: [(&str, &str); 2] = [
@@ -24,7 +23,15 @@ pub fn write(report: &Report, diff: Option<&Diff>, folder: &Path) -> Result<(), 
     for (name, text) in ASSETS {
         save(&folder.join(name), text)?;
     }
-    let write_page = |file| save(&folder.join(page_of(file)), &source_page::render(report, file));
+    let findings = diff.map(|diff| words::findings(report, diff)).unwrap_or_default();
+    // Every site that the overview links to has its note.
+    let least_ranked = report.ranked_sites().get(overview::SITES - 1).map_or(0, |it| it.1.lost);
+    let write_page = |file| {
+        save(
+            &folder.join(page_of(file)),
+            &source_page::render(report, file, &findings, least_ranked),
+        )
+    };
     report.files.par_iter().try_for_each(write_page)?;
     save(&folder.join("index.html"), &overview::render(report, diff))?;
 
@@ -45,12 +52,22 @@ fn is_page(path: &Path) -> bool {
     matches!(name.split('.').collect::<Vec<_>>()[..], [_, hash, "html"] if is_hash(hash))
 }
 
-/// The same in every report, so that links last, and safe in a URL as it is.
+/// Safe in a URL as it is. It depends on the file's path alone, so that links last.
 fn page_of(file: &File) -> String {
-    let base_name = file.name.rsplit('/').next().unwrap_or_default().chars().take(64);
-    let safe: String =
-        base_name.map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }).collect();
-    format!("files/{safe}.{:012x}.html", name_hash(file.name.as_bytes()) >> 16)
+    let base_name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    let safe: String = base_name
+        .chars()
+        .take(64)
+        .map(|it| if it.is_ascii_alphanumeric() { it } else { '_' })
+        .collect();
+    format!("files/{safe}.{:012x}.html", name_hash(file.path.as_os_str().as_encoded_bytes()) >> 16)
+}
+
+fn anchor_of(instance: &Instance) -> String {
+    format!(
+        "I{:012x}",
+        name_hash(format!("{} {}", instance.symbol, instance.target).as_bytes()) >> 16
+    )
 }
 
 /// The widths of an occupancy bar's parts, as CSS variables.

@@ -12,7 +12,7 @@ use crate::model::{
 use crate::render::mcdc::{self, Unshown};
 use crate::render::words::{self, Finding, RankedSite, Stretch};
 
-const SITES: usize = 8;
+pub const SITES: usize = 8;
 const STRETCHES: usize = 8;
 const CONDITIONS: usize = 8;
 
@@ -45,8 +45,10 @@ struct NeverRun<'a> {
 
 struct Kernel<'a> {
     file: &'a File,
-    line: u32,
+    /// On its file's page.
+    anchor: String,
     instance: &'a Instance,
+    occupancy: Option<Occupancy>,
     totals: Totals,
 }
 
@@ -118,10 +120,15 @@ fn kernels(report: &Report) -> Vec<Kernel<'_>> {
             for instance in function.instances.iter().filter(|instance| instance.kernel) {
                 let (lines, branches) = (line_ratio(&instance.lines), arm_ratio(&instance.arms));
                 let totals = Totals { lines, branches, ..Totals::default() };
-                kernels.push(Kernel { file, line: function.start.line, instance, totals });
+                let anchor = match function.instances.len() {
+                    1 => format!("L{}", function.start.line),
+                    _ => super::anchor_of(instance),
+                };
+                let occupancy = function.occupancy_with_calls(instance);
+                kernels.push(Kernel { file, anchor, instance, occupancy, totals });
             }
         }
     }
-    kernels.sort_by_key(|kernel| Reverse(kernel.instance.work.occupancy().map(|it| it.lost)));
+    kernels.sort_by_key(|kernel| Reverse(kernel.occupancy.map(|it| it.lost)));
     kernels
 }

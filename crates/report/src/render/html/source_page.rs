@@ -5,18 +5,20 @@ use std::ops::Range;
 
 use askama::Template;
 
-use super::highlight::{Class, Highlighter};
+use crate::highlight::{Class, Highlighter};
 use crate::model::{
-    Arm, Cause, DivergenceSite, Exclusion, File, Function, Instance, Notes, Occupancy, Report,
-    Side, Tally, branches, line_ratio, on_line,
+    Cause, DivergenceSite, Exclusion, File, Function, Instance, Notes, Occupancy, Report, Side,
+    Tally, branches, line_ratio, on_line,
 };
 use crate::render::listing::{self, Row, Status};
 use crate::render::mcdc::{self, Grid};
-use crate::render::words;
+use crate::render::words::{self, BranchWords, Finding};
 use crate::source::{self, SourceState};
 
 /// A line names so many of the tests that ran it.
 const MOST_TESTS: usize = 200;
+/// A longer list of instances starts folded.
+const MOST_UNFOLDED: usize = 4;
 
 #[derive(Template)]
 #[template(path = "source.html")]
@@ -40,6 +42,7 @@ struct Listing<'a> {
 
 /// What all listings of one file share.
 struct Code<'a> {
+    notes: &'a Notes,
     file: &'a File,
     lines: Vec<SourceLine<'a>>,
     /// The highest count of each side, which gets the longest heat bar.
@@ -49,6 +52,8 @@ struct Code<'a> {
     /// The functions with several instances, by their last line.
     shared: BTreeMap<u32, Vec<(Side, &'a Function)>>,
     tests: TestGroups<'a>,
+    /// What has changed since the baseline, by line.
+    findings: BTreeMap<u32, Vec<&'a Finding<'a>>>,
 }
 
 /// Most lines were run by the same tests as some other.
@@ -87,7 +92,8 @@ struct Piece<'a> {
     never_run: bool,
 }
 
-pub fn render(report: &Report, file: &File) -> String {
+/// A site that costs `least_ranked` or more gets a note in any case.
+pub fn render(report: &Report, file: &File, all_findings: &[Finding], least_ranked: u64) -> String {
     let text = file.text();
     let mut highlighter = Highlighter::for_file(&file.name);
     let lines = text.iter().flat_map(|text| source::lines(text));
@@ -98,9 +104,17 @@ pub fn render(report: &Report, file: &File) -> String {
     for (side, function) in listing::shared_functions(file) {
         shared.entry(function.last_line).or_default().push((side, function));
     }
-    let notable_loss = file.device.sites.iter().map(|site| site.lost / 100).sum();
+    let notable_loss =
+        file.device.sites.iter().map(|site| site.lost / 100).sum::<u64>().min(least_ranked);
+    let mut findings = BTreeMap::<u32, Vec<_>>::new();
+    for finding in all_findings.iter().filter(|it| it.file.path == file.path) {
+        (finding.line..=finding.last_line)
+            .filter(|&line| file.sides().any(|it| it.1.line(line).is_some()))
+            .for_each(|line| findings.entry(line).or_default().push(finding));
+    }
     let tests = TestGroups::of(&report.notes, file);
-    let code = Code { file, lines, hottest, notable_loss, shared, tests };
+    let code =
+        Code { file, lines, hottest, notable_loss, shared, tests, findings, notes: &report.notes };
     let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
     Page { notes: &report.notes, file, listing }.to_string()
 }
@@ -144,6 +158,60 @@ impl<'a> Listing<'a> {
     fn functions_ending(&self, row: &Row) -> &'a [(Side, &'a Function)] {
         let functions = self.code.shared.get(&row.number).filter(|_| self.is_whole_file);
         functions.map_or(&[], Vec::as_slice)
+    }
+
+    fn findings(&self, row: &Row) -> &[&'a Finding<'a>] {
+        self.code
+            .findings
+            .get(&row.number)
+            .filter(|_| self.is_whole_file)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    fn text(&self, line: u32) -> &'a str {
+        self.code.lines.get((line as usize).wrapping_sub(1)).map_or("", |line| line.text)
+    }
+
+    /// The branches on a line that were reached, each with its side.
+    fn reached_branches(&self, row: &Row<'a>) -> Vec<(Side, BranchWords<'a>)> {
+        let sides = row.sides().into_iter();
+        let all =
+            sides.flat_map(|(side, cells)| branches(cells.arms).map(move |arms| (side, arms)));
+        let reached = all.filter(|(_, arms)| arms.iter().any(|arm| arm.tally.ran()));
+        reached.map(|(side, arms)| (side, words::branch(arms, self.text(row.number)))).collect()
+    }
+
+    fn tooltip(&self, occupancy: &Occupancy) -> String {
+        let causes = [
+            (occupancy.lost_to_branches, "to branches"),
+            (occupancy.lost_to_launch, "to the launch's shape"),
+            (occupancy.lost_to_caller, "before the call"),
+        ];
+        let mut text = format!("{} of waves were full.", words::share(occupancy.full_share));
+        for (lost, cause) in causes.into_iter().filter(|(lost, _)| *lost > 0) {
+            text += &format!(" {} lost {cause}.", words::counted(lost, "slot"));
+        }
+        self.code.notes.say(&text)
+    }
+
+    fn explanation(&self, site: &DivergenceSite) -> String {
+        let mut text = String::from(match site.cause {
+            Cause::Launch => "The kernel starts with partial waves",
+            Cause::Caller => "Lanes are already idle when this is called",
+            Cause::Branch => "Waves thin out here",
+        });
+        if site.tally.occupancy().is_some() {
+            let (lanes, full) =
+                (words::lanes_per_wave(&site.tally), words::full_waves(&site.tally));
+            text += &format!(": {lanes} lanes a wave, {full} of waves full");
+        }
+        let cost = [words::counted(site.lost, "slot"), words::call_path(site)];
+        let advice = words::advice(self.code.notes, site, self.text(site.line));
+        format!(
+            "{}. Costs {}. {advice}",
+            self.code.notes.say(&text),
+            cost.join(", ").trim_end_matches(", ")
+        )
     }
 
     /// From 0 to 100, on a logarithmic scale.
@@ -198,35 +266,8 @@ fn status_class(row: &Row) -> &'static str {
     match row.status() {
         Status::NoCode => "",
         Status::Run => "run",
+        Status::Partial if row.idle_side().is_some() => "missed one-side",
         Status::Partial => "partial",
         Status::NeverRun => "missed",
-    }
-}
-
-/// The branches on a line that were reached, each with its side.
-fn reached_branches<'a>(row: &Row<'a>) -> impl Iterator<Item = (Side, &'a [Arm])> {
-    let sides = row.sides().into_iter();
-    let all = sides.flat_map(|(side, cells)| branches(cells.arms).map(move |arms| (side, arms)));
-    all.filter(|(_, arms)| arms.iter().any(|arm| arm.tally.ran()))
-}
-
-fn tooltip(occupancy: &Occupancy) -> String {
-    let causes = [
-        (occupancy.lost_to_branches, "to branches"),
-        (occupancy.lost_to_launch, "to the launch's shape"),
-        (occupancy.lost_to_caller, "before the call"),
-    ];
-    let mut text = format!("{} of waves were full.", words::share(occupancy.full_share));
-    for (lost, cause) in causes.into_iter().filter(|(lost, _)| *lost > 0) {
-        text += &format!(" {} lost {cause}.", words::counted(lost, "lane-slot"));
-    }
-    text
-}
-
-fn explanation(site: &DivergenceSite) -> &'static str {
-    match site.cause {
-        Cause::Launch => "The workgroup's size is no multiple of the wave's",
-        Cause::Caller => "Lanes are already idle when this is called",
-        Cause::Branch => "Waves thin out at this branch",
     }
 }

@@ -4,7 +4,7 @@ use super::table::Align::{Left, Right};
 use super::table::{Cell, Table};
 use super::{BAD, BOLD, FAINT, MIDDLING};
 use crate::assemble::some_of;
-use crate::model::{Decision, File, Notes, Side, Tally, branches};
+use crate::model::{Decision, File, Notes, Side, Tally, branches, shortened};
 use crate::render::listing::{self, Row, Status};
 use crate::render::mcdc::{Grid, letter};
 use crate::render::words::{self, printable};
@@ -14,20 +14,29 @@ pub fn write(out: &mut String, file: &File, notes: &Notes) {
     let text = file.text();
     let source: Vec<&str> = text.iter().flat_map(|text| source::lines(text)).collect();
     *out += &format!("{BOLD}{}{BOLD:#}\n", printable(&file.name));
-    write_rows(out, &listing::file_rows(file, text.as_deref()), &source, &|line| {
+    write_rows(out, notes, &listing::file_rows(file, text.as_deref()), &source, &|line| {
         some_of(Vec::from_iter(words::tests_on(notes, file, line)))
     });
     for (side, function) in listing::shared_functions(file) {
         for instance in function.instances.iter().filter(|it| !it.lines.is_empty()) {
-            let title = format!("{}: {} on {}", file.name, instance.name(), instance.target);
+            let title =
+                format!("{}: {} on {}", file.name, shortened(&instance.name()), instance.target);
             *out += &format!("{BOLD}{}{BOLD:#}\n", printable(&title));
-            write_rows(out, &listing::instance_rows(side, instance), &source, &|_| String::new());
+            write_rows(out, notes, &listing::instance_rows(side, instance), &source, &|_| {
+                String::new()
+            });
         }
     }
 }
 
 /// `tests` names those that ran a line. They are shown wherever they change.
-fn write_rows(out: &mut String, rows: &[Row], source: &[&str], tests: &dyn Fn(u32) -> String) {
+fn write_rows(
+    out: &mut String,
+    notes: &Notes,
+    rows: &[Row],
+    source: &[&str],
+    tests: &dyn Fn(u32) -> String,
+) {
     let mut last_tests = String::new();
     let mut table = Table::new(&[
         ("Line", Right),
@@ -38,7 +47,8 @@ fn write_rows(out: &mut String, rows: &[Row], source: &[&str], tests: &dyn Fn(u3
         ("Full", Right),
         ("", Left),
         ("", Left),
-    ]);
+    ])
+    .worded(notes);
     let figures = |device: Option<&Tally>, host: Option<&Tally>| {
         let occupied = device.filter(|tally| tally.occupancy().is_some());
         let waves = occupied.and_then(Tally::waves).map(|waves| words::grouped(waves.visits));
@@ -74,8 +84,12 @@ fn write_rows(out: &mut String, rows: &[Row], source: &[&str], tests: &dyn Fn(u3
         }
         for (side, cells) in row.sides() {
             for arms in branches(cells.arms).filter(|arms| arms.iter().any(|it| it.tally.ran())) {
-                let arms: Vec<_> = arms.iter().map(describe).collect();
-                note(&format!("^ {} branch: {}", side.name(), arms.join("; ")));
+                let words::BranchWords { condition, arms } = words::branch(arms, text);
+                let arms: Vec<_> =
+                    arms.iter().map(|(name, tally)| notes.say(&describe(name, tally))).collect();
+                let name =
+                    if condition.is_empty() { "branch".into() } else { format!("`{condition}`") };
+                note(&format!("^ {} {name}: {}", side.name(), arms.join("; ")));
             }
             cells.decisions.iter().flat_map(|it| grid_lines(it, side)).for_each(|it| note(&it));
         }
@@ -121,14 +135,15 @@ fn grid_lines(decision: &Decision, side: Side) -> Vec<String> {
 fn count(tally: Option<&Tally>) -> Cell {
     match tally {
         Some(tally) if tally.ran() || tally.is_unknown() => Cell::plain(words::count(tally)),
+        Some(tally) if !tally.is_compiled() => Cell::styled("never compiled", BAD),
         Some(_) => Cell::styled("0", BAD),
         None => Cell::default(),
     }
 }
 
-fn describe(arm: &crate::model::Arm) -> String {
-    let taken = format!("{} {}", words::arm(arm), words::count(&arm.tally));
-    match arm.tally.occupancy() {
+fn describe(arm: &str, tally: &Tally) -> String {
+    let taken = format!("{arm} {}", words::count(tally));
+    match tally.occupancy() {
         Some(occupancy) => format!("{taken} at {:.1} a wave", occupancy.lanes_per_wave),
         None => taken,
     }

@@ -18,9 +18,6 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const MIDDLING: Style = AnsiColor::Yellow.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
 
-const LEGEND: &str =
-    "A lane is a thread, and a wave a warp. Each lane that idles on a line is one lost slot.";
-
 /// How many entries a list may have.
 struct Limits {
     files: usize,
@@ -63,7 +60,7 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
         *out += &format!("{MIDDLING}{label}{MIDDLING:#}\n\n");
     }
     if report.files.is_empty() {
-        out.push_str("No measured source file to show.\n");
+        *out += &format!("{}\n", words::no_files(&report.notes));
     } else {
         coverage_table(report, limits.files).write(out, "");
     }
@@ -75,7 +72,14 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
     let divergence = divergence_table(report, limits.sites);
     write_section(out, "Worst divergence", &divergence);
     if !divergence.is_empty() {
-        *out += &format!("  {FAINT}{LEGEND}{FAINT:#}\n");
+        for ranked in words::worst_sites(report, 1) {
+            let (name, advice) = (
+                printable(&ranked.file.name),
+                words::advice(&report.notes, ranked.site, &ranked.excerpt),
+            );
+            *out += &format!("  For {name}:{}: {advice}\n", ranked.site.line);
+        }
+        *out += &format!("  {FAINT}{}{FAINT:#}\n", report.notes.say(words::LEGEND));
     }
     let mut gaps = Table::new(&[("", Left)]);
     let unmeasured = report.notes.unmeasured();
@@ -100,7 +104,7 @@ fn coverage_table(report: &Report, max_files: usize) -> Table {
         columns.extend([(heading, Right), ("", Right)]);
     }
     columns.push(("Busy lanes", Right));
-    let mut table = Table::new(&columns);
+    let mut table = Table::new(&columns).worded(&report.notes);
     let mut add = |name: Cell, side: &str, totals: Totals, work: Tally| {
         let mut row = vec![name, Cell::plain(side)];
         let ratios = [
@@ -161,8 +165,8 @@ fn never_run_table(report: &Report, limit: usize) -> Table {
         table.push([
             Cell::styled(format!("{}:{stretch}", file.name), BAD),
             Cell::plain(side.name()),
-            Cell::plain(if stretch.compiled { "" } else { "never compiled" }),
-            Cell::plain(function.map(|it| format!("in {}", it.name())).unwrap_or_default()),
+            Cell::plain(stretch.why()),
+            Cell::plain(function.map(|it| format!("in {}", it.label())).unwrap_or_default()),
         ]);
     }
     if rows.len() > limit {
@@ -195,7 +199,9 @@ fn divergence_table(report: &Report, limit: usize) -> Table {
         ("Full waves", Right),
         ("Cause", Left),
         ("", Left),
-    ]);
+        ("", Left),
+    ])
+    .worded(&report.notes);
     for ranked in words::worst_sites(report, limit) {
         let site = ranked.site;
         table.push([
@@ -206,6 +212,7 @@ fn divergence_table(report: &Report, limit: usize) -> Table {
             Cell::plain(words::full_waves(&site.tally)),
             Cell::plain(words::cause(site.cause)),
             Cell::styled(ranked.excerpt, FAINT),
+            Cell::plain(words::call_path(site)),
         ]);
     }
     table

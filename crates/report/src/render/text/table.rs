@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 
+use crate::model::Notes;
 use crate::render::words::printable;
 
 #[derive(Clone, Default)]
@@ -32,13 +33,22 @@ pub enum Align {
 
 /// A column that is empty in every row is left out, heading and all.
 pub struct Table {
-    columns: Vec<(&'static str, Align)>,
+    columns: Vec<(String, Align)>,
     rows: Vec<Vec<Cell>>,
 }
 
 impl Table {
-    pub fn new(columns: &[(&'static str, Align)]) -> Self {
-        Self { columns: columns.to_vec(), rows: Vec::new() }
+    pub fn new(columns: &[(&str, Align)]) -> Self {
+        Self {
+            columns: columns.iter().map(|&(heading, align)| (heading.into(), align)).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// With the headings in the words of the targets' vendor.
+    pub fn worded(mut self, notes: &Notes) -> Self {
+        self.columns.iter_mut().for_each(|(heading, _)| *heading = notes.say(heading));
+        self
     }
 
     pub fn push(&mut self, row: impl Into<Vec<Cell>>) {
@@ -50,7 +60,7 @@ impl Table {
     }
 
     pub fn write(&self, out: &mut String, indent: &str) {
-        let width_of = |(index, (heading, _)): (usize, &(&str, Align))| {
+        let width_of = |(index, (heading, _)): (usize, &(String, Align))| {
             let widest = self.rows.iter().map(|row| row[index].width()).max().unwrap_or(0);
             if widest == 0 { 0 } else { widest.max(heading.len()) }
         };

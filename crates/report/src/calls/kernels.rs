@@ -1,0 +1,51 @@
+//! Narrows a report to some kernels, and the functions that they name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Id, all_functions, function, mentions};
+use crate::Error;
+use crate::model::{Coverage, Instance, Report};
+use crate::options::Pattern;
+
+pub fn keep_kernels(report: &mut Report, patterns: &[String]) -> Result<(), Error> {
+    let mut kept = BTreeSet::new();
+    for text in patterns {
+        let pattern = Pattern::new(text);
+        let fits = |instance: &Instance| instance.names().iter().any(|name| pattern.matches(name));
+        let found = all_functions(&report.files)
+            .filter(|(_, it)| it.is_kernel() && it.instances.iter().any(fits));
+        let found: Vec<Id> = found.map(|(id, _)| id).collect();
+        found.first().ok_or_else(|| Error::NoSuchKernel(text.clone()))?;
+        kept.extend(found);
+    }
+
+    let mut named = BTreeMap::<Id, Vec<Id>>::new();
+    mentions(report).iter().for_each(|it| named.entry(it.within).or_default().push(it.named));
+    let mut pending = Vec::from_iter(kept.iter().copied());
+    while let Some(id @ (file, index)) = pending.pop() {
+        let last_line = function(&report.files, id).last_line;
+        let later = report.files[file].device.functions.iter().enumerate().skip(index + 1);
+        let inner = later
+            .take_while(|(_, it)| it.start.line <= last_line && !it.is_kernel())
+            .map(|(it, _)| (file, it));
+        pending.extend(
+            inner.chain(named.remove(&id).into_iter().flatten()).filter(|&it| kept.insert(it)),
+        );
+    }
+
+    for (index, file) in report.files.iter_mut().enumerate() {
+        let (coverage, mut number) = (&mut file.device, 0..);
+        coverage.functions.retain(|_| kept.contains(&(index, number.next().unwrap_or_default())));
+        let lines: BTreeSet<u32> =
+            coverage.functions.iter().flat_map(|it| it.start.line..=it.last_line).collect();
+        let keeps = |line| lines.contains(&line);
+        coverage.retain_lines(keeps, keeps);
+        coverage.regions.retain(|region| keeps(region.place.start.line));
+        coverage.decisions.retain(|decision| keeps(decision.line()));
+        file.excluded.retain(|it| keeps(it.line));
+        file.host = Coverage::default();
+    }
+    report.files.retain(|file| !file.device.is_empty());
+    report.notes.kernel_patterns = patterns.into();
+    Ok(())
+}
