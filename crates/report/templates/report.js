@@ -59,7 +59,7 @@ function stopsFor(kind) {
 // From the marked line while that is in sight, and otherwise from the top of what is.
 function jump(stops, backwards) {
   const top = (element) => element.getBoundingClientRect().top;
-  const edge = document.querySelector(".listing th").getBoundingClientRect().bottom;
+  const edge = document.querySelector(".legend").parentElement.getBoundingClientRect().bottom;
   const marked = document.querySelector(":target");
   const here = marked && top(marked) >= edge - 1 && top(marked) < innerHeight ? top(marked) : edge - 2;
   const next = backwards

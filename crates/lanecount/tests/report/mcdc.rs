@@ -50,6 +50,10 @@ fn check_decisions(project: &Project) {
     assert_eq!(vectors("host", 29), ["FF-:F", "FTF:F", "FTT:T", "T-T:T"], "recursion");
     assert_eq!(vectors("host", 30), ["FTT:T"], "an exception ends no vector");
 
+    assert_eq!(vectors("host", 34), ["TFF:T", "TT-:F"], "`!` in a macro's argument");
+    assert_eq!(field(decision(&report, "host", 34), "text"), json!(["i > 0", "i == 1", "i == 3"]));
+    assert_eq!(field(decision(&report, "host", 35), "text"), json!(["IS(i, 7)", "!IS(i, 8)"]));
+
     for line in [19, 20] {
         assert_eq!(decision(&report, "device", line), &Value::Null);
     }

@@ -4,10 +4,9 @@
 //! true. llvm-cov takes the last condition's value for that, which is wrong under a `!`, as in
 //! `a && !(b || c)`. So the source is read for those.
 
-use std::collections::BTreeMap;
-
 use super::Mapping;
-use crate::device::{Condition, Decision, Next, Position, Region, RegionKind, Span, Term};
+use super::sources::{Sources, conditions_of, ends_negated, has_negated_group};
+use crate::device::{Condition, Decision, Next, Region, RegionKind, Span, Term};
 
 /// What a mapping holds for MC/DC.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,33 +40,6 @@ pub struct Unclear(pub Span);
 impl Unclear {
     pub const WHY: &str =
         "its source is not at hand, or clang's map hides a `!` in a macro's argument";
-}
-
-/// The lines of the files that a unit's mappings name, each read once.
-pub struct Sources<'a> {
-    paths: &'a [String],
-    lines: BTreeMap<u32, Vec<Vec<u8>>>,
-}
-
-impl<'a> Sources<'a> {
-    pub fn new(paths: &'a [String]) -> Self {
-        Self { paths, lines: BTreeMap::new() }
-    }
-
-    pub fn text(&mut self, file: u32, start: Position, end: Position) -> Option<String> {
-        let lines = self.lines.entry(file).or_insert_with(|| {
-            let path =
-                self.paths.get(file as usize).filter(|it| std::path::Path::new(it).is_file());
-            let bytes = path.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
-            let lines = bstr::ByteSlice::lines(&bytes[..]);
-            lines.flat_map(|line| line.split(|&it| it == b'\r')).map(Vec::from).collect()
-        });
-        let mut lines =
-            lines.get((start.line as usize).checked_sub(1)?..end.line as usize)?.to_vec();
-        lines.last_mut()?.truncate((end.column as usize).saturating_sub(1));
-        let text = lines.join(&b'\n');
-        Some(String::from_utf8_lossy(text.get((start.column as usize).checked_sub(1)?..)?).into())
-    }
 }
 
 impl Mapping {
@@ -139,23 +111,26 @@ impl Reader<'_> {
         let members = in_order(members).filter(|it| it.len() == region.conditions as usize)?;
         let spans: Vec<Span> =
             members.iter().map(|it| span_of(&self.mapping.regions[it.region])).collect();
-        // All conditions in one argument of a macro are at its parameter, and so is any `!`.
-        if spans.windows(2).any(|pair| pair[0] == pair[1]) {
-            let text: String = self.text(span, sources)?.split_whitespace().collect();
-            if text.contains("!(") || text.contains("not(") {
-                return None;
-            }
+        let mut words = Vec::new();
+        for together in spans.chunk_by(|left, right| left == right) {
+            let is_negated = self.is_negated(together[0], region.span, sources)?;
+            let found = match together {
+                [at] => vec![(self.own_text(*at, &spans, sources)?, false)],
+                _ => self.in_argument(together[0], together.len(), sources)?,
+            };
+            words.extend(
+                found.into_iter().map(|(text, is_under_not)| (text, is_negated ^ is_under_not)),
+            );
         }
         let mut conditions = Vec::new();
-        for (member, &at) in members.iter().zip(&spans) {
-            let is_negated = self.is_negated(at, region.span, sources)?;
+        for (member, (text, is_negated)) in members.iter().zip(words) {
             let next = [false, true].map(|value| {
                 let to = members.iter().position(|it| it.id == member.next[usize::from(value)]);
                 to.map_or(Next::Outcome(value != is_negated), |to| Next::Condition(to as u8))
             });
             let written = arms_of(&self.mapping.regions[member.region])?;
             conditions.push(Condition {
-                text: Condition::on_one_line(&self.text(at, sources)?),
+                text: Condition::on_one_line(&text),
                 next,
                 arms: arms_of(self.counted.get(member.region)?)?,
                 is_constant: written.contains(&Term::Zero),
@@ -165,6 +140,43 @@ impl Reader<'_> {
             Decision { function: 0, span, conditions, first_vector: None, first_bit: None };
         let first_bit = region.end_bit.checked_sub(decision.paths()?.vectors)?;
         Some(Decision { first_bit: Some(first_bit), ..decision })
+    }
+
+    fn arguments(&self, span: Span, sources: &mut Sources) -> Option<String> {
+        sources.arguments(self.mapping.files[span.file as usize], span.end)
+    }
+
+    /// The outermost text that holds this condition and none of the others among `all`.
+    fn own_text(&self, condition: Span, all: &[Span], sources: &mut Sources) -> Option<String> {
+        let holds = |outer: Span, inner: Span| {
+            self.outwards(inner)
+                .any(|it| it.file == outer.file && outer.start <= it.start && it.end <= outer.end)
+        };
+        let is_own = |&outer: &Span| all.iter().all(|&it| it == condition || !holds(outer, it));
+        let span = self.outwards(condition).take_while(is_own).last().unwrap_or(condition);
+        Some(self.text(span, sources)? + &self.arguments(span, sources).unwrap_or_default())
+    }
+
+    /// The conditions in an argument of a macro are all mapped to its `parameter`. Gives the text of
+    /// each, and whether the argument has it under a `!`.
+    fn in_argument(
+        &self,
+        parameter: Span,
+        count: usize,
+        sources: &mut Sources,
+    ) -> Option<Vec<(String, bool)>> {
+        let lists: Vec<String> =
+            self.outwards(parameter).filter_map(|it| self.arguments(it, sources)).collect();
+        let fitting: Vec<_> =
+            lists.iter().flat_map(|it| conditions_of(it)).filter(|it| it.len() == count).collect();
+        if let [only] = &fitting[..] {
+            return Some(
+                only.iter().map(|&(text, is_negated)| (text.into(), is_negated)).collect(),
+            );
+        }
+        let name = self.text(parameter, sources)?;
+        let numbered = (1..=count).map(|number| (format!("{name}, part {number}"), false));
+        (!lists.iter().any(|it| has_negated_group(it))).then(|| numbered.collect())
     }
 
     /// Whether an odd number of `!` inside the decision apply to the condition.
@@ -199,53 +211,4 @@ fn in_order(mut rest: Vec<ConditionRegion>) -> Option<Vec<ConditionRegion>> {
         ordered.push(rest.remove(rest.iter().position(is_first)?));
     }
     Some(ordered)
-}
-
-/// Whether what follows this start of an expression stands under an odd number of `!`.
-fn ends_negated(mut text: &str) -> bool {
-    let (mut open, mut is_pending) = (Vec::new(), false);
-    let is_word = |it: char| it.is_alphanumeric() || it == '_';
-    while let Some(first) = text.chars().next() {
-        let through = |end: &str| text[2..].find(end).map_or(text.len(), |at| at + 2 + end.len());
-        let length = match first {
-            '/' if text.starts_with("//") => through("\n"),
-            '/' if text.starts_with("/*") => through("*/"),
-            '!' if text.starts_with("!=") => 2,
-            '"' | '\'' => quoted_length(text, first),
-            // A number may hold `'`.
-            '0'..='9' => text.find(|it| !is_word(it) && it != '\'').unwrap_or(text.len()),
-            _ if is_word(first) => text.find(|it| !is_word(it)).unwrap_or(text.len()),
-            _ => first.len_utf8(),
-        };
-        let token;
-        (token, text) = text.split_at(length);
-        match token {
-            "!" | "not" => is_pending = !is_pending,
-            "(" => open.push(std::mem::take(&mut is_pending)),
-            ")" => _ = open.pop(),
-            _ if first.is_whitespace() || first == '\\' || (first == '/' && length > 1) => {}
-            _ => is_pending = false,
-        }
-    }
-    open.into_iter().fold(is_pending, |odd, it| odd ^ it)
-}
-
-fn quoted_length(text: &str, quote: char) -> usize {
-    let mut is_escaped = true;
-    let closes = |it: char| {
-        let closes = it == quote && !is_escaped;
-        is_escaped = it == '\\' && !is_escaped;
-        closes
-    };
-    text.find(closes).map_or(text.len(), |at| at + 1)
-}
-
-#[test]
-fn only_the_negations_that_are_still_open_count() {
-    for text in ["a && !(", "a && not /* ( */ (b ||", "!(!f(\")\\\"(\") && x != ')' &&", "!!!"] {
-        assert!(ends_negated(text), "{text}");
-    }
-    for text in ["", "!a && (", "!(a && b) || (", "!(a && !(", "a != (1'000) && // !(\n"] {
-        assert!(!ends_negated(text), "{text}");
-    }
 }

@@ -5,10 +5,12 @@
 mod decisions;
 mod function;
 mod names;
+mod sources;
 
-pub use decisions::{Sources, Unclear};
+pub use decisions::Unclear;
 pub use function::{Mapping, decode_function};
 pub use names::{decode_filenames, decode_function_names, remove_dots};
+pub use sources::Sources;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CoverageError {

@@ -193,7 +193,7 @@ impl Run {
             units.extend(by_unit.into_iter().map(|(unit, functions)| (binary, unit, functions)));
         }
         let count = |(binary, unit, functions): &(&Binary, u64, Vec<_>)| {
-            self.count_unit(binary, *unit, functions, selection.options.flat)
+            self.count_unit(binary, *unit, functions, selection)
                 .map_err(|it| Error::file(&binary.path, it))
         };
         let counted: Vec<_> = units.par_iter().map(count).collect::<Result<_, _>>()?;
@@ -207,11 +207,14 @@ impl Run {
         binary: &Binary,
         unit: u64,
         records: &[&FunctionRecord],
-        flat: bool,
+        selection: &Selection,
     ) -> Result<(Vec<Contribution>, Vec<NotMeasured>), Box<dyn std::error::Error>> {
         let paths = binary.units.get(&unit).ok_or("a coverage record names no known unit")?;
-        let mut counter = UnitCounter::new(paths.len(), binary.side.name(), false, flat);
-        let (mut sources, mut gaps) = (Sources::new(paths), Vec::new());
+        let mut counter =
+            UnitCounter::new(paths.len(), binary.side.name(), false, selection.options.flat);
+        let moved = paths.iter().map(|it| selection.options.relocate(it).to_string_lossy().into());
+        let moved: Vec<String> = moved.collect();
+        let (mut sources, mut gaps) = (Sources::new(&moved), Vec::new());
         for record in records {
             let mapping = decode_function(&record.mapping)?;
             let (identity, mut decisions) = ((record.name, record.hash), Vec::new());

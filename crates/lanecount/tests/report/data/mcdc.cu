@@ -28,10 +28,16 @@ __global__ void kernel(int first) {
 bool fails(int depth) { return depth == 1 ? throw depth : false; }
 bool descends(int depth) { return (depth == 0 || descends(depth - 1)) && depth != 50; }
 bool throws(int depth) { return (fails(depth) || depth > 1) && depth < 3; }
+#define HOLDS(what, claim) ((claim) ? 0 : what)
+#define IS(x, y) (x == y)
+int in_argument(int i) {
+  int missed = HOLDS(0, i > 0 && !(i == 1 || i == 3));
+  return missed + (IS(i, 7) && !IS(i, 8));
+}
 
 int main(int arguments, char **) {
   if (arguments > 1) kernel<<<1, 1>>>(9);
   else kernel<<<1, 4>>>(0);
   for (int depth : {1, 2, 1}) try { throws(depth); } catch (int) {}
-  return descends(100);
+  return descends(100) + in_argument(1) + in_argument(2);
 }
