@@ -13,7 +13,7 @@ use crate::project::{Project, assert_holds, file, items, line};
 fn samples() -> Project {
     let project = Project::new();
     let folder = |version| workspace().join("crates/profile/tests/samples").join(version);
-    for entry in ["1", "2"].into_iter().flat_map(|it| std::fs::read_dir(folder(it)).unwrap()) {
+    for entry in ["1", "2", "3"].into_iter().flat_map(|it| std::fs::read_dir(folder(it)).unwrap()) {
         let entry = entry.unwrap();
         project.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
     }
@@ -88,4 +88,21 @@ fn counts_from_unmarked_ptx_give_the_report_that_they_always_gave() {
     for (field, value) in expected {
         assert_eq!(report[&field], value, "{field}");
     }
+}
+
+/// The test `low` ran `decided.cu` with 0 and 1, and `decided high` with 4 and 5.
+#[test]
+fn decisions_and_tests_are_kept() {
+    let project = samples();
+    let conditions = |options| {
+        let report = report(&project, &format!("{options}decided.v10.profraw"));
+        let decisions = items(&file(&report, "decided.cu")["decisions"]).iter();
+        Value::from_iter(
+            decisions.flat_map(|it| items(&it["conditions"])).map(|it| it["covered"].clone()),
+        )
+    };
+    assert_eq!(conditions(""), json!([true, true, true, false, false]));
+    assert_eq!(conditions("--test low "), json!([true, false, true, false, false]));
+    let tests = report(&project, "decided.v10.profraw")["tests"].take();
+    assert_eq!(json!([tests[0]["name"], tests[1]["name"]]), json!(["decided high", "low"]));
 }
