@@ -3,6 +3,7 @@
 use lanecount_profile::device::{Decision, NotMeasured, SourceMap};
 use lanecount_profile::real_path;
 
+use super::cc1::release;
 use super::files::Roles;
 use crate::job::Job;
 
@@ -14,10 +15,7 @@ const FIRST_WITH_GROUP: u32 = 22;
 const WARNING: &str = "unsupported MC/DC boolean expression; ";
 
 fn is_at_least(job: &Job, least: u32) -> bool {
-    let release = job
-        .value("-resource-dir")
-        .and_then(|it| it.rsplit('/').next()?.split('.').next()?.parse().ok());
-    release.is_none_or(|release: u32| release >= least)
+    release(job).is_none_or(|release| release >= least)
 }
 
 /// A front end's job with MC/DC as we need it, or with none.

@@ -38,8 +38,7 @@ pub(super) struct ConditionRegion {
 pub struct Unclear(pub Span);
 
 impl Unclear {
-    pub const WHY: &str =
-        "its source is not at hand, or clang's map hides a `!` in a macro's argument";
+    pub const WHY: &str = "clang is older than 19, the source is not at hand, or macros hide a `!`";
 }
 
 impl Mapping {
@@ -77,9 +76,14 @@ impl Mapping {
             });
             holder.into_iter().for_each(|holder| members[holder].push(*condition));
         }
+        // Clang 18 stores where a decision starts, and numbers its vectors in another way.
+        let is_known = self.mcdc.decisions.iter().all(|it| it.end_bit > 0);
         let each = self.mcdc.decisions.iter().zip(members).map(|(region, members)| {
             let span = reader.outwards(region.span).last().unwrap_or(region.span);
-            reader.decision(region, span, members, sources).ok_or(Unclear(span))
+            is_known
+                .then(|| reader.decision(region, span, members, sources))
+                .flatten()
+                .ok_or(Unclear(span))
         });
         each.collect()
     }

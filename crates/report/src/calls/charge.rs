@@ -66,6 +66,8 @@ fn pass_on_loss(files: &mut [File], callee: Id, calls: &[Call]) -> Option<()> {
     let (name, line) = (function(files, callee).name(), function(files, callee).start.line);
     let idle_on_entry = function(files, callee).entry().occupancy()?.lost as f64;
     let own = site(&mut files[callee.0], line, Cause::Caller)?.clone();
+    // Where an operator is called is a guess, which a chain of calls would state as a fact.
+    let is_certain = !name.rsplit("::").next().is_some_and(|it| it.starts_with("operator"));
     let path = [&[name][..], &own.through].concat();
 
     // A function's calls of itself inherit what its other calls have brought.
@@ -86,7 +88,7 @@ fn pass_on_loss(files: &mut [File], callee: Id, calls: &[Call]) -> Option<()> {
         let Some(cause) = site(&mut files[caller.0], idle.line, idle.cause) else { continue };
         cause.lost += part;
         moved += part;
-        if part > cause.through_lost {
+        if is_certain && part > cause.through_lost {
             (cause.through, cause.through_lost) = (path.clone(), part);
         }
     }

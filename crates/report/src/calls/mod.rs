@@ -1,12 +1,13 @@
 //! Which device functions call which, as their source shows.
 //!
 //! A call is a measured function's name before `(` or `<`. That holds whether or not the compiler
-//! inlined it. It misses operators, and calls through a pointer, a functor or a macro.
+//! inlined it. An operator is taken as called wherever its symbol stands in a function that names
+//! one of its operands' types. Calls through a pointer, a functor or a macro are missed.
 
 mod charge;
 mod kernels;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use lanecount_profile::device::Position;
 use rayon::prelude::*;
@@ -42,65 +43,106 @@ fn all_functions(files: &[File]) -> impl Iterator<Item = (Id, &Function)> {
     })
 }
 
-/// An operator or a destructor goes by the name of its class.
-fn mentions(report: &Report) -> Vec<Mention> {
-    let mut by_name = HashMap::<String, Vec<(Id, bool)>>::new();
-    for (id, function) in all_functions(&report.files).filter(|(_, it)| !it.is_kernel()) {
-        let name = function.bare_name();
-        let (scope, is_named) =
-            name.split_once("operator").map_or((&*name, true), |it| (it.0, false));
-        let last = scope.trim_end_matches(':').rsplit(':').next().unwrap_or_default();
-        let is_named = is_named && !last.starts_with('~');
-        by_name.entry(last.trim_start_matches('~').into()).or_default().push((id, is_named));
-    }
-    let files =
-        report.files.par_iter().enumerate().filter(|(_, it)| !it.device.functions.is_empty());
-    files.flat_map_iter(|(index, file)| mentions_in(index, file, &by_name)).collect()
+/// What a word or a symbol in the source may stand for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Name,
+    /// Of an operator's operand, or of what a destructor destroys.
+    Type,
+    Symbol,
 }
 
-fn mentions_in(
-    index: usize,
-    file: &File,
-    by_name: &HashMap<String, Vec<(Id, bool)>>,
-) -> Vec<Mention> {
+type Spellings = HashMap<String, Vec<(Id, Role)>>;
+
+fn spellings(files: &[File]) -> Spellings {
+    let mut all = Spellings::new();
+    for (id, function) in all_functions(files).filter(|(_, it)| !it.is_kernel()) {
+        let mut add = |text: &str, role| all.entry(text.into()).or_default().push((id, role));
+        let name = function.bare_name();
+        let last = name.rsplit("::").next().unwrap_or_default();
+        if let Some(symbol) = last.strip_prefix("operator").filter(|it| !it.starts_with(is_word)) {
+            let signatures: Vec<String> = function.instances.iter().map(|it| it.name()).collect();
+            let types = signatures.iter().flat_map(|it| it.split(|it| !is_word(it)));
+            let types: BTreeSet<&str> =
+                types.filter(|it| !matches!(*it, "" | "operator")).collect();
+            types.into_iter().for_each(|it| add(it, Role::Type));
+            add(symbol.trim_end_matches(']'), Role::Symbol);
+        } else {
+            add(
+                last.trim_start_matches('~'),
+                if last.starts_with('~') { Role::Type } else { Role::Name },
+            );
+        }
+    }
+    all
+}
+
+fn mentions(report: &Report) -> Vec<Mention> {
+    let spellings = spellings(&report.files);
+    let files =
+        report.files.par_iter().enumerate().filter(|(_, it)| !it.device.functions.is_empty());
+    files.flat_map_iter(|(index, file)| mentions_in(index, file, &spellings)).collect()
+}
+
+fn mentions_in(index: usize, file: &File, spellings: &Spellings) -> Vec<Mention> {
     let (text, functions) = (file.text().unwrap_or_default(), &file.device.functions);
     let (mut highlighter, mut found) = (Highlighter::for_file(&file.name), Vec::new());
     let (mut open, mut next) = (Vec::new(), 0);
+    // The operators whose types the function has named so far, with its parameters.
+    let mut typed = HashSet::<Id>::new();
     for (line, text) in (1..).zip(source::lines(&text)) {
+        while open.pop_if(|it: &mut usize| functions[*it].last_line < line).is_some() {
+            if open.is_empty() {
+                typed.clear();
+            }
+        }
         for (offset, word) in words(text, highlighter.line(text)) {
-            let Some(named) = by_name.get(word) else { continue };
             let at = Position { line, column: offset as u32 + 1 };
             while functions.get(next).is_some_and(|it| it.start <= at) {
-                open.push(next);
+                open.extend((functions[next].last_line >= line).then_some(next));
                 next += 1;
             }
-            open.retain(|&it| functions[it].last_line >= line);
-            let Some(&within) = open.last() else { continue };
-            let is_call = text[offset + word.len()..].trim_start().starts_with(['(', '<']);
-            found.extend(named.iter().map(|&(named, is_named)| Mention {
-                within: (index, within),
-                named,
-                at,
-                is_call: is_call && is_named,
-            }));
+            let has_arguments = text[offset + word.len()..].trim_start().starts_with(['(', '<']);
+            for &(named, role) in spellings.get(word).into_iter().flatten() {
+                let is_call = match role {
+                    Role::Name => has_arguments,
+                    Role::Type if typed.insert(named) => false,
+                    Role::Symbol if typed.contains(&named) => true,
+                    Role::Type | Role::Symbol => continue,
+                };
+                found.extend(open.last().map(|&within| Mention {
+                    within: (index, within),
+                    named,
+                    at,
+                    is_call,
+                }));
+            }
         }
     }
     found
 }
 
-/// The names outside comments and strings, with their offsets.
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// The names and the operators outside comments and strings, with their offsets.
 fn words(line: &str, tokens: Vec<(Class, usize)>) -> Vec<(usize, &str)> {
-    let (mut words, mut start) = (Vec::new(), 0);
+    let is_symbol = |it: char| "+-*/%^&|<>=!".contains(it);
+    let (mut words, mut at) = (Vec::new(), 0);
     for (class, end) in tokens {
-        let mut offset = std::mem::replace(&mut start, end);
-        let is_word = |it: char| it.is_alphanumeric() || it == '_';
-        for piece in
-            line[offset..end].split_inclusive(|it| !is_word(it)).filter(|_| class == Class::Plain)
-        {
-            let word = piece.trim_end_matches(|it| !is_word(it));
-            words.extend((!word.is_empty()).then_some((offset, word)));
-            offset += piece.len();
+        while let Some(first) = line[at..end].chars().next().filter(|_| class == Class::Plain) {
+            let goes_on =
+                |it| (is_word(first) && is_word(it)) || (is_symbol(first) && is_symbol(it));
+            let length =
+                line[at..end].find(|it| !goes_on(it)).unwrap_or(end - at).max(first.len_utf8());
+            words.extend(
+                (is_word(first) || is_symbol(first) || first == '[')
+                    .then(|| (at, &line[at..at + length])),
+            );
+            at += length;
         }
+        at = end;
     }
     words
 }

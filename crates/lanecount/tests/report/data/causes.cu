@@ -58,10 +58,14 @@ struct Shape {
     return square * 3;
   }
 };
+__device__ Shape operator+(Shape one, Shape other) {
+  float size = one.size + other.size;
+  return {size};
+}
 __global__ void member() {
   Shape shape{data[threadIdx.x]};
   if (threadIdx.x % 2) {  // cause=member
-    data[threadIdx.x] = shape.area();
+    data[threadIdx.x] = (shape + shape).area();
   }
 }
 
