@@ -59,6 +59,7 @@ impl Session {
             wave_size,
             raw_version: 10,
             detail: settings.detail,
+            wants_uniform: false,
             sample_bits: 0,
             survive_crash: false,
             relocatable: false,
