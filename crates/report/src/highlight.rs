@@ -38,7 +38,7 @@ impl Class {
 /// Takes a file's lines in order.
 pub struct Highlighter {
     is_python: bool,
-    keywords: std::collections::HashSet<&'static str>,
+    keywords: foldhash::HashSet<&'static str>,
     /// What ends the comment or string that the last line left open.
     open: Option<(Class, &'static str)>,
 }
@@ -67,6 +67,15 @@ impl Highlighter {
         if let Some((class, closer)) = self.open {
             let end = rest.find(closer).inspect(|_| self.open = None);
             return (class, end.map_or(rest.len(), |end| end + closer.len()));
+        }
+        // Most of a line is space and punctuation.
+        let starts_more = |byte: u8| {
+            byte.is_ascii_alphanumeric()
+                || !byte.is_ascii()
+                || matches!(byte, b'_' | b'/' | b'#' | b'@' | b'"' | b'\'')
+        };
+        if let plain @ 1.. = rest.bytes().position(starts_more).unwrap_or(rest.len()) {
+            return (Class::Plain, plain);
         }
         let (line_comment, blocks): (_, &[_]) = if self.is_python {
             ("#", &[("\"\"\"", Class::Text, "\"\"\""), ("'''", Class::Text, "'''")])
