@@ -35,8 +35,8 @@ fn on_real_hip() -> Result<()> {
         eprintln!("SKIPPED the HIP tests on AMD's HIP 6.3.3: installing it needs micromamba");
         return Ok(());
     }
-    // The first three need our own HIP. The others differ only in what the compiler does.
-    let skipped = "hip_6_3 by_symbol stock_ generated waves_ clang windows spills";
+    // The first four need our own HIP. The others differ only in what the compiler does.
+    let skipped = "hip_6_3 by_symbol stock_ gfx950 generated waves_ clang windows spills";
     for large_bar in ["0", "1"] {
         run(cargo()
             .args(["test", "--workspace", "--test", "gpu", "--", "gfx"])

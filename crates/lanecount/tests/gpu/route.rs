@@ -19,7 +19,16 @@ pub const CUDA: &[Route] = &[Route::ClangCuda, Route::Nvcc];
 /// The emulator's routes take CI's time, so most cases use one of the two.
 pub const CUDA_AND_WAVE_64: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_64];
 pub const CUDA_AND_WAVE_32: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_32];
-pub const ALL: &[Route] = &[Route::ClangCuda, Route::Nvcc, WAVE_64, WAVE_32, Route::Hip("gfx942")];
+pub const ALL: &[Route] = &[
+    Route::ClangCuda,
+    Route::Nvcc,
+    WAVE_64,
+    WAVE_32,
+    Route::Hip("gfx942"),
+    Route::Hip("gfx950"),
+    Route::Hip("gfx1100"),
+    Route::Hip("gfx1201"),
+];
 
 impl Route {
     pub fn name(self) -> &'static str {
