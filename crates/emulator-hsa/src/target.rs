@@ -31,23 +31,30 @@ impl Target {
         Self { arch, flags: 0 }
     }
 
-    /// The first in the program or its libraries that can be emulated.
+    /// The first in the program or its libraries that can be emulated, and that its HIP knows.
     pub fn of_program() -> Option<Self> {
-        let mut has_code = false;
-        for flags in system::loaded_files().iter().filter_map(|path| flags_in(path)).flatten() {
+        let files = system::loaded_files();
+        let has_hip_6 = files.iter().any(|path| path.ends_with("libamdhip64.so.6"));
+        let (mut has_code, mut unknown) = (false, None);
+        for flags in files.iter().filter_map(|path| flags_in(path)).flatten() {
             match Arch::from_elf_flags(flags) {
+                Some(arch) if has_hip_6 && arch.name() == "gfx950" => {
+                    unknown = Some(Self { arch, flags });
+                }
                 Some(arch) => return Some(Self { arch, flags }),
                 None => has_code = true,
             }
         }
-        if has_code {
+        if unknown.is_some() {
+            system::warn("HIP 6 does not know gfx950: add --offload-arch=gfx942 to the build");
+        } else if has_code {
             system::warn(format_args!(
                 "the program has no code that can be emulated: build it with --offload-arch set to \
                  one of {}",
                 Arch::all_names()
             ));
         }
-        None
+        unknown
     }
 
     pub fn isa_name(self) -> String {

@@ -33,6 +33,18 @@ fn unoptimised_counters_fit_the_stack_that_hip_gives() {
 }
 
 #[test]
+fn the_device_is_one_that_hip_knows() {
+    let (Some(clang), project) = (real_hip("gfx950"), Project::new()) else { return };
+    project.build("", &clang, "-O2 plain.hip -o app");
+    let refused = project.emulate("./app").output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("HIP 6 does not know gfx950"));
+
+    project.build("", &clang, "--offload-arch=gfx942 -O2 plain.hip -o app");
+    whole(&mut project.emulate("./app"));
+    project.assert_lanes("plain.hip", "lanes", 1);
+}
+
+#[test]
 fn doctor_tries_the_library_that_hipcc_links() {
     let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
     let (compile, link) = (clang.compile.join(" "), clang.link.join(" "));
