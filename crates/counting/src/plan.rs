@@ -101,7 +101,7 @@ pub enum Step {
         bits: Register,
     },
     /// If one of `tested` is [`HALF_FULL`], its lane adds all of `spilled` to memory alone, and
-    /// clears them. That needs no vote.
+    /// clears them. Other lanes may do so too.
     Guard {
         tested: Vec<Register>,
         spilled: Vec<Register>,

@@ -24,6 +24,12 @@ define internal void @lanecount.add(ptr addrspace(1) %copy, i32 %index, i32 %cou
   ret void
 }
 
+; For an address that all lanes share, the compiler would first sum their adds, lane by lane.
+define internal i32 @lanecount.as_own(i32 %index) alwaysinline nounwind {
+  %own = call i32 asm sideeffect "", "=v,0"(i32 %index) nounwind willreturn inaccessiblememonly
+  ret i32 %own
+}
+
 define internal i32 @lanecount.third(i32 %fields, i32 %position) alwaysinline nounwind {
   %shifted = lshr i32 %fields, %position
   %field = and i32 %shifted, 1023
@@ -311,7 +317,8 @@ start:
   br i1 %are_many, label %alone, label %few
 alone:
   %copy = call ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %copy_stride)
-  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %first)
+  %own_first = call i32 @lanecount.as_own(i32 %first)
+  %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %own_first)
   %adds = call i1 @lanecount.if_sampled(i1 true)
   call void @lanecount.add_if(i1 %adds, ptr addrspace(1) %slot, i64 %trips)
   ret i32 0

@@ -18,7 +18,7 @@ const MOST_LOOPED: usize = 2;
 /// A loop whose own counters would take more registers flushes flags in each iteration.
 const MOST_REGISTERS_IN_LOOP: usize = 16;
 /// From this many copies of a site on, a word of their bits is cheaper than a vote for each.
-const FEWEST_TO_SAVE_VOTES: usize = 3;
+const FEWEST_TO_SAVE_VOTES: usize = 4;
 /// The same, where each copy could be a flag.
 const FEWEST_TO_SAVE_FLAGS: usize = 8;
 const MOST_COLLECTORS_TRIED: usize = 8;

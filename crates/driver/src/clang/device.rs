@@ -19,7 +19,8 @@ const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
 
 /// Each run of this pass may swap the operands of an addition, and with them the multiplication
 /// that is fused. The plain build's runs are over when we have the module. The option is LLVM 22's.
-const KEEP_ORDER: [&str; 2] = ["-mllvm", "-opt-disable=reassociate"];
+const KEEP_ORDER: [&str; 4] =
+    ["-mllvm", "-opt-disable=reassociate", "-mllvm", "-opt-bisect-verbose=false"];
 
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,

@@ -13,9 +13,14 @@ use super::speculation::{self, Speculation};
 use crate::Result;
 use crate::increments::step_condition;
 use crate::map::Unfolded;
-use crate::syntax::{Edits, Function, Place};
+use crate::syntax::{Edits, Function, Module, Place};
 use crate::target::Family;
 use crate::unit::Measured;
+
+/// What a loop's trips start from. With a phi that starts from a constant, LLVM unrolls a loop with
+/// its remainder after it in place of before it, and other products are then fused.
+const ZERO: &str = "@lanecount.zero";
+const ZERO_ATTRIBUTES: &str = r#"nounwind willreturn speculatable readnone "call-inline-cost"="0""#;
 
 pub struct Marking<'a> {
     pub family: Family,
@@ -93,24 +98,21 @@ impl Marking<'_> {
 
     fn finish(&mut self, writer: Writer) -> Result<Edits> {
         let Writer { function, mut edits, mut in_place, variables, shortfalls, .. } = writer;
-        let numbers: BTreeMap<Change, (usize, usize)> = variables
-            .iter()
-            .zip(0..)
-            .map(|((change, it), number)| (change.clone(), (number, it.to)))
-            .collect();
         let (space, pointer) = (self.family.private_space(), self.family.private_pointer());
-        let mut changes = Vec::new();
-        for (number, ((place, condition, has_trips), variable)) in variables.into_iter().enumerate()
-        {
-            let (name, kind) =
-                (format!("%lanecount.deferred{number}"), if has_trips { "i64" } else { "i1" });
+        let (entry, mut changes) = (Place { block: 0, index: 0 }, Vec::new());
+        if variables.keys().any(|&(_, _, has_trips)| has_trips) {
+            edits.insert(entry, format!("%lanecount.zero = call i64 {ZERO}()"));
+            self.declarations.insert(format!("declare i64 {ZERO}() {ZERO_ATTRIBUTES}\n"));
+        }
+        let mut taken = BTreeMap::new();
+        for (number, (change, variable)) in variables.into_iter().enumerate() {
+            let (name, (place, condition, has_trips)) =
+                (format!("%lanecount.deferred{number}"), change.clone());
+            let (kind, zero) = if has_trips { ("i64", "%lanecount.zero") } else { ("i1", "false") };
             let store = |value: &str| format!("store {kind} {value}, {pointer} {name}");
             let load = |into: &str| format!("{name}.{into} = load {kind}, {pointer} {name}");
-            edits.insert(
-                Place { block: 0, index: 0 },
-                format!("{name} = alloca {kind}, addrspace({space})"),
-            );
-            edits.insert(Place { block: 0, index: 0 }, store("0"));
+            edits.insert(entry, format!("{name} = alloca {kind}, addrspace({space})"));
+            edits.insert(entry, store(zero));
             if has_trips {
                 changes.push((place, load("old")));
                 changes.push((place, format!("{name}.new = add i64 {name}.old, 1")));
@@ -118,18 +120,19 @@ impl Marking<'_> {
             changes
                 .push((place, store(&if has_trips { format!("{name}.new") } else { condition })));
 
-            let to = function.body_start(variable.to);
-            edits.insert(to, load("taken"));
-            edits.insert(to, store("0"));
-            let taking =
-                |marker| (to, Marker { has_trips, operand: format!("{name}.taken"), ..marker });
+            let (to, operand) = (function.body_start(variable.to), format!("{name}.taken"));
+            edits.insert(to, load("last"));
+            edits.insert(to, format!("{operand} = sub {kind} {name}.last, {zero}"));
+            edits.insert(to, store(zero));
+            let taking = |marker| (to, Marker { has_trips, operand: operand.clone(), ..marker });
             in_place.extend(variable.markers.into_iter().map(taking));
+            taken.insert(change, (to, operand));
         }
         for (index, (both, marker)) in shortfalls.into_iter().enumerate() {
-            let [(first, to), (second, _)] = both.map(|change| numbers[&change]);
-            let (operand, to) = (format!("%lanecount.short{index}"), function.body_start(to));
-            edits.insert(to, format!("{operand} = icmp ne i64 %lanecount.deferred{first}.taken, %lanecount.deferred{second}.taken"));
-            in_place.push((to, Marker { operand, ..marker }));
+            let [(to, first), (_, second)] = both.map(|change| &taken[&change]);
+            let operand = format!("%lanecount.short{index}");
+            edits.insert(*to, format!("{operand} = icmp ne i64 {first}, {second}"));
+            in_place.push((*to, Marker { operand, ..marker }));
         }
         changes.into_iter().for_each(|(place, change)| edits.insert(place, change));
 
@@ -226,4 +229,13 @@ impl Deferrals {
     fn of_block(&self, block: usize) -> Deferral {
         self.by_block.get(&block).copied().unwrap_or(Deferral::None)
     }
+}
+
+/// Lets the optimiser's second run see that they are 0.
+pub fn reveal_zeros(module: &mut Module) {
+    let blocks = module.functions_mut().flat_map(|function| &mut function.blocks);
+    for call in blocks.flat_map(|block| &mut block.instructions).filter(|it| it.has(ZERO)) {
+        call.text = format!("{} = add i64 0, 0", call.defined().expect("its value is used"));
+    }
+    module.remove_statements(|statement| statement.declared() == Some(ZERO));
 }

@@ -54,6 +54,7 @@ impl<'a> Marked<'a> {
         let Self { options, mut manifest } = self;
         let mut module = Module::parse(optimised)?;
         let family = Family::of(&module)?;
+        marking::reveal_zeros(&mut module);
         crate::mcdc::define_flags(&mut module, manifest.vector_flags, COUNTERS);
         let calls = Calls::of(&module, options.relocatable);
         let counting = with_markers(&module);

@@ -10,13 +10,18 @@ use super::{Snippets, offsets};
 impl Snippets<'_> {
     pub fn flush(&self, flush: &Flush) -> String {
         let bits = |batch: &Batch| if matches!(batch, Batch::Wide { .. }) { 64 } else { 32 };
-        // With more registers, some count is seldom 0.
-        let skip = match &flush.batches[..] {
-            [only] if flush.may_be_empty && only.registers().len() == 1 => {
-                self.skip(only.registers()[0], bits(only), "lanecount_flushed")
-            }
-            _ => String::new(),
-        };
+        let mut skip = String::new();
+        if flush.may_be_empty {
+            let or = |batch: &Batch| match batch {
+                Batch::Wide { registers, .. } => {
+                    self.each(registers, |_, it| template!("or_wide", register = it))
+                }
+                _ => self.ors(batch.registers()),
+            };
+            skip =
+                format!("mov.u32 %share, 0;\n{}", flush.batches.iter().map(or).collect::<String>());
+            skip += &template!("skip", register = "%share", label = "lanecount_flushed");
+        }
         let batch = |(number, batch): (usize, &Batch)| match *batch {
             Batch::Flags { register, columns, first_with_waves, planes } => {
                 self.flags(register, first_with_waves..columns, planes, number > 0)
@@ -48,10 +53,6 @@ impl Snippets<'_> {
             batches = batches,
             clears = clears
         )
-    }
-
-    fn skip(&self, register: Register, bits: u32, label: &str) -> String {
-        template!("skip", bits = bits, register = (self.name)(register), label = label)
     }
 
     fn flags(
@@ -86,8 +87,11 @@ impl Snippets<'_> {
                 stride = planes.stride
             ),
         };
-        let skip =
-            if may_be_empty { self.skip(register, 32, "lanecount_added") } else { String::new() };
+        let skip = if may_be_empty {
+            template!("skip", register = name, label = "lanecount_added")
+        } else {
+            String::new()
+        };
         template!("flags", skip = skip, sums = sums, count = count, columns = columns, add = add)
     }
 
