@@ -87,10 +87,12 @@ impl Extension<'static> {
         }
         if version > 2 {
             let units = extension.device.to_mut().units.iter_mut();
-            let tests = postcard::from_bytes::<Vec<_>>(rest)?;
+            let tests: Vec<_>;
+            (tests, rest) = postcard::take_from_bytes(rest)?;
             units.zip(tests).for_each(|(unit, tests)| unit.tests = tests);
         }
-        Ok(extension)
+        // The checksum does not cover the version, which may be what is damaged.
+        if rest.is_empty() { Ok(extension) } else { Err(postcard::Error::DeserializeBadEncoding) }
     }
 }
 

@@ -43,7 +43,8 @@ pub struct Lexer<'a> {
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-        Self { text, at, line_start: at, is_in_line: false, line: 1 }
+        // Columns count a byte order mark, as clang's do.
+        Self { text, at, line_start: 0, is_in_line: false, line: 1 }
     }
 
     /// Goes to the next line marker, and returns whether there was any text on the way.

@@ -27,15 +27,14 @@ fn a_unit_without_counters_fails_the_gate_unless_it_is_excluded() {
 }
 
 #[test]
-fn offloaded_openmp_is_named() {
+fn openmp_that_is_offloaded_to_no_gpu_is_named() {
     let project = Project::new();
     project
         .write("sum.c", "int sum(int n) {\n#pragma omp target map(n)\n  n += 1;\n  return n;\n}\n");
     let mut cc = project.lanecount();
     cc.arg("cc").arg(llvm_tool("clang")).args([
         "-fopenmp",
-        "--offload-arch=gfx90a",
-        "-nogpulib",
+        "-fopenmp-targets=x86_64-pc-linux-gnu",
         "-c",
         "sum.c",
     ]);

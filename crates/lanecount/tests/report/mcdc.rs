@@ -75,7 +75,9 @@ fn nvcc_finds_them_and_every_format_gate_and_sum_has_them() {
     let need = "needs `i < LIMIT` false, `i == 9` true, `i % 2 == 1` true";
     assert_holds(&project.text("--side device out"), need);
     assert_holds(&project.text("--annotate out"), "i < LIMIT   F  T  T  shown by 1 and 3");
-    assert_holds(&project.text("--format markdown out"), "| MC/DC |");
+    let markdown = project.text("--format markdown out");
+    assert_holds(&markdown, "| MC/DC |");
+    assert_holds(&markdown, need);
     let lcov = project.text("--side device --format lcov out");
     assert_holds(
         &lcov,
@@ -108,4 +110,17 @@ fn nvcc_finds_them_and_every_format_gate_and_sum_has_them() {
 fn the_gate_refuses_a_build_without_mcdc() {
     let project = crate::sample::project();
     assert_holds(&project.refusal("--fail-under-mcdc 0 k.profraw"), "cc --mcdc");
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    for compiler in [nvcc(), hip_clang("gfx90a").unwrap()] {
+        let project = Project::new();
+        let source = "\u{feff}bool f(int a, int b) { return a > 1 &&\r\n\tb <\r\n 2; }\r\nint main() { return f(0, 0); }\r\n";
+        project.write("k.cu", source);
+        project.build_and_run(&compiler, "--mcdc", "k.cu");
+        let report = project.json("out");
+        assert_eq!(field(decision(&report, "host", 1), "text"), json!(["a > 1", "b < 2"]));
+        assert_eq!(report["totals"]["host"]["functions"], json!({ "covered": 2, "total": 2 }));
+    }
 }

@@ -28,7 +28,7 @@ pub fn render(report: &Report) -> String {
     let describe = |it: &mcdc::Unshown| {
         format!("{} on the {}: `{}` {}", it.place(), it.side.name(), it.text(), it.need())
     };
-    write_list(&mut out, mcdc::TITLE, unshown.iter().map(describe).collect());
+    write_items(&mut out, mcdc::TITLE, unshown.iter().map(describe).collect(), with_code);
     write_list(&mut out, "Excluded", words::exclusions(report));
     write_list(&mut out, "Not measured", report.notes.gaps());
     out
@@ -62,9 +62,13 @@ fn write_table(out: &mut String, report: &Report) {
 }
 
 fn write_list(out: &mut String, title: &str, items: Vec<String>) {
+    write_items(out, title, items, escaped);
+}
+
+fn write_items(out: &mut String, title: &str, items: Vec<String>, markup: fn(&str) -> String) {
     if !items.is_empty() {
         *out += &format!("\n### {title}\n\n");
-        out.extend(items.iter().take(MOST_ROWS).map(|item| format!("- {}\n", escaped(item))));
+        out.extend(items.iter().take(MOST_ROWS).map(|item| format!("- {}\n", markup(item))));
         write_rest(out, items.len());
     }
 }
@@ -79,4 +83,13 @@ fn write_rest(out: &mut String, count: usize) {
 fn escaped(text: &str) -> String {
     let escape = |it: char| ["\\`*_[]<>|#&~$!@".contains(it).then_some('\\'), Some(it)];
     printable(text).chars().flat_map(escape).flatten().collect()
+}
+
+/// The same, but what stands in backticks stays code, in which nothing is markup.
+fn with_code(text: &str) -> String {
+    let piece = |(index, text): (usize, &str)| match index % 2 {
+        1 if !text.is_empty() => format!("`{}`", printable(text)),
+        _ => escaped(text) + if text.is_empty() { " " } else { "" },
+    };
+    text.split('`').enumerate().map(piece).collect()
 }

@@ -10,7 +10,7 @@ use std::ptr::{NonNull, null};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::host::{self, Host};
+use super::host;
 use super::process::{Event, tell_all};
 use super::system::weak;
 use crate::ledger;
@@ -58,7 +58,7 @@ static PROGRESS: Mutex<Progress> =
     Mutex::new(Progress { suite: 0, test: 0, test_start: SUITE_START + 1, is_idle: false });
 
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(unix, unsafe(link_section = ".init_array"))]
 static START: extern "C" fn() = start;
 
 extern "C" fn start() {
@@ -90,19 +90,14 @@ fn listen() -> Option<()> {
     let append = _ZN7testing18TestEventListeners6AppendEPNS_17TestEventListenerE()?;
     Strings::find()?;
     tell_all(&Event::Test(TestEvent::Volunteer)).then_some(())?;
+    #[cfg(unix)]
+    stay_loaded()?;
     IS_FOLLOWING.store(true, Relaxed);
 
-    let library = CString::new(Host::object().path.as_os_str().as_encoded_bytes()).ok()?;
     let methods = methods!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
     // SAFETY: constructors run one at a time. The table is laid out as the C++ ABI has it, after
     // the object's offset and its type, and stays mapped for as long as GoogleTest may call it.
     unsafe {
-        if !library.is_empty() {
-            libc::dlopen(
-                library.as_ptr(),
-                libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
-            );
-        }
         let table = (&raw mut TABLE).cast::<usize>();
         *table.add(1) = _ZTIN7testing17TestEventListenerE().map_or(0, |it| it.as_ptr() as usize);
         table.add(2).cast::<[usize; _]>().write(methods);
@@ -110,6 +105,15 @@ fn listen() -> Option<()> {
         append(listeners(instance()), (&raw const LISTENER).cast());
     }
     Some(())
+}
+
+#[cfg(unix)]
+fn stay_loaded() -> Option<()> {
+    let library = CString::new(host::Host::object().path.as_os_str().as_encoded_bytes()).ok()?;
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+    // SAFETY: it only marks an object that is loaded already.
+    (library.is_empty() || !unsafe { libc::dlopen(library.as_ptr(), flags) }.is_null())
+        .then_some(())
 }
 
 extern "C" fn method<const SLOT: usize>(_: Object, subject: Object) {

@@ -17,7 +17,7 @@ pub fn recover(folder: &Path, token: &str) -> io::Result<()> {
             continue;
         }
         for (word, mut profile) in journal::recover(&fs_err::read(entry.path())?) {
-            let name = format!("{word:x}-{rest}");
+            let name = rest.replacen('.', &format!(".{word}."), 1);
             profile.origin =
                 Origin { writes: [name_hash(name.as_bytes())].into(), writer: Writer::Ended };
             write_atomically(folder.join(name), raw::write(&profile, raw::Version::of_word(word)))?;

@@ -18,7 +18,9 @@ struct Test {
 
 /// In the order of their numbers.
 pub fn ctest_names(build: &Path) -> io::Result<Vec<String>> {
-    fs_err::metadata(build.join("CTestTestfile.cmake"))?;
+    if !build.join("CTestTestfile.cmake").exists() {
+        return Err(io::Error::other(format!("{} is no build folder with tests", build.display())));
+    }
     let output = Command::new("ctest").arg("--show-only=json-v1").current_dir(build).output();
     let output = output.map_err(|error| io::Error::other(format!("cannot run ctest: {error}")))?;
     let listing: Listing = serde_json::from_slice(&output.stdout).map_err(|_| {
