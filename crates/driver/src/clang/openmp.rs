@@ -68,7 +68,11 @@ pub fn weighted(
     said: &mut Transcript,
 ) -> Result<Job, Failure> {
     let (front, output) = (front_end(cc1.job.clone(), scratch, said)?, scratch.join("weighted.ll"));
-    run_quietly(&unoptimised(cc1, &front, &output).with(flags))?;
+    // The rest of the job inlines the runtime's call that starts a parallel region. OpenMP's passes
+    // would then find none, and leave the kernel one thread.
+    let job = unoptimised(cc1, &front, &output).with(flags);
+    let job = job.with(["-mllvm", "-print-after=pgo-instr-use"]);
+    fs_err::write(&output, after_placing(job, scratch, said)?)?;
     Ok(cc1.reading_ir(&output))
 }
 

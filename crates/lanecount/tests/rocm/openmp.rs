@@ -1,6 +1,6 @@
 //! OpenMP offload. It runs for AMD, and is only built for NVIDIA.
 
-use lanecount_testkit::{Compiler, annotations, openmp_clang, stdout_of};
+use lanecount_testkit::{Compiler, annotations, llvm_tool, openmp_clang, stdout_of, succeed};
 
 use crate::project::{Project, installed, whole};
 
@@ -49,6 +49,31 @@ fn a_profile_gives_the_device_its_weights() {
 
     project.build("--use profiles", &clang, "-O2 offload.c -o app");
     assert_eq!(stdout_of(&mut project.emulate("./app")), PRINTED);
+}
+
+/// For NVIDIA, the device's runtime is in the module from the start.
+#[test]
+fn weights_leave_a_generic_kernel_its_threads() {
+    let (Some(amd), Some(nvidia)) = (clang("gfx90a"), clang("sm_90")) else { return };
+    let project = Project::new();
+    project.build("--mode profile", &amd, "-O2 offload.c -o app");
+    whole(&mut project.emulate("./app"));
+    // LLVM's tool drops the target's name, so that the profile serves for any.
+    let merge =
+        format!("{} merge -o any.profdata profiles/gfx90a.*", llvm_tool("llvm-profdata").display());
+    succeed(project.command("sh", "-c").arg(merge));
+
+    let runtime =
+        "-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/llvm-19/lib/libomptarget-nvptx-sm_90.bc";
+    let to_ir =
+        "-O2 -fno-discard-value-names --offload-device-only -S -emit-llvm offload.c -o x.ll";
+    let mut build = project.lanecount("cc --use any.profdata");
+    build.arg(nvidia.program).args(nvidia.compile);
+    succeed(build.args(runtime.split(' ')).args(to_ir.split(' ')));
+    let ir = std::fs::read_to_string(project.path("x.ll")).unwrap();
+    assert!(ir.contains("function_entry_count"));
+    // What one thread does between parallel regions is guarded only if the others run too.
+    assert!(ir.contains("\nregion.guarded"));
 }
 
 #[test]
