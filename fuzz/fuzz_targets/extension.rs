@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
     let mut checksum = flate2::Crc::new();
     checksum.update(payload);
 
-    for version in [1_u32, 2] {
+    for version in [1_u32, 2, 3] {
         let mut file = profile.to_bytes(lanecount_fuzz::V13);
         file.extend(b"LANECNT\0");
         file.extend(version.to_le_bytes());
