@@ -1,13 +1,14 @@
 //! Decides when the collector's counts go to disk, and under which names.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::time::Duration;
 
 use lanecount_profile::device::Manifest;
 
-use crate::collector::{Afterwards, Collector, Launch};
+use crate::collector::{Afterwards, Collector, Launch, Source};
 use crate::ffi::Host;
-use crate::gpu::Place;
+use crate::gpu::{Place, Vendor};
 use crate::ledger::{Balance, Ledger};
 use crate::output::{Output, Stage};
 use crate::{messages, profiles};
@@ -71,21 +72,31 @@ impl Recorder {
         self.collector.collect(|_, _| true, Afterwards::Stays) & self.write(stage)
     }
 
-    pub fn end_test(&mut self) {
+    /// `images` are those whose kernels the test has launched, if that is known.
+    pub fn end_test(&mut self, images: Option<BTreeSet<usize>>) {
         if self.collector.is_capturing()
             || !self.collector.may_have_counts() && self.collector.sums().is_empty()
         {
             return;
         }
+        let units = &self.collector.units;
+        let shadows: Option<BTreeSet<usize>> =
+            images.map(|it| it.into_iter().flat_map(|image| units.shadows_in(image)).collect());
+        let may_have_run = |place: Place, source| match (source, &shadows) {
+            (Source::Linked { shadow }, Some(shadows)) => {
+                shadows.contains(&shadow) || place.vendor == Vendor::OpenMp
+            }
+            _ => true,
+        };
         // A flag shows that this test has set it only if the last one's was cleared.
         let has_flags =
             |it: &Collector| it.sums().values().any(|(unit, _)| unit.manifest.has_flags());
         let had_flags = has_flags(&self.collector);
         if !had_flags {
-            self.collector.collect(|_, _| true, Afterwards::Stays);
+            self.collector.collect(may_have_run, Afterwards::Stays);
         }
         if had_flags || has_flags(&self.collector) {
-            self.collector.collect(|_, _| true, Afterwards::MayGo);
+            self.collector.collect(may_have_run, Afterwards::MayGo);
         }
         let sums = self.collector.sums();
         let balances = sums.iter().map(|(&key, (located, totals))| {

@@ -191,6 +191,8 @@ impl CudaSession {
                 .or_else(|_| call!(cuEventRecord(event, 0)))?;
             while start.elapsed() < patience {
                 match query(event) {
+                    // Mostly no kernel is running, and a sleep takes far longer than the answer.
+                    NOT_READY if start.elapsed() < Duration::from_micros(200) => {}
                     NOT_READY => std::thread::sleep(Duration::from_micros(50)),
                     status => return check("a kernel", status),
                 }

@@ -10,9 +10,9 @@ use std::ptr::{NonNull, null};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::host;
 use super::process::{Event, tell_all};
 use super::system::weak;
+use super::{host, launched};
 use crate::ledger;
 
 type Object = *const c_void;
@@ -36,6 +36,8 @@ pub enum TestEvent {
     Volunteer,
     /// Null, or a string that ends with a NUL.
     Case(*const c_char),
+    /// The host's address of a kernel, or 0 if any may run.
+    Launched(usize),
     /// All counts so far are the present case's.
     Ended,
 }
@@ -73,6 +75,7 @@ pub fn hear(event: TestEvent) -> bool {
             let name = unsafe { host::text(name) }.unwrap_or_default();
             ledger::set_case(name.to_string_lossy().into());
         }
+        TestEvent::Launched(kernel) => launched::hear(kernel),
         TestEvent::Ended => {}
     }
     true
@@ -142,6 +145,10 @@ impl Progress {
         if !(self.is_idle && test != 0) {
             // A library that was loaded during the test has not heard its name.
             self.announce();
+            // What code without our hooks has launched goes at least to its suite.
+            if suite == 0 {
+                launched::tell(0);
+            }
             tell_all(&Event::Test(TestEvent::Ended));
         }
         self.is_idle = self.test != 0;

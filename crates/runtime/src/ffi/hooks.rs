@@ -10,7 +10,7 @@ use lanecount_profile::device::Manifest;
 use super::process::{self, Event, tell_all};
 use super::state::{self, with_state};
 use super::system::{hide, peers};
-use super::{Bundle, cuda, executables, hip, host, hsa, openmp};
+use super::{Bundle, cuda, executables, hip, host, hsa, launched, openmp};
 use crate::collector::{Afterwards, Launch};
 use crate::gpu::{Place, Vendor};
 
@@ -33,6 +33,18 @@ handlers! {
 
     fn registered_kernel(&Call { image, kernel, .. }) {
         with_state(|state| state.recorder.collector.units.add_kernel(image, kernel));
+        launched::register(image, kernel);
+    }
+
+    fn registered_cuda_kernel(&Call { image, kernel, .. }) {
+        launched::register(image, kernel);
+    }
+
+    fn found_kernel(call) {
+        if call.result == 0 {
+            // SAFETY: the call has stored a handle there.
+            launched::add_handle(unsafe { *(call.out as *const usize) }, call.kernel);
+        }
     }
 
     fn registered_variable(&Call { image, shadow, name, .. }) {
@@ -60,6 +72,7 @@ handlers! {
 
     // A launch that fails may be telling of a kernel that ran and trapped.
     fn launched(call) {
+        launched::tell(call.kernel);
         match place_of(call) {
             Some(place) => state::note_launch(place, launch_of(call)),
             None if call.result == 0 => lose("a launch's"),

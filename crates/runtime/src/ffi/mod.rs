@@ -11,6 +11,7 @@ mod host;
 mod host_counters;
 mod host_life;
 mod hsa;
+mod launched;
 mod llvm_host;
 mod openmp;
 mod process;

@@ -170,7 +170,7 @@ impl State {
             Event::HsaHasEnded => collector.forget(Vendor::Hsa),
             Event::Dump => return recorder.dump(),
             Event::Reset => return recorder.reset(),
-            Event::Test(_) => recorder.end_test(),
+            Event::Test(_) => recorder.end_test(super::launched::take_images()),
             // SAFETY: the program's caller has promised a string.
             Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
             Event::Unloading { handle } => {
@@ -200,7 +200,9 @@ pub extern "C" fn listen(event: &Event) -> bool {
         Event::Dying | Event::Replacing => rescue::request(matches!(event, Event::Dying)),
         Event::Launched(place, launch) => drop(state::hear_of_launch(place, launch)),
         Event::OwnRelease(begins) => cuda::set_own_release(begins),
-        Event::Test(event @ (TestEvent::Volunteer | TestEvent::Case(_))) => {
+        Event::Test(
+            event @ (TestEvent::Volunteer | TestEvent::Case(_) | TestEvent::Launched(_)),
+        ) => {
             return googletest::hear(event);
         }
         // A fork can neither use its parent's GPU nor trust that the lock is free.
