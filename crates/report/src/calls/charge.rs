@@ -18,7 +18,9 @@ pub fn charge_callers(report: &mut Report) {
         return;
     }
     let mut calls = BTreeMap::<Id, Vec<Call>>::new();
-    for it in mentions(report).into_iter().filter(|it| it.is_call) {
+    let ran: BTreeSet<Id> =
+        all_functions(&report.files).filter(|it| it.1.entry().ran()).map(|it| it.0).collect();
+    for it in mentions(report).into_iter().filter(|it| it.is_call && ran.contains(&it.named)) {
         let scope = report.files[it.within.0].device.scope_at(it.at);
         calls.entry(it.named).or_default().extend(scope.map(|scope| (it.within, scope.clone())));
     }
