@@ -45,6 +45,28 @@ fn the_device_is_one_that_hip_knows() {
 }
 
 #[test]
+fn tune_times_each_launch() {
+    let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
+    let lanecount = env!("CARGO_BIN_EXE_lanecount");
+    let (program, compile) = (clang.program.display(), clang.compile.join(" "));
+    let build =
+        format!("{lanecount} cc {program} {compile} -O2 timed.hip -o app {}", clang.link.join(" "));
+    let emulator = stdout_of(&mut project.lanecount("print emulator-dir"));
+    let run = format!(
+        "LD_PRELOAD=$LD_PRELOAD:{}/liblanecount_hsa.so ./app && cp ${{LANECOUNT_HIP_TIMES:-app}} times",
+        emulator.trim()
+    );
+    let mut tune = project.lanecount("tune --program app --repeats 1");
+    let table = stdout_of(tune.args(["--build", &build, "--run", &run]));
+    assert!(table.contains("spin<100>") && table.contains("spin<10000>"), "{table}");
+
+    let times = std::fs::read_to_string(project.path("times")).unwrap();
+    let kernels = Vec::from_iter(times.lines().map(|line| line.split_once(' ').unwrap().1));
+    assert_eq!(kernels, ["_Z4spinILi100EEvPVi", "_Z4spinILi100EEvPVi", "_Z4spinILi10000EEvPVi"]);
+    assert!(!times.lines().any(|line| line.starts_with("0 ")), "{times}");
+}
+
+#[test]
 fn doctor_tries_the_library_that_hipcc_links() {
     let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
     let (compile, link) = (clang.compile.join(" "), clang.link.join(" "));

@@ -1,6 +1,8 @@
 //! The steps that need the GPU.
 
 use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,6 +21,7 @@ const LEAST_GAIN: f64 = 0.02;
 const FINALISTS: usize = 2;
 /// Over all kernels, of which the slowest come first.
 const MOST_COMBINATIONS: usize = 6;
+const TIMER: &str = "timer.so";
 
 pub struct Runner<'a> {
     pub command: &'a str,
@@ -119,15 +122,36 @@ impl Runner<'_> {
     }
 
     fn time(&self, variant: &str) -> Result<Run> {
-        let (command, times) = self.injected("LANECOUNT_KERNEL_TIMES")?;
+        let (mut command, times) = self.injected("LANECOUNT_KERNEL_TIMES")?;
+        let hip_times = self.with_hip_timer(&mut command)?;
         self.run(variant, command)?;
+        // A HIP program may give its own times, which ours must not add to.
+        let times = if fs_err::metadata(&times)?.len() > 0 { times } else { hip_times };
         Run::parse(&String::from_utf8_lossy(&fs_err::read(times)?))
             .map_err(|problem| TuneError::Variant { variant: variant.into(), problem })
     }
 
+    /// Returns the file that gets the times of HIP's kernels.
+    fn with_hip_timer(&self, command: &mut Command) -> Result<PathBuf> {
+        let [timer, times] = [TIMER, "hip-times"].map(|name| self.shell.scratch.join(name));
+        fs_err::write(&times, "")?;
+        if self.bundle.counts()?.targets().any(|target| target.starts_with("gfx")) {
+            // AddressSanitizer otherwise refuses to start behind another library.
+            let settings =
+                [("LD_PRELOAD", timer.into()), ("ASAN_OPTIONS", "verify_asan_link_order=0".into())];
+            for (variable, first) in settings {
+                let parts: Vec<OsString> =
+                    [first].into_iter().chain(env::var_os(variable)).collect();
+                command.env(variable, parts.join(":".as_ref()));
+            }
+            command.env("LANECOUNT_HIP_TIMES", &times);
+        }
+        Ok(times)
+    }
+
     /// The run command with our library in CUDA's driver, and the empty file that `variable` names.
     fn injected(&self, variable: &str) -> Result<(Command, PathBuf)> {
-        let [timer, notes] = ["timer.so", "notes"].map(|name| self.shell.scratch.join(name));
+        let [timer, notes] = [TIMER, "notes"].map(|name| self.shell.scratch.join(name));
         lanecount_profile::write_atomically(&timer, super::system::TIMER)?;
         fs_err::write(&notes, "")?;
         let mut command = Shell::command(self.command);

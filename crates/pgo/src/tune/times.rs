@@ -34,8 +34,8 @@ impl Run {
             *sum = sum.saturating_add(time);
         }
         if sums.is_empty() {
-            return Err("no kernel was timed; a CUDA program must exit normally, and any other \
-                        must write its times to $LANECOUNT_KERNEL_TIMES"
+            return Err("no kernel was timed; a CUDA or HIP program must exit normally, and any \
+                        other must write its times to $LANECOUNT_KERNEL_TIMES"
                 .into());
         }
         Ok(Self(sums))
