@@ -73,6 +73,11 @@ handlers! {
     // A launch that fails may be telling of a kernel that ran and trapped.
     fn launched(call) {
         launched::tell(call.kernel);
+        // Not in HIP, where a trap ends the program. Up to HIP 6, any call of ours would also take
+        // the launch's place as the thread's last error.
+        if call.is_hip != 0 && call.result != 0 {
+            return;
+        }
         match place_of(call) {
             Some(place) => state::note_launch(place, launch_of(call)),
             None if call.result == 0 => lose("a launch's"),

@@ -52,6 +52,8 @@ int main(int count, char **words) {
   } else {
     indirect<<<1, 64>>>(nullptr, sum);
   }
+  greet<<<1, 99999>>>(sum);
+  if (hipGetLastError() == hipSuccess) std::puts("the launch's error is lost");
   greet<<<1, 1>>>(sum);
   MUST(hipHostMalloc(&flag, sizeof *flag));
   *flag = 0;
