@@ -159,7 +159,7 @@ fn add_timer(folder: &Path) -> Result<()> {
     run(Command::new(llvm_tool("clang"))
         .args(
             ["timer.c", "launches.c"]
-                .map(|it| workspace().join("crates/workflow/src/tune").join(it)),
+                .map(|it| workspace().join("crates/pgo/src/tune").join(it)),
         )
         .args(["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-rpath,$ORIGIN", "-o"])
         .arg(folder.join("libtimer.so")))
