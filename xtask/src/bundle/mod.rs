@@ -157,10 +157,7 @@ fn add_library(folder: &Path, name: &str) -> Result<()> {
 fn add_timer(folder: &Path) -> Result<()> {
     add_library(folder, CUPTI)?;
     run(Command::new(llvm_tool("clang"))
-        .args(
-            ["timer.c", "launches.c"]
-                .map(|it| workspace().join("crates/pgo/src/tune").join(it)),
-        )
+        .args(["timer.c", "launches.c"].map(|it| workspace().join("crates/pgo/src/tune").join(it)))
         .args(["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-rpath,$ORIGIN", "-o"])
         .arg(folder.join("libtimer.so")))
 }
