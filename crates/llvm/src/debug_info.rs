@@ -24,7 +24,7 @@ struct LocationNode {
     inlined_at: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location<'a> {
     pub path: &'a str,
     pub position: Position,

@@ -19,6 +19,14 @@ fn counts_are_exact_with_and_without_a_large_bar() {
 }
 
 #[test]
+fn the_loops_inside_printf_are_not_its_lines() {
+    let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
+    project.build("--mode profile", &clang, "-O2 calls.hip -o app");
+    assert_eq!(whole(&mut project.emulate("./app")), PRINTED);
+    project.assert_lanes("calls.hip", "printed", 1);
+}
+
+#[test]
 fn unoptimised_counters_fit_the_stack_that_hip_gives() {
     let (Some(clang), project) = (real_hip("gfx90a"), Project::new()) else { return };
     for flags in ["-O0 -fgpu-rdc", "-O0"] {

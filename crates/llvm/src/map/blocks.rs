@@ -4,6 +4,7 @@ use lanecount_cfg::{Dominance, Flow, Graph, Node};
 use lanecount_counting::{Expressions, entries_of_call, map_blocks, separate_copies};
 use lanecount_profile::device::{Count, Detail, Shape, Term};
 
+use super::expansions::Expansions;
 use super::{Mapped, Mapper, Sites};
 use crate::Result;
 use crate::increments::Increment;
@@ -16,15 +17,16 @@ impl Mapper<'_> {
         function: &Function,
         increments: &[Increment],
     ) -> Result<Mapped> {
-        let Some(found) = self.lines(function, |place| place.block) else {
-            return Ok(None);
-        };
         let mut successors = function.targets()?;
         for targets in &mut successors {
             let mut seen = std::collections::HashSet::new();
             targets.retain(|&target| seen.insert(target));
         }
         let graph = Graph::new(&successors, |_| false);
+        let expansions = Expansions::of(function, &graph, self.debug_info);
+        let Some(found) = self.lines(function, &expansions, |place| place.block) else {
+            return Ok(None);
+        };
         let dominance = Dominance::of(&graph);
         let (mut lines, mut branch_lines) = found.with_calls(|blocks, ends_inside| {
             let nodes: Vec<Node> = blocks.iter().copied().map(Node::new).collect();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lanecount_profile::device::LineUse;
 
 use super::Mapper;
+use super::expansions::Expansions;
 use crate::FileRole;
 use crate::syntax::{Callee, Function, Place, Statement};
 
@@ -43,6 +44,7 @@ impl Mapper<'_> {
     pub(super) fn lines(
         &mut self,
         function: &Function,
+        expansions: &Expansions,
         part_of: impl Fn(Place) -> usize,
     ) -> Option<Lines> {
         let of_branches = vec![None; function.blocks.len()];
@@ -54,7 +56,9 @@ impl Mapper<'_> {
         let declaration = (Place { block: 0, index: 0 }, &function.header);
         for (place, instruction) in std::iter::once(declaration).chain(work) {
             let (part, is_last) = (part_of(place), instruction.is_terminator());
-            let mut inlined_at = None;
+            let own = self.debug_info.locations(instruction).next();
+            let expansion = own.and_then(|own| expansions.call_at(&own));
+            let mut inlined_at = expansion;
             for location in self.debug_info.locations(instruction) {
                 let call = std::mem::replace(&mut inlined_at, location.inlined_at);
                 if let Some(call) = call.filter(|_| is_last) {
@@ -83,7 +87,7 @@ impl Mapper<'_> {
                         }
                     }
                 }
-                if is_last && role == FileRole::Measured {
+                if is_last && role == FileRole::Measured && expansion.is_none() {
                     lines.of_branches[place.block].get_or_insert(index as u32);
                 }
             }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod dispatch;
+mod expansions;
 mod lines;
 mod needs;
 mod regions;

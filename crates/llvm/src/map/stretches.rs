@@ -3,6 +3,7 @@
 use lanecount_profile::device::LineUse;
 
 use super::Mapper;
+use super::expansions::Expansions;
 use crate::syntax::{Callee, Function, Place, Statement};
 
 impl Mapper<'_> {
@@ -19,7 +20,7 @@ impl Mapper<'_> {
         }
         let stretch_of = |place| starts.partition_point(|&start| start <= place).saturating_sub(1);
         let lines = self
-            .lines(function, stretch_of)
+            .lines(function, &Expansions::default(), stretch_of)
             .map(|lines| lines.with_calls(|parts, _| parts.into()).0);
         (starts, lines.unwrap_or_default())
     }

@@ -25,7 +25,7 @@ __global__ void indirect(int (*function)(int), int *sum) {
 }
 
 __global__ void greet(const int *sum) {
-  printf("sum %d\n", *sum);  // lanes=1
+  printf("sum %d\n", *sum);  // lanes=1 printed=1
 }
 
 __global__ void handshake(int *flag) {
