@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use lanecount_counting::with_callers;
 
-use crate::syntax::{Function, Module, Statement};
+use crate::syntax::{Function, Module, Operation, Statement};
 
 /// The toolkit's own functions that come back to their caller.
 const RETURNING: &[&str] = &["vprintf", "vfprintf", "malloc", "free", "cuda", "__cuda", "__nv_"];
@@ -38,8 +38,9 @@ impl<'a> Calls<'a> {
                 callable().filter(|it: &&Function| it.body.iter().any(is_one)).map(|it| it.name);
             with_callers(own.chain(relocatable.then_some(INDIRECT)), edges.iter().copied())
         };
-        let ending =
-            those_with(&|it| matches!(it.operation(), "exit" | "trap") || calls.may_end(it));
+        let ending = those_with(&|it| {
+            matches!(it.operation(), Operation::Exit | Operation::Trap) || calls.may_end(it)
+        });
         let waiting = those_with(&|it| calls.may_synchronise(it));
         (calls.ending, calls.waiting) = (ending, waiting);
         calls
@@ -78,9 +79,10 @@ fn key(callee: &str) -> &str {
 
 /// Whether lanes may wait for each other here, for all that is known without its module.
 pub fn may_synchronise(statement: &Statement) -> bool {
-    // These need every lane of the warp, so none waits for a lane to exit.
-    let is_matrix = matches!(statement.operation(), "mma" | "wmma" | "ldmatrix");
-    let mut parts = statement.opcode().split('.');
-    matches!(parts.next(), Some("bar" | "barrier" | "mbarrier" | "call"))
-        || (parts.any(|part| part == "sync") && !is_matrix)
+    match statement.operation() {
+        Operation::Barrier | Operation::Call => true,
+        // With every lane there, none waits for a lane to exit.
+        Operation::Matrix => false,
+        _ => statement.has_modifier(&["sync"]),
+    }
 }

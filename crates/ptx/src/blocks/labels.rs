@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{Kind, Operation, Statement};
 use crate::{Error, Result};
 
 /// From the index of each branch to the indices of its labels.
@@ -19,7 +19,7 @@ pub fn targets(body: &[Statement]) -> Result<HashMap<usize, Vec<usize>>> {
             }
             Kind::Close => scope = parents[scope].unwrap_or(0),
             Kind::Label => _ = labels.insert((scope, statement.first_word()), index),
-            _ if matches!(statement.operation(), "bra" | "brx") => branches.push((index, scope)),
+            _ if statement.operation().is_branch() => branches.push((index, scope)),
             _ => {}
         }
     }
@@ -35,7 +35,7 @@ pub fn targets(body: &[Statement]) -> Result<HashMap<usize, Vec<usize>>> {
         let label = find(name, scope)?;
         let table = body.get(label + 1).filter(|next| next.first_word() == ".branchtargets");
         let targets = match (table, body[index].operation()) {
-            (None, "bra") => vec![label],
+            (None, Operation::Branch) => vec![label],
             (None, _) => return Err(Error::UnknownLabel(name.into())),
             (Some(table), _) => {
                 let names = table.operands().filter(|token| !matches!(*token, "," | ";"));

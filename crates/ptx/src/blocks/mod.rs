@@ -10,7 +10,7 @@ use lanecount_profile::name_hash;
 
 use crate::Result;
 use crate::calls::Calls;
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{Kind, Operation, Statement};
 pub use labels::targets;
 
 /// All its numbers but `successors` are indices into the function's body.
@@ -103,8 +103,14 @@ fn read_block(
             .unwrap_or(body.len())
     };
     let ends_block = |index: usize| {
-        matches!(body[index].operation(), "bra" | "brx" | "ret" | "exit" | "trap")
-            || calls.may_end(&body[index])
+        matches!(
+            body[index].operation(),
+            Operation::Branch
+                | Operation::IndexedBranch
+                | Operation::Return
+                | Operation::Exit
+                | Operation::Trap
+        ) || calls.may_end(&body[index])
     };
 
     let start = find(first, &is_code);
@@ -115,7 +121,7 @@ fn read_block(
     };
 
     // Nothing may stand between a call and the passing of its arguments or of its result.
-    let is_call = end.operation() == "call";
+    let is_call = end.operation() == Operation::Call;
     let next = find(last + 1, &|index| {
         let is_result = is_call && body[index].opcode().starts_with("ld.param");
         is_code(index) && !is_result
@@ -125,8 +131,10 @@ fn read_block(
             || statement.opcode().starts_with("st.param")
     };
     let departure = match end.operation() {
-        "bra" | "brx" => None,
-        "call" => Some(last - body[start..last].iter().rev().take_while(is_preparation).count()),
+        Operation::Branch | Operation::IndexedBranch => None,
+        Operation::Call => {
+            Some(last - body[start..last].iter().rev().take_while(is_preparation).count())
+        }
         _ => Some(last),
     };
     let falls_through = is_call || end.guard().is_some();

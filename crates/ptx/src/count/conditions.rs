@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::syntax::{Guard, Kind, Statement, is_name};
+use crate::syntax::{Guard, Instruction, Kind, Operation, Statement, is_name};
 
 /// Each comparison with its opposite.
 const OPPOSITES: [(&str, &str); 5] =
@@ -82,14 +82,17 @@ impl<'a> Conditions<'a> {
     fn resolve(&self, guard: Guard<'a>, start: usize, at: usize) -> Option<(Test<'a>, bool)> {
         let (mut predicate, mut holds) = (self.read(guard.predicate, start, at)?, !guard.negated);
         for _ in 0..MOST_STEPS {
-            let Some(at) = predicate.1.filter(|&at| self.body[at].guard().is_none()) else { break };
-            let (opcode, operands) = (self.body[at].opcode(), operands(&self.body[at]));
-            let inner = match (opcode, &operands[..]) {
-                ("not.pred", &[_, source]) => self.read(source, start, at).map(|it| (it, false)),
-                ("mov.pred", &[_, source]) if is_name(source) => {
+            let Some(at) = predicate.1 else { break };
+            let Some(writer) = Instruction::unguarded(&self.body[at]) else { break };
+            let opcode = writer.opcode;
+            let inner = match (writer.operation, writer.unsigned(), writer.unsigned()) {
+                (Operation::Not, Some([source]), _) => {
+                    self.read(source, start, at).map(|it| (it, false))
+                }
+                (Operation::Move, Some([source]), _) if is_name(source) => {
                     self.read(source, start, at).map(|it| (it, true))
                 }
-                (_, &[_, left, right]) if opcode.starts_with("setp.") => {
+                (Operation::Compare, _, Some([left, right])) => {
                     let chooser =
                         self.chooser(left, right, start, at).filter(|_| opcode == "setp.eq.b64");
                     if chooser.is_none()
@@ -117,9 +120,8 @@ impl<'a> Conditions<'a> {
         at: usize,
     ) -> Option<(Read<'a>, bool)> {
         let at = self.read(name, start, at)?.1?;
-        let select =
-            Some(&self.body[at]).filter(|it| it.opcode() == "selp.b64" && it.guard().is_none())?;
-        let [_, yes, no, predicate] = operands(select)[..] else { return None };
+        let select = Instruction::unguarded(&self.body[at]).filter(|it| it.opcode == "selp.b64")?;
+        let [yes, no, predicate] = select.unsigned()?;
         let [yes, no] = [yes, no].map(|it| self.number(it, start, at));
         let (yes, is_choice) = (yes?, (yes? == number) != (no? == number));
         self.read(predicate, start, at).filter(|_| is_choice).map(|it| (it, yes == number))
@@ -129,9 +131,9 @@ impl<'a> Conditions<'a> {
         if !is_name(operand) {
             return Some(operand);
         }
-        let copy = &self.body[self.read(operand, start, at)?.1?];
-        let [_, number] = operands(copy)[..] else { return None };
-        (copy.opcode() == "mov.b64" && copy.guard().is_none() && !is_name(number)).then_some(number)
+        let copy = Instruction::unguarded(&self.body[self.read(operand, start, at)?.1?])?;
+        let [number] = copy.unsigned()?;
+        (copy.opcode == "mov.b64" && !is_name(number)).then_some(number)
     }
 
     fn comparison(
@@ -159,11 +161,4 @@ impl<'a> Conditions<'a> {
         };
         Some((test, first == relation))
     }
-}
-
-/// Empty unless each is a single token.
-fn operands<'a>(instruction: &'a Statement) -> Vec<&'a str> {
-    let tokens: Vec<&str> = instruction.operands().collect();
-    let are_single = tokens.chunks(2).all(|pair| matches!(pair, [_, "," | ";"]));
-    if are_single { tokens.into_iter().step_by(2).collect() } else { Vec::new() }
 }

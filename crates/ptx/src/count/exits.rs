@@ -3,7 +3,7 @@
 use lanecount_cfg::Node;
 
 use crate::blocks::Block;
-use crate::syntax::{Edits, Kind, Statement};
+use crate::syntax::{Edits, Kind, Operation, Statement};
 
 /// Ends an empty endless loop, and keeps the search linear.
 const LONGEST_ENDING: usize = 64;
@@ -29,7 +29,7 @@ pub fn separate(
         .enumerate()
         .filter(|&(number, _)| endings[number].is_none() && is_chosen(Node::new(number)))
     {
-        if let Some(branch) = block.end.filter(|&end| body[end].operation() == "bra")
+        if let Some(branch) = block.end.filter(|&end| body[end].operation() == Operation::Branch)
             && let Some(ending) = block.successors.last().and_then(|&to| endings[to].as_ref())
         {
             let stays = body[branch].guard().map(|guard| guard.opposite());
@@ -58,7 +58,14 @@ pub fn separate(
 fn is_idle(body: &[Statement], block: &Block) -> bool {
     body[block.statements.clone()].iter().all(|statement| {
         statement.guard().is_none()
-            && matches!(statement.operation(), "" | "mov" | "bra" | "ret" | "exit")
+            && matches!(
+                statement.operation(),
+                Operation::None
+                    | Operation::Move
+                    | Operation::Branch
+                    | Operation::Return
+                    | Operation::Exit
+            )
     })
 }
 

@@ -12,7 +12,7 @@ use super::conditions::Conditions;
 use super::{exits, values};
 use crate::blocks::{Block, Blocks};
 use crate::calls::Calls;
-use crate::syntax::{self, Function, Kind, Statement, Wanted};
+use crate::syntax::{self, Function, Kind, Operation, Statement, Wanted};
 use crate::{Error, Result};
 
 pub struct Summed<'f, 'a> {
@@ -65,9 +65,9 @@ fn summarise(function: &Function, calls: &Calls) -> Result<Parts> {
                     !guard.negated,
                 )
             });
-            let branch = block
-                .end
-                .filter(|&end| body[end].operation() == "bra" && block.successors.len() == 2);
+            let branch = block.end.filter(|&end| {
+                body[end].operation() == Operation::Branch && block.successors.len() == 2
+            });
             let is_taken = branch
                 .filter(|_| guard.is_some())
                 .and_then(|end| conditions.agree(block.statements.start, [index, end]));
@@ -97,10 +97,10 @@ fn leaving(body: &[Statement], block: &Block) -> Option<Leaving> {
     };
     match end.operation() {
         // The device's counts are lost with it.
-        "trap" => None,
-        "call" if end.callee() == Some("__assertfail") => None,
-        "call" => Some(Leaving::InCall),
-        "ret" if end.guard().is_none() => Some(Leaving::Return),
+        Operation::Trap => None,
+        Operation::Call if end.callee() == Some("__assertfail") => None,
+        Operation::Call => Some(Leaving::InCall),
+        Operation::Return if end.guard().is_none() => Some(Leaving::Return),
         _ => Some(Leaving::Early),
     }
 }

@@ -5,11 +5,8 @@ use lanecount_cfg::{IndexVec, Node, Role, Ssa, Value, ValueId};
 use lanecount_counting::Code;
 
 use super::summary::Summed;
-use crate::syntax::{Function, Kind, Statement, Tokens, is_name};
+use crate::syntax::{Function, Kind, Operation, Statement, Tokens, is_name};
 
-/// Their results depend on their operands alone.
-const PURE: &str = "abs add and bfe bfi clz cvt cvta div fma mad max min mov mul neg not or popc rem \
-    selp setp shf shl shr sub xor";
 /// The special registers that tell about the whole workgroup.
 const SHARED: [&str; 3] = ["%ctaid.", "%nctaid.", "%ntid."];
 const COMMON_SPACES: [&str; 3] = ["global", "const", "shared"];
@@ -30,7 +27,7 @@ pub fn of(summed: &Summed) -> IndexVec<ValueId, Value> {
         .collect();
     let mut writers = HashMap::<&str, Vec<ValueId>>::default();
     for (id, (_, instruction, _)) in
-        instructions.iter_enumerated().filter(|(_, it)| !is_branch(it.1))
+        instructions.iter_enumerated().filter(|(_, it)| !it.1.operation().is_branch())
     {
         // A name can go on to pick a part of its register.
         for register in instruction.written().filter_map(|name| name.split('.').next()) {
@@ -40,7 +37,7 @@ pub fn of(summed: &Summed) -> IndexVec<ValueId, Value> {
     let mut values: IndexVec<ValueId, Value> = instructions
         .iter()
         .map(|&(node, instruction, _)| {
-            let role = if is_branch(instruction) { Role::Branch } else { Role::Plain };
+            let role = if instruction.operation().is_branch() { Role::Branch } else { Role::Plain };
             Value {
                 node,
                 operands: Vec::new(),
@@ -55,8 +52,11 @@ pub fn of(summed: &Summed) -> IndexVec<ValueId, Value> {
         // Under a guard, the old value may stay. So it may where a part is written.
         let keeps_old =
             instruction.guard().is_some() || instruction.written().any(|it| it.contains('.'));
-        let written =
-            if keeps_old || is_branch(instruction) { 0 } else { instruction.written().count() };
+        let written = if keeps_old || instruction.operation().is_branch() {
+            0
+        } else {
+            instruction.written().count()
+        };
         let names = instruction.operands().filter(|token| is_name(token)).skip(written);
         for name in instruction.guard().map(|guard| guard.predicate).into_iter().chain(names) {
             let Some(writers) = writers.get(name) else {
@@ -85,19 +85,16 @@ pub fn of(summed: &Summed) -> IndexVec<ValueId, Value> {
     values
 }
 
-fn is_branch(instruction: &Statement) -> bool {
-    matches!(instruction.operation(), "bra" | "brx")
-}
-
 fn follows_operands(instruction: &Statement, function: &Function) -> bool {
-    let has = |words: &[&str]| instruction.opcode().split('.').any(|part| words.contains(&part));
     match instruction.operation() {
-        "" | "bra" => true,
-        "ld" if has(&["param"]) => {
+        Operation::None | Operation::Branch => true,
+        Operation::Load if instruction.has_modifier(&["param"]) => {
             let address = instruction.operands().skip_while(|&token| token != "[").nth(1);
             function.is_kernel && Tokens::new(function.header).any(|token| Some(token) == address)
         }
-        "ld" => has(&COMMON_SPACES) && !has(&ORDERED),
-        operation => PURE.split(' ').any(|pure| pure == operation),
+        Operation::Load => {
+            instruction.has_modifier(&COMMON_SPACES) && !instruction.has_modifier(&ORDERED)
+        }
+        operation => operation.is_pure(),
     }
 }

@@ -7,7 +7,7 @@ use lanecount_profile::device::LineUse;
 use super::Sources;
 use super::locations::{Location, Locations};
 use crate::blocks::Blocks;
-use crate::syntax::{Kind, Statement};
+use crate::syntax::{Kind, Operation, Statement};
 
 pub struct Lines {
     /// The first is the line on which the function is declared.
@@ -97,8 +97,8 @@ impl Lines {
 /// The optimiser shares jumps and copies between paths, so their lines say nothing.
 fn does_work(instruction: &Statement) -> bool {
     match instruction.operation() {
-        "bra" | "ret" => instruction.guard().is_some(),
-        "mov" => {
+        Operation::Branch | Operation::Return => instruction.guard().is_some(),
+        Operation::Move => {
             instruction.operands().any(|operand| operand.starts_with('%') && operand.contains('.'))
         }
         _ => true,

@@ -13,7 +13,7 @@ use lanecount_profile::device::{Count, Detail, FunctionMap, RecordLayout, Shape,
 
 use crate::blocks::Blocks;
 use crate::calls::Calls;
-use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
+use crate::syntax::{Edits, Function, Kind, Marker, Operation, Statement, Wanted};
 use crate::{Options, Result};
 use lines::Lines;
 pub use sources::Sources;
@@ -153,7 +153,7 @@ impl Costs for Mapper<'_> {
 
     fn can_count_edges(&self, node: Node) -> bool {
         let block = &self.blocks.list[node];
-        let is_branch = |end: usize| self.function.body[end].operation() == "bra";
+        let is_branch = |end: usize| self.function.body[end].operation() == Operation::Branch;
         block.falls_through && block.successors.len() == 2 && block.end.is_some_and(is_branch)
     }
 

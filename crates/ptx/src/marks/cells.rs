@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use lanecount_source::{Form, Mark};
 
-use crate::syntax::{Function, Item, Kind, Module, Statement, is_name};
+use crate::syntax::{Function, Item, Kind, Module, Operation, Statement, is_name};
 use crate::{Error, Result};
 
 const NAME: &str = "__lanecount_";
@@ -96,7 +96,7 @@ impl Carriers {
 
     /// The address that a mark's load names, and the cells that it may be.
     pub fn read_by<'a>(&self, load: &'a Statement) -> Option<(&'a str, Vec<Cell>)> {
-        if load.operation() != "ld" || load.guard().is_some() {
+        if load.operation() != Operation::Load || load.guard().is_some() {
             return None;
         }
         let mut inside = load.operands().skip_while(|&token| token != "[").skip(1);
@@ -127,16 +127,16 @@ impl Carriers {
 }
 
 /// The target and the sources of an instruction that passes an address on.
-fn as_copy<'a>(instruction: &'a Statement) -> Option<(&'a str, Vec<&'a str>)> {
-    let sources = match instruction.operation() {
-        "mov" | "cvta" => 1,
-        "selp" => 2,
+fn as_copy<'a>(statement: &'a Statement) -> Option<(&'a str, Vec<&'a str>)> {
+    let sources = match statement.operation() {
+        Operation::Move | Operation::ConvertAddress => 1,
+        Operation::Select => 2,
         _ => return None,
     };
-    if !instruction.opcode().ends_with("64") {
+    if !statement.opcode().ends_with("64") {
         return None;
     }
-    let mut operands = instruction.operands().step_by(2);
+    let mut operands = statement.operands().step_by(2);
     let target = operands.next().filter(|it| is_name(it))?;
     Some((target, operands.take(sources).collect()))
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use lanecount_source::Mark;
 
 use super::cells::{Carriers, Cell};
-use crate::syntax::{Function, Kind, Statement};
+use crate::syntax::{Function, Kind, Operation, Statement};
 
 #[derive(Clone, Debug)]
 pub struct Found {
@@ -46,7 +46,7 @@ pub fn find(function: &Function, carriers: &Carriers, preludes: &HashSet<&str>) 
         }
         callers.outer = None;
         let Some((address, cells)) = carriers.read_by(statement) else {
-            if callers.told.is_some() && statement.operation() == "selp" {
+            if callers.told.is_some() && statement.operation() == Operation::Select {
                 carriers.written_by(statement).iter().for_each(|cell| callers.note(cell.mark));
             }
             continue;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Tokens, is_name};
+use super::{Guard, Operation, Tokens, is_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -37,43 +37,25 @@ pub enum Wanted {
     Reach,
 }
 
-/// The `@p` or `@!p` before an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Guard<'a> {
-    pub predicate: &'a str,
-    pub negated: bool,
-}
-
-impl Guard<'_> {
-    pub fn opposite(self) -> Self {
-        Self { negated: !self.negated, ..self }
-    }
-}
-
-impl fmt::Display for Guard<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "@{}{}", if self.negated { "!" } else { "" }, self.predicate)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Statement<'a> {
     pub kind: Kind,
     pub text: Cow<'a, str>,
-    /// Where an instruction's opcode starts, where its modifiers do, and where it ends. Every pass
-    /// asks for it.
-    opcode: [u32; 3],
+    operation: Operation,
+    /// Where an instruction's opcode starts and ends.
+    opcode: [u32; 2],
 }
 
 impl<'a> Statement<'a> {
     pub(super) fn of_text(kind: Kind, text: Cow<'a, str>) -> Self {
-        let mut statement = Self { kind, text, opcode: [0; 3] };
+        let mut statement = Self { kind, text, operation: Operation::None, opcode: [0; 2] };
         if kind == Kind::Instruction {
             let mut tokens = statement.after_guard().1;
             let opcode = tokens.next().unwrap_or_default();
-            let start = tokens.offset() - opcode.len();
-            let modifiers = opcode.bytes().position(|byte| byte == b'.').unwrap_or(opcode.len());
-            statement.opcode = [start, start + modifiers, tokens.offset()].map(|at| at as u32);
+            let end = tokens.offset();
+            let name = opcode.bytes().position(|byte| byte == b'.').unwrap_or(opcode.len());
+            (statement.operation, statement.opcode) =
+                (Operation::named(&opcode[..name]), [end - opcode.len(), end].map(|at| at as u32));
         }
         statement
     }
@@ -102,18 +84,21 @@ impl<'a> Statement<'a> {
 
     /// With its modifiers, as in `ld.param.u32`. Empty unless this is an instruction.
     pub fn opcode(&self) -> &str {
-        &self.text[self.opcode[0] as usize..self.opcode[2] as usize]
+        &self.text[self.opcode[0] as usize..self.opcode[1] as usize]
     }
 
-    /// The opcode without its modifiers.
-    pub fn operation(&self) -> &str {
-        &self.text[self.opcode[0] as usize..self.opcode[1] as usize]
+    pub fn operation(&self) -> Operation {
+        self.operation
+    }
+
+    pub fn has_modifier(&self, names: &[&str]) -> bool {
+        self.opcode().split('.').skip(1).any(|modifier| names.contains(&modifier))
     }
 
     /// The tokens after the opcode.
     pub fn operands(&self) -> Tokens<'_> {
         if self.kind == Kind::Instruction {
-            return Tokens::from_offset(&self.text, self.opcode[2] as usize);
+            return Tokens::from_offset(&self.text, self.opcode[1] as usize);
         }
         let mut tokens = self.after_guard().1;
         tokens.next();
@@ -133,7 +118,7 @@ impl<'a> Statement<'a> {
 
     /// The function or the register that a `call` names.
     pub fn callee(&self) -> Option<&str> {
-        let mut operands = (self.operation() == "call").then(|| self.operands())?;
+        let mut operands = (self.operation() == Operation::Call).then(|| self.operands())?;
         if operands.peek() == Some("(") {
             operands.find(|&token| token == ")");
             operands.next();

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use lanecount_counting::fill;
-use lanecount_ptx::syntax::{Kind, Statement, Tokens};
+use lanecount_ptx::syntax::{Instruction, Kind, Operand, Operation, Statement, Tokens};
 
 use super::divide::by_constant;
 use super::fold;
-use super::formula::{Formula, Value};
+use super::integers;
 use crate::Launch;
 
 pub struct Specialiser<'a> {
@@ -59,30 +59,30 @@ impl<'a> Specialiser<'a> {
         } else if statement.opcode().starts_with("ld.param.") {
             return self.load(statement);
         }
-        let formula = Formula::read(statement)?;
-        if let ("mov", [source]) = (statement.operation(), &formula.operands[..]) {
+        let instruction = Instruction::unguarded(statement)?;
+        if let (Operation::Move, [source]) = (instruction.operation, &instruction.operands[..]) {
             if let Some(&parameter) = self.parameters.get(source.text) {
-                self.widths.get(formula.result)?;
-                self.parameters.insert(formula.result, parameter);
+                self.widths.get(instruction.result)?;
+                self.parameters.insert(instruction.result, parameter);
             } else if let Some(size) = self.size(source.text) {
                 self.test("mov.u32", 32, source.text, size.into());
-                return self.define(formula.result, size.into());
+                return self.define(instruction.result, size.into());
             }
         }
-        let bits_of = |value: Value| {
+        let bits_of = |value: Operand| {
             let constant = self.constants.get(value.text).filter(|_| !value.is_negative);
             constant.copied().or_else(|| fold::literal(value))
         };
-        let number_of = |value: Value| {
+        let number_of = |value: Operand| {
             let unused = 64 - self.widths.get(value.text).unwrap_or(&64);
             let number = (bits_of(value)? << unused) as i64 >> unused;
             i32::try_from(number).ok().map(i64::from)
         };
-        let integer = formula.fold(number_of).map(|number| number as u64);
-        match integer.or_else(|| fold::float(&formula, bits_of, number_of)) {
-            Some(bits) => self.define(formula.result, bits),
-            None => by_constant(&formula, number_of)
-                .or_else(|| fold::by_power_of_two(&formula, bits_of))
+        let integer = integers::fold(&instruction, number_of).map(|number| number as u64);
+        match integer.or_else(|| fold::float(&instruction, bits_of, number_of)) {
+            Some(bits) => self.define(instruction.result, bits),
+            None => by_constant(&instruction, number_of)
+                .or_else(|| fold::by_power_of_two(&instruction, bits_of))
                 .map(|code| format!("\n\t{}", code.trim_end())),
         }
     }

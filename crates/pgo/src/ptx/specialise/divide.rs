@@ -1,17 +1,19 @@
 //! Division by a constant, which `ptxas` would do as it does any other.
 
 use lanecount_counting::fill;
+use lanecount_ptx::syntax::{Instruction, Operand};
 
-use super::formula::{Formula, Value};
-
-pub fn by_constant(formula: &Formula, number_of: impl Fn(Value) -> Option<i64>) -> Option<String> {
+pub fn by_constant(
+    instruction: &Instruction,
+    number_of: impl Fn(Operand) -> Option<i64>,
+) -> Option<String> {
     let (operation @ ("div" | "rem"), kind @ ("u32" | "s32" | "u64" | "s64")) =
-        formula.opcode.split_once('.')?
+        instruction.opcode.split_once('.')?
     else {
         return None;
     };
     let bits = kind[1..].parse().ok()?;
-    let [dividend, divisor] = formula.operands[..] else { return None };
+    let [dividend, divisor] = instruction.operands[..] else { return None };
     let divisor = u64::try_from(number_of(divisor)?).ok().filter(|&divisor| divisor > 1)?;
     let (factor, shift) = reciprocal(divisor, bits);
     Some(fill(
@@ -24,7 +26,7 @@ pub fn by_constant(formula: &Formula, number_of: impl Fn(Value) -> Option<i64>) 
             ("factor", &factor),
             ("shift", &shift),
             ("operation", &operation),
-            ("result", &formula.result),
+            ("result", &instruction.result),
         ],
     ))
 }

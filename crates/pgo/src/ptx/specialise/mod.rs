@@ -6,7 +6,7 @@
 mod copy;
 mod divide;
 mod fold;
-mod formula;
+mod integers;
 
 use lanecount_counting::fill;
 use lanecount_ptx::Result;
