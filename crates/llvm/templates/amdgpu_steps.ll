@@ -252,25 +252,29 @@ done:
   ret void
 }
 
+; Leaves `%so_far` as it is if this lane has the first lane's visits, and their sum fits in 32 bits.
+define internal i32 @lanecount.differences(i64 %visits, i32 %so_far) alwaysinline convergent nounwind {
+  %low = trunc i64 %visits to i32
+  %upper = lshr i64 %visits, 32
+  %high = trunc i64 %upper to i32
+  %theirs = call i32 @llvm.amdgcn.readlane(i32 %low, i32 0)
+  %small = and i32 %theirs, u0x3ffffff
+  %unlike = xor i32 %low, %small
+  %own = or i32 %unlike, %high
+  %result = or i32 %so_far, %own
+  ret i32 %result
+}
+
 ; With the rank in the address, the compiler does not look for other lanes that add to it. So that
 ; sums fit in 32 bits, very many visits are added in parts.
-define internal void @lanecount.flush_wide(ptr addrspace(1) %copy, i32 %first, i32 %stride, i64 %visits) alwaysinline convergent nounwind {
+define internal void @lanecount.add_wide(ptr addrspace(1) %copy, i32 %first, i32 %stride, i64 %visits) alwaysinline convergent nounwind {
 start:
   %active = call i64 @lanecount.active()
   %rank = call i32 @lanecount.rank(i64 %active)
   %is_first = icmp eq i32 %rank, 0
   %size = call i32 @lanecount.wave_size()
   %full_slot = add i32 %first, %rank
-  %low = trunc i64 %visits to i32
-  %is_small = icmp ult i64 %visits, u0x3ffffff
-  %is_like = call i1 @lanecount.is_like_first(i32 %low, i1 %is_small)
-  %agreed = call i1 @lanecount.holds_for_all(i1 %is_like)
-  br i1 %agreed, label %alike, label %part, !prof !{!"branch_weights", i32 8, i32 1}
-alike:
-  %all = mul i32 %low, %size
-  %once = select i1 %is_first, i32 %all, i32 0
-  call void @lanecount.add(ptr addrspace(1) %copy, i32 %full_slot, i32 %once)
-  ret void
+  br label %part
 part:
   %left = phi i64 [ %visits, %start ], [ %still_left, %added ]
   %wide_part = call i64 @llvm.umin.i64(i64 %left, i64 u0x3ffffff)
@@ -304,7 +308,7 @@ start:
   br i1 %are_many, label %flush, label %few
 flush:
   %copy = call ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %copy_stride)
-  call void @lanecount.flush_wide(ptr addrspace(1) %copy, i32 %first, i32 %stride, i64 %trips)
+  call void @lanecount.add_wide(ptr addrspace(1) %copy, i32 %first, i32 %stride, i64 %trips)
   ret i32 0
 few:
   %own = trunc i64 %trips to i32

@@ -180,7 +180,7 @@ impl Build<'_> {
                 self.transcript.warn_stale(cc1.input, &guided.stale);
                 if let Some(text) = guided.text {
                     let input = self.scratch.join("advised.ll");
-                    fs_err::write(&input, text)?;
+                    cc1.write_ir(&text, &input)?;
                     self.transcript.stderr.extend(said.stderr);
                     let keeps = guided.kernels.iter().any(|it| it.advice.keep_branches);
                     let job =

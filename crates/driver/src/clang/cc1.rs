@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lanecount_llvm::Family;
+use lanecount_llvm::{Family, fusion};
 use lanecount_profile::indexed;
 
 use super::openmp;
@@ -177,6 +177,15 @@ impl<'a> Cc1<'a> {
         let is_replaced =
             |argument: &str| ACTIONS.contains(&argument) || argument == "-emit-llvm-uselists";
         job.without(is_replaced).with(["-emit-llvm"]).with_path("-o", output)
+    }
+
+    /// Writes a module for [`Self::reading_ir`], with what the source's language allowed it.
+    pub fn write_ir(&self, text: &str, path: &Path) -> Result<(), Failure> {
+        let is_cuda = self.job.value("-x").is_some_and(|language| language.starts_with("cuda"));
+        match self.job.joined("-ffp-contract=").map_or(is_cuda, |it| it == "fast") {
+            true => Ok(fs_err::write(path, fusion::allow_fusion(text)?)?),
+            false => Ok(fs_err::write(path, text)?),
+        }
     }
 
     /// This job for IR whose counters are ours by now.

@@ -22,6 +22,9 @@ const PLACING_PASS: &str = "-print-after=pgo-instr-gen,ctx-instr-gen";
 const KEEP_ORDER: [&str; 4] =
     ["-mllvm", "-opt-disable=reassociate", "-mllvm", "-opt-bisect-verbose=false"];
 
+/// The program's loops have had their turn. A second one can triple a kernel's registers on AMDGPU.
+const WIDENING: [&str; 3] = ["-vectorize-loops", "-vectorize-slp", "-funroll-loops"];
+
 pub struct DeviceBuild<'a> {
     pub options: &'a Options,
     pub own: &'a OwnFlags,
@@ -167,16 +170,15 @@ impl DeviceBuild<'_> {
         transcript: &mut Transcript,
     ) -> Result<(), Failure> {
         let input = self.scratch.join("lowered.ll");
-        let contraction = self.cc1.job.joined("-ffp-contract=");
-        let is_cuda = self.cc1.job.value("-x").is_some_and(|language| language.starts_with("cuda"));
-        match contraction.map_or(is_cuda, |it| it == "fast") {
-            true => fs_err::write(&input, fusion::allow_fusion(text)?)?,
-            false => fs_err::write(&input, text)?,
-        }
+        self.cc1.write_ir(text, &input)?;
         let is_optimised = self.cc1.job.joined("-O").is_some_and(|level| level != "0");
         let level = (!self.cc1.is_nvptx() && !is_optimised).then_some(super::release::LEAST_LEVEL);
         let keeps_order = KEEP_ORDER.into_iter().filter(|_| self.keeps_order());
-        transcript.run(&self.cc1.reading_ir(&input).with(level).with(keeps_order))?;
+        let mut job = self.cc1.reading_ir(&input).with(level).with(keeps_order);
+        if !self.cc1.is_nvptx() && self.options.lowering != Lowering::Plain {
+            job = job.without(|it| WIDENING.contains(&it)).with(["-fno-unroll-loops"]);
+        }
+        transcript.run(&job)?;
 
         let plain_ptx = |path: &Path| {
             run_quietly(&without_instrumentation(self.cc1.job.clone()).with_path("-o", path))

@@ -8,6 +8,24 @@ fn planes_operands(Planes { first, stride }: Planes) -> String {
     format!("i32 {first}, i32 {stride}")
 }
 
+fn wide_flush(count: usize) -> String {
+    let for_each = |template: &str| -> String {
+        (0..count)
+            .map(|index| fill(template, &[("index", &index), ("next", &(index + 1))]))
+            .collect()
+    };
+    let parameters: Vec<String> = (0..count).map(|index| format!("i64 %visits{index}")).collect();
+    fill(
+        include_str!("../../templates/amdgpu_wide.ll"),
+        &[
+            ("count", &count),
+            ("registers", &parameters.join(", ")),
+            ("comparisons", &for_each(include_str!("../../templates/amdgpu_wide_comparison.ll"))),
+            ("shifts", &for_each(include_str!("../../templates/amdgpu_wide_shift.ll"))),
+        ],
+    )
+}
+
 impl Emitter<'_> {
     pub(super) fn as_helpers(&mut self, step: &Step, operand: Option<&str>) {
         match *step {
@@ -56,7 +74,8 @@ impl Emitter<'_> {
             bits = self.define(format!("or i32 {bits}, {fields}"));
         }
         let bits = self.define(format!("and i32 {bits}, {HALF_FULL}"));
-        let (count, private) = (spilled.len(), self.family.private_pointer());
+        let count = spilled.len();
+        let private = self.family.private_pointer();
         let shift = |index: usize| {
             fill(
                 include_str!("../../templates/amdgpu_shift.ll"),
@@ -106,10 +125,8 @@ impl Emitter<'_> {
                 call("thirds", planes, &values);
             }
             Batch::Wide { planes, .. } => {
-                values
-                    .chunks(1)
-                    .enumerate()
-                    .for_each(|(column, it)| call("wide", planes.from_column(column), it));
+                call(&format!("wide.{}", registers.len()), planes, &values);
+                self.helpers.insert(wide_flush(registers.len()));
             }
         }
         registers.iter().for_each(|&register| self.store(register, "0"));

@@ -1,0 +1,1 @@
+  %left.${index} = phi i64 [ %visits${index}, %start ], [ %left.${next}, %register ]
