@@ -5,6 +5,10 @@ declare i32 @llvm.umax.i32(i32, i32)
 declare i32 @llvm.umin.i32(i32, i32)
 declare i64 @llvm.umin.i64(i64, i64)
 declare i64 @llvm.cttz.i64(i64, i1)
+declare i32 @llvm.ctpop.i32(i32)
+declare i32 @llvm.fshr.i32(i32, i32, i32)
+declare i32 @llvm.amdgcn.ds.swizzle(i32, i32)
+declare i32 @llvm.amdgcn.ds.bpermute(i32, i32)
 
 define internal i32 @lanecount.weight(i1 %chosen) alwaysinline convergent nounwind {
   %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 %chosen)
@@ -124,6 +128,55 @@ done:
   ret { i32, i32, i32 } %three
 }
 
+; One step in transposing 32 lanes' bits: lanes `%distance` apart swap groups of that many bits.
+; `%low` has the lower group of each pair.
+define internal i32 @lanecount.swap_groups(i32 %own, i32 %theirs, i32 %lane, i32 %distance, i32 %low) alwaysinline nounwind {
+  %side = and i32 %lane, %distance
+  %twice = shl i32 %side, 1
+  %turn = sub i32 %twice, %distance
+  %moved = call i32 @llvm.fshr.i32(i32 %theirs, i32 %theirs, i32 %turn)
+  %keeps = call i32 @llvm.fshr.i32(i32 %low, i32 %low, i32 %side)
+  %takes = xor i32 %keeps, -1
+  %kept = and i32 %own, %keeps
+  %taken = and i32 %moved, %takes
+  %result = or i32 %kept, %taken
+  ret i32 %result
+}
+
+; How many lanes have the flag at this lane's `%position`, which in a full wavefront is its rank.
+define internal i32 @lanecount.flag_lanes(i32 %bits, i32 %position, i32 %columns) alwaysinline convergent nounwind {
+start:
+  %active = call i64 @lanecount.active()
+  %lane = call i32 @lanecount.rank(i64 %active)
+  %are_many = icmp ugt i32 %columns, 4
+  %suits = and i1 %are_many, ${permutes_whole_wave}
+  %transposes = call i1 @lanecount.is_full(i64 %active, i1 %suits)
+  br i1 %transposes, label %transpose, label %by_values
+transpose:
+  %theirs.1 = call i32 @llvm.amdgcn.ds.swizzle(i32 %bits, i32 u0x41f)
+  %bits.1 = call i32 @lanecount.swap_groups(i32 %bits, i32 %theirs.1, i32 %lane, i32 1, i32 u0x55555555)
+  %theirs.2 = call i32 @llvm.amdgcn.ds.swizzle(i32 %bits.1, i32 u0x81f)
+  %bits.2 = call i32 @lanecount.swap_groups(i32 %bits.1, i32 %theirs.2, i32 %lane, i32 2, i32 u0x33333333)
+  %theirs.4 = call i32 @llvm.amdgcn.ds.swizzle(i32 %bits.2, i32 u0x101f)
+  %bits.4 = call i32 @lanecount.swap_groups(i32 %bits.2, i32 %theirs.4, i32 %lane, i32 4, i32 u0x0f0f0f0f)
+  %theirs.8 = call i32 @llvm.amdgcn.ds.swizzle(i32 %bits.4, i32 u0x201f)
+  %bits.8 = call i32 @lanecount.swap_groups(i32 %bits.4, i32 %theirs.8, i32 %lane, i32 8, i32 u0x00ff00ff)
+  %theirs.16 = call i32 @llvm.amdgcn.ds.swizzle(i32 %bits.8, i32 u0x401f)
+  %bits.16 = call i32 @lanecount.swap_groups(i32 %bits.8, i32 %theirs.16, i32 %lane, i32 16, i32 u0x0000ffff)
+  %half = call i32 @llvm.ctpop.i32(i32 %bits.16)
+  %size = call i32 @lanecount.wave_size()
+  %opposite = xor i32 %lane, 32
+  %address = shl i32 %opposite, 2
+  %other_half = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %half)
+  %has_halves = icmp eq i32 %size, 64
+  %more = select i1 %has_halves, i32 %other_half, i32 0
+  %whole = add i32 %half, %more
+  ret i32 %whole
+by_values:
+  %sum = call i32 @lanecount.sum_field(i32 %bits, i32 %position, i32 1, i32 0)
+  ret i32 %sum
+}
+
 ; The n-th active lane adds the n-th flag's lanes. With fewer lanes than flags, they go round again.
 define internal void @lanecount.flush_flags(ptr addrspace(1) %copy, i32 %first, i32 %stride, i32 %bits, i32 %columns, i32 %first_with_waves) alwaysinline convergent nounwind {
 start:
@@ -146,7 +199,7 @@ unlike:
   %base = phi i32 [ 0, %start ], [ %next, %unlike ]
   %index = add i32 %base, %rank
   %position = and i32 %index, 31
-  %sum = call i32 @lanecount.sum_field(i32 %bits, i32 %position, i32 1, i32 0)
+  %sum = call i32 @lanecount.flag_lanes(i32 %bits, i32 %position, i32 %columns)
   %exists = icmp ult i32 %index, %columns
   %count = select i1 %exists, i32 %sum, i32 0
   %is_partial = icmp ne i32 %count, %size

@@ -114,6 +114,11 @@ fn support(family: Family, options: &Options) -> String {
             ("private", &family.private_pointer()),
             ("sample_bits", &options.sample_bits),
             ("many_trips", &MANY_TRIPS),
+            // From gfx10 on, `ds_bpermute` stays within 32 lanes.
+            (
+                "permutes_whole_wave",
+                &(options.wave_size == 32 || options.target.starts_with("gfx9")),
+            ),
         ],
     ) + &family.primitives()
 }

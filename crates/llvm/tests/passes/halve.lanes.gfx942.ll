@@ -59,8 +59,7 @@ done:
   store i32 0, ptr addrspace(5) %lanecount.r0
   %lanecount.v15 = load i64, ptr addrspace(5) %lanecount.r1
   %lanecount.v16 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush_wide(ptr addrspace(1) %lanecount.v13, i32 2, i32 4, i64 %lanecount.v15)
-  call void @lanecount.flush_wide(ptr addrspace(1) %lanecount.v13, i32 3, i32 4, i64 %lanecount.v16)
+  call void @lanecount.flush_wide.2(ptr addrspace(1) %lanecount.v13, i32 2, i32 4, i64 %lanecount.v15, i64 %lanecount.v16)
   store i64 0, ptr addrspace(5) %lanecount.r1
   store i64 0, ptr addrspace(5) %lanecount.r2
   ret void

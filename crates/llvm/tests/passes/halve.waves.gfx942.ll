@@ -75,7 +75,7 @@ done:
   call void @lanecount.flush_thirds(ptr addrspace(1) %lanecount.v19, i32 2, i32 4, i32 %lanecount.v21, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 1, i32 0)
   store i32 0, ptr addrspace(5) %lanecount.r1
   %lanecount.v22 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush_wide(ptr addrspace(1) %lanecount.v19, i32 3, i32 4, i64 %lanecount.v22)
+  call void @lanecount.flush_wide.1(ptr addrspace(1) %lanecount.v19, i32 3, i32 4, i64 %lanecount.v22)
   store i64 0, ptr addrspace(5) %lanecount.r2
   ret void
 }
