@@ -2,6 +2,7 @@
 //!
 //! Every count is a sum, with signs, of the counts of the edges outside a spanning tree. Giving
 //! those edges random 128-bit numbers makes two counts equal exactly when their sums are the same.
+//! This is Pritchard and Thurimella's sampling of the cycle space (2011).
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::Wrapping;

@@ -1,4 +1,6 @@
 //! Solves lane counts from those that are known: what enters a node leaves it.
+//!
+//! The edges outside a spanning tree are enough for that (Knuth and Stevenson, 1973).
 
 use index_vec::{IndexVec, index_vec};
 

@@ -2,6 +2,7 @@
 //!
 //! Markers that the same lanes pass are one *group*. Groups that add to the same sites in the same
 //! proportion, as the copies of an unrolled block do, are wanted only as their total: one *tally*.
+//! The first is control equivalence (Johnson, Pearson and Pingali, 1994). Every site keeps its total.
 
 use std::collections::{BTreeMap, HashMap};
 use std::num::Wrapping;

@@ -1,4 +1,6 @@
 //! Gives each group its bits in a register, and each register its slots.
+//!
+//! Assumes that each group has its method. Keeps a function's live registers within `scopes`' limits.
 
 use std::collections::{BTreeMap, HashSet};
 

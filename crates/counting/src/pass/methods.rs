@@ -1,4 +1,6 @@
 //! Chooses the cheapest way to count each group that is exact for it.
+//!
+//! Assumes that lanes reconverge as `Facts` says. The method changes a count's cost, never its value.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -1,4 +1,6 @@
 //! Writes down the steps: votes, counts, guards and flushes.
+//!
+//! Assumes the layout. Keeps every field from filling: a guard comes between any two visits of a group.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -1,4 +1,6 @@
 //! Replaces an unoptimised function's increments with markers, deferred where that is exact.
+//!
+//! Assumes that no loop has been rotated or unrolled yet. Keeps the graph and every site's count.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -1,4 +1,6 @@
 //! Turns a function's markers into counters, as the counting pass plans them.
+//!
+//! Assumes PTX that only `ptxas` will still optimise. Keeps the program's instructions and registers.
 
 mod conditions;
 mod emit;
