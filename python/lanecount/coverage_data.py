@@ -8,10 +8,11 @@ import json
 import os
 import sys
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from coverage import Coverage
+from coverage.files import PathAliases
 from coverage.python import PythonFileReporter
 
 Arc = tuple[int, int]
@@ -20,28 +21,45 @@ Arc = tuple[int, int]
 EXIT = 0
 
 
-def add_report(coverage: Coverage, report: dict[str, Any]) -> None:
-    """Data that has files already keeps its kind, and gets no others: its settings chose them."""
-    data = coverage.get_data()
+def add_report(
+    coverage: Coverage, report: dict[str, Any], contexts: Sequence[str] = ()
+) -> list["KernelFile"]:
+    """Data that has files already keeps its kind, and gets no others: its settings chose them.
+
+    `contexts` is empty, or has one for each of the report's tests.
+    """
+    data, added = coverage.get_data(), []
     measured = {os.path.realpath(name): name for name in data.measured_files()}
     wants_arcs = data.has_arcs() if measured else bool(coverage.get_option("run:branch"))
+    aliases = PathAliases(relative=bool(coverage.get_option("run:relative_files")))
+    for original, *patterns in coverage.config.paths.values():
+        for pattern in patterns:
+            aliases.add(pattern, original)
     for file in report["files"]:
         path = os.path.realpath(file["path"])
-        name = measured.get(path) if measured else path
+        name = measured.get(path) or measured.get(os.path.realpath(aliases.map(path)))
+        name = name if measured else path
         if name and path.endswith(".py") and file["source"] == "current":
-            kernels = KernelFile(file, PythonFileReporter(path, coverage))
-            if wants_arcs:
-                data.add_arcs({name: set(kernels.arcs())})
-            else:
-                data.add_lines({name: kernels.ran})
+            kernels = KernelFile(file, name, PythonFileReporter(path, coverage), contexts)
+            arcs = kernels.arcs_by_context() if wants_arcs else {}
+            for context, lines in kernels.by_context.items():
+                data.set_context(context or coverage.config.context)
+                if wants_arcs:
+                    data.add_arcs({name: arcs[context]})
+                else:
+                    data.add_lines({name: lines})
             data.touch_file(name)
+            added.append(kernels)
+    return added
 
 
 class KernelFile:
     """What ran in a file's kernel functions. CUDA C++ in its strings is not Python's to report."""
 
-    def __init__(self, file: dict[str, Any], reporter: PythonFileReporter) -> None:
-        self.reporter = reporter
+    def __init__(
+        self, file: dict[str, Any], name: str, reporter: PythonFileReporter, contexts: Sequence[str]
+    ) -> None:
+        self.name, self.reporter = name, reporter
         with tokenize.open(reporter.filename) as source:
             tree = ast.parse(source.read())
         entered = {function["line"] for function in file["functions"] if function["covered"]}
@@ -50,35 +68,58 @@ class KernelFile:
         # A `def` counts its function's entries, but to coverage.py it runs on the host.
         statements = (inner for it in self.functions for top in it.body for inner in ast.walk(top))
         own = {statement.lineno for statement in statements if isinstance(statement, ast.stmt)}
-        self.ran = own & {line["line"] for line in file["lines"] if line["covered"]}
-        self.arms = {
-            (branch["line"], arm["arm"])
-            for branch in file["branches"]
-            for arm in branch["arms"]
-            if arm["covered"]
-        }
+        lines = [line for line in file["lines"] if line["covered"] and line["line"] in own]
+        self.ran = {line["line"] for line in lines}
+        self.by_context: dict[str, set[int]] = {"": set()}
+        for line in lines:
+            for context in [contexts[test] for test in line.get("tests", []) if contexts] or [""]:
+                self.by_context.setdefault(context, set()).add(line["line"])
+        self.other_arm = dict(it for top in self.functions for it in second_arms(top.body, EXIT))
+        # Whether each arm of each branch was taken. A statement's own branch is its line's first.
+        self.branches: dict[int, list[list[bool]]] = {}
+        for branch in file["branches"]:
+            arms = [arm["covered"] for arm in branch["arms"]]
+            self.branches.setdefault(branch["line"], []).append(arms)
+
+    def one_sided(self) -> Iterator[str]:
+        """The branches inside statements that ran, for which coverage.py has no arcs."""
+        for line in sorted(self.ran & self.reporter.lines() & self.branches.keys()):
+            for arms in self.branches[line][line in self.other_arm :]:
+                if sum(arms) == 1:
+                    yield f"{os.path.relpath(self.name)}:{line}: never {str(arms[1]).lower()}"
+
+    def arcs_by_context(self) -> dict[str, set[Arc]]:
+        """Tests are known by their lines, so an arc goes to those that ran both its ends."""
+        # A line that ran has to be in some arc. One from an entry is never a branch's.
+        arcs = {name: {(-1, line) for line in lines} for name, lines in self.by_context.items()}
+        taken = list(self.arcs())
+        for arc in taken:
+            ends = {line for line in arc if line > 0}
+            both = [name for name, lines in self.by_context.items() if ends <= lines]
+            # One that also ran the other arm may have come from there.
+            others = {end for start, end in taken if start == arc[0]} - ends
+            certain = [name for name in both if not others & self.by_context[name]]
+            is_skip = self.other_arm.get(arc[0]) == max(arc[1], EXIT)
+            for name in (certain if is_skip else both) or both or [""]:
+                arcs[name].add(arc)
+        return arcs
 
     def arcs(self) -> Iterator[Arc]:
         """Of the arcs that coverage.py thinks possible, those that were taken."""
-        other_arm: dict[int, int] = {}
-        for function in self.functions:
-            other_arm.update(second_arms(function.body, EXIT))
         first_lines = {function.lineno for function in self.functions}
         first_lines |= {it.lineno for function in self.functions for it in function.decorator_list}
-        possible = self.reporter.arcs()
         exits = self.reporter.exit_counts()
-        for start, end in possible:
+        for start, end in self.reporter.arcs():
             if start < 0:
                 is_taken = -start in first_lines and end in self.ran
-            elif start in other_arm and exits.get(start, 0) > 1:
-                is_taken = (start, int(max(end, EXIT) == other_arm[start])) in self.arms
+            elif start in self.other_arm and exits.get(start, 0) > 1:
+                arms = self.branches.get(start, [[False, False]])[0]
+                is_taken = arms[max(end, EXIT) == self.other_arm[start]]
             else:
                 # Both ends of an arc count as run, and a thread can end on any line.
                 is_taken = start in self.ran and (end < 0 or end in self.ran)
             if is_taken:
                 yield start, end
-        # A line that ran has to be in some arc. One from an entry is never a branch's.
-        yield from ((-1, line) for line in self.ran)
 
 
 def second_arms(body: list[ast.stmt], after: int) -> Iterator[Arc]:

@@ -1,5 +1,6 @@
 """`pytest --lanecount`: kernels are counted, and with `--cov` their lines join its report."""
 
+import argparse
 import ctypes
 import importlib.metadata
 import json
@@ -14,6 +15,9 @@ from typing import Any
 import pytest
 
 SESSION = "LANECOUNT_JIT"
+# How the reasons start for which libraries' kernels are not measured.
+LIBRARIES = ("it reached the driver as machine code", "its file is left out")
+MOST_LISTED = 10
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -37,7 +41,29 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     options = early_config.known_args_namespace
     if options.lanecount and SESSION not in os.environ:
         restart(early_config, Path(options.lanecount_dir))
+    if options.lanecount and has_cov(options):
+        name_packages(options)
     return (yield)
+
+
+def has_cov(options: argparse.Namespace) -> bool:
+    return bool(getattr(options, "cov_source", None)) and not options.no_cov
+
+
+def name_packages(options: argparse.Namespace) -> None:
+    """Has the kernels of coverage.py's sources counted also where they are installed packages."""
+    from coverage import Coverage
+
+    config = Coverage(config_file=options.cov_config).config
+    given = [] if True in options.cov_source else options.cov_source
+    sources = [*(given or config.source or []), *config.source_pkgs]
+    sources += getattr(config, "source_dirs", [])
+    # A folder of that name may hold the sources of what is installed.
+    sources += [os.path.realpath(source) for source in sources if os.path.isdir(source)]
+    copies = [it for paths in config.paths.values() for it in paths[1:] if "-packages/" in it]
+    sources += [copy.rpartition("-packages/")[2].strip("/*") for copy in copies]
+    with open(Path(os.environ[SESSION], "packages"), "a") as packages:
+        packages.writelines(f"{source}\n" for source in sources if source)
 
 
 def restart(config: pytest.Config, profiles: Path) -> None:
@@ -52,16 +78,20 @@ def restart(config: pytest.Config, profiles: Path) -> None:
     for earlier in profiles.glob("*.profraw"):
         earlier.unlink()
     command = [sys.executable, *sys.orig_argv[1:]]
-    os.execv(lanecount, [lanecount, "run", "--jit", f"--output={profiles}", "--", *command])
+    flags = ["--jit", "--per-test", f"--output={profiles}"]
+    # One table is enough.
+    flags += ["--quiet"] if has_cov(config.known_args_namespace) else []
+    os.execv(lanecount, [lanecount, "run", *flags, "--", *command])
 
 
 def installed_program() -> str:
     """The wheel's own, whose folder need not be on PATH."""
     wheels = importlib.metadata.distributions(name="lanecount")
-    files = (
-        str(it.locate()) for wheel in wheels for it in wheel.files or [] if it.name == "lanecount"
-    )
-    program = next(files, None) or shutil.which("lanecount")
+    listed = [it.locate() for wheel in wheels for it in wheel.files or [] if it.name == "lanecount"]
+    # `pip install --target` moves it there, and leaves the list as it was.
+    moved = Path(__file__).parents[1] / "bin" / "lanecount"
+    found = (str(path) for path in [moved, *listed] if os.path.isfile(path))
+    program = next(found, None) or shutil.which("lanecount")
     if not program:
         raise pytest.UsageError("--lanecount: the lanecount program is not on PATH")
     return program
@@ -79,13 +109,35 @@ class Counting:
         self.config = config
         self.session = os.environ[SESSION]
         self.warnings: list[str] = []
+        self.one_sided: list[str] = []
+        self.preloaded = ctypes.CDLL(None)
+
+    def counted_apart(self, name: str) -> Generator[None, object, object]:
+        """The counts so far are saved at both ends, where a device's fault cannot take them."""
+        self.preloaded.lanecount_begin_test(name.encode(errors="replace"))
+        try:
+            return (yield)
+        finally:
+            self.preloaded.lanecount_begin_test(None)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
+        return (yield from self.counted_apart(f"{item.nodeid}|setup"))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
+        return (yield from self.counted_apart(item.nodeid))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, object, object]:
+        return (yield from self.counted_apart(f"{item.nodeid}|teardown"))
 
     # The innermost wrapper, since pytest-cov's own finishes its data and reports on it.
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         result = yield
-        # The preloaded library's. Each of xdist's workers gets here before its controller does.
-        ctypes.CDLL(None).lanecount_dump()
+        # Each of xdist's workers gets here before its controller does.
+        self.preloaded.lanecount_dump()
         controller = getattr(self.config.pluginmanager.get_plugin("_cov"), "cov_controller", None)
         if controller and not hasattr(self.config, "workerinput"):
             finish = controller.finish
@@ -109,7 +161,13 @@ class Counting:
         except subprocess.CalledProcessError as error:
             self.warnings.append(f"no kernel lines were added: {error.stderr.strip()}")
             return
-        add_report(coverage, report)
+        has_contexts = self.config.getoption("cov_context", None) == "test"
+        contexts = [context_of(test["case"]) for test in report.get("tests", [])]
+        files = add_report(coverage, report, contexts if has_contexts else [])
+        if coverage.get_option("run:branch"):
+            self.one_sided = [finding for file in files for finding in file.one_sided()]
+        gaps = [it for it in report["not_measured"] if not it["reason"].startswith(LIBRARIES)]
+        self.warnings += [f"{gap['what']} was not measured: {gap['reason']}" for gap in gaps]
         self.warnings += report["missing"] + report["warnings"]
 
     def lanecount(self, *arguments: str) -> str:
@@ -121,3 +179,14 @@ class Counting:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for warning in self.warnings:
             terminalreporter.write_line(f"lanecount: warning: {warning}", yellow=True)
+        if self.one_sided:
+            title = "lanecount: masks and conditions that went only one way:"
+            terminalreporter.write_line("\n  ".join([title, *self.one_sided[:MOST_LISTED]]))
+        if more := self.one_sided[MOST_LISTED:]:
+            command = f"lanecount report --annotate {self.config.getoption('lanecount_dir')}"
+            terminalreporter.write_line(f"  and {len(more)} more, which `{command}` shows")
+
+
+def context_of(test: str | None) -> str:
+    """As pytest-cov names it."""
+    return f"{test}|run" if test and not test.endswith(("|setup", "|teardown")) else test or ""

@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+PROJECTS = Path(__file__).parent / "projects"
+HAS_GPU = os.path.exists("/dev/nvidiactl")
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
 
@@ -16,12 +18,14 @@ PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
 class Project:
     def __init__(self, name: str, parent: Path) -> None:
         self.folder = parent / name
-        shutil.copytree(Path(__file__).parent / "projects" / name, self.folder)
+        shutil.copytree(PROJECTS / name, self.folder)
         # The caches that are the user's own.
         self.caches = parent / "caches"
         tools = ["TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"]
         self.environment = {**os.environ, **{tool: str(self.caches / tool) for tool in tools}}
         self.environment["XDG_CACHE_HOME"] = str(parent / "lanecount-cache")
+        paths = [os.environ.get("PYTHONPATH"), str(PROJECTS / "shared")]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
     def attempt(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -63,10 +67,24 @@ class Project:
         assert {number: found.get(number, "absent") for number in expected} == expected
         assert not report["missing"]
 
-    def python_coverage(self) -> Any:
-        """What coverage.py makes of `kernels.py`."""
-        self.run(sys.executable, "-m", "coverage", "json", "-o", "coverage.json")
-        return json.loads((self.folder / "coverage.json").read_text())["files"]["kernels.py"]
+    def file(self, name: str) -> Any:
+        """Its part of the report."""
+        return next(it for it in self.report()["files"] if it["path"] == str(self.folder / name))
+
+    def lanes(self, name: str) -> dict[int, int | None]:
+        return {line["line"]: line["lanes"] for line in self.file(name)["lines"]}
+
+    def arms(self, name: str, field: str = "lanes") -> dict[int, list[tuple[int, ...]]]:
+        """Those of each branch, by its line."""
+        lines: dict[int, list[tuple[int, ...]]] = {}
+        for branch in self.file(name)["branches"]:
+            lines.setdefault(branch["line"], []).append(tuple(it[field] for it in branch["arms"]))
+        return lines
+
+    def python_coverage(self, name: str = "kernels.py") -> Any:
+        """What coverage.py makes of a file."""
+        self.run(sys.executable, "-m", "coverage", "json", "--show-contexts", "-o", "coverage.json")
+        return json.loads((self.folder / "coverage.json").read_text())["files"][name]
 
     def build_nvrtc_host(self, *flags: str) -> None:
         emulator = self.run("lanecount", "print", "emulator-dir").strip()

@@ -1,27 +1,23 @@
 """Needs an NVIDIA H100 or H200, PyTorch, Triton, numba-cuda, CuPy, nvcc and lanecount's wheel.
 
-With no GPU, those that need only numba-cuda or NVRTC run on the emulator.
+With no GPU, those that need only Triton, numba-cuda or NVRTC run on the emulator.
 """
 
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from project import PYTEST, Project
+from project import HAS_GPU, PYTEST, Project
 
-HAS_GPU = os.path.exists("/dev/nvidiactl")
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no NVIDIA GPU, and it cannot be emulated")
 
-TOOLS = [pytest.param("triton", marks=needs_gpu), "numba", pytest.param("cupy", marks=needs_gpu)]
+TOOLS = ["triton", "numba", pytest.param("cupy", marks=needs_gpu)]
 # The sum of 0 to 1023, with each fourth tripled.
 NVRTC_SUM = f"{sum(x if x % 4 else 3 * x for x in range(1024))}\n"
 
 
-@pytest.fixture(autouse=True)
-def emulator(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("LANECOUNT_EMULATE", "0" if HAS_GPU else "1")
+pytestmark = pytest.mark.usefixtures("device")
 
 
 def lines_that_never_run(project: Project) -> list[int]:

@@ -3,6 +3,7 @@
 There, `choose` ran as two programs with `limit` 5 and `NEGATE` false.
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -62,3 +63,15 @@ def test_report_adds_to_a_data_file(flags: list[str], project: Project) -> None:
 def test_report_starts_a_data_file(project: Project) -> None:
     project.run("lanecount", "report", "--format=coverage-py", "-o", ".coverage", "profiles")
     assert project.python_coverage()["executed_lines"] == [7, 8, 9, 10, 11, 12, 14, 16, 17, 18]
+
+
+def test_the_program_is_found_after_pip_install_target(project: Project) -> None:
+    target = project.folder / "target"
+    shutil.copytree(Path(__file__).parents[1] / "lanecount", target / "lanecount")
+    (target / "bin").mkdir()
+    (target / "bin/lanecount").symlink_to(str(shutil.which("lanecount")))
+    (target / "lanecount-1.dist-info").mkdir()
+    (target / "lanecount-1.dist-info/RECORD").write_text("../../bin/lanecount,,\n")
+    project.environment.update(PYTHONPATH=str(target), PATH="", PYTEST_PLUGINS="lanecount.plugin")
+    project.run(*PYTEST, "--lanecount", "--cov=kernels")
+    assert project.python_coverage()["missing_lines"] == MISSED

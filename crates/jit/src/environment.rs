@@ -7,15 +7,16 @@ use lanecount_profile::{name_hash, write_atomically};
 use tempfile::TempDir;
 
 use crate::session::{Stored, VARIABLE};
-use crate::{Error, Result, Session, Settings};
+use crate::{Error, Result, Session, Settings, cache};
 
 macro_rules! python_files {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../../python/hooks/", $name)))),*] };
 }
 
-const HOOKS: [(&str, &str); 9] = python_files! {
+const HOOKS: &[(&str, &str)] = &python_files! {
     "sitecustomize.py"
     "lanecount_hooks/__init__.py"
+    "lanecount_hooks/conditions.py"
     "lanecount_hooks/for_cupy.py"
     "lanecount_hooks/for_cupy_jit.py"
     "lanecount_hooks/for_numba.py"
@@ -23,6 +24,11 @@ const HOOKS: [(&str, &str); 9] = python_files! {
     "lanecount_hooks/kernels.py"
     "lanecount_hooks/regions.py"
     "lanecount_hooks/session.py"
+    "lanecount_hooks/triton_cache.py"
+    "lanecount_hooks/triton_emulator.py"
+    "lanecount_hooks/triton_marks.py"
+    "lanecount_hooks/triton_masks.py"
+    "lanecount_hooks/triton_tuning.py"
 };
 
 /// These caches of PyTorch's hold finished kernels, so a hit would bring another run's back.
@@ -59,22 +65,37 @@ impl Environment {
         let profiles = std::path::absolute(profiles)?;
         let stored = Stored { settings: settings.clone(), profiles, token: token.into() };
         let session = Session::create(folder.path(), kept, stored)?;
+        let hooks = unpack_hooks(kept)?;
+        // The folders of the hooks and of the library are named by their contents.
+        let program = fs_err::metadata(std::env::current_exe()?)?.len();
+        let maker = (env!("CARGO_PKG_VERSION"), program, hooks.file_name(), settings.detail);
+        fs_err::write(folder.path().join("maker"), format!("{maker:?}"))?;
 
         let mut variables = vec![
             (VARIABLE, folder.path().into()),
-            // Triton's keys tell neither the file that a kernel is in nor what else that holds.
+            // Triton's keys tell neither the file that a kernel is in nor what else that holds. Each
+            // is a link here to the entry of the cache that suits this run.
             ("TRITON_CACHE_DIR", folder.path().join("triton").into()),
             // Reports show the kernels that are generated there.
             ("TORCHINDUCTOR_CACHE_DIR", kept.join("inductor").into()),
             ("CUDA_CACHE_PATH", kept.join("driver").into()),
         ];
         variables.extend(CACHES_OFF.map(|name| (name, "0".into())));
-        Ok(Self { session, hooks: unpack_hooks(kept)?, library, variables, _folder: folder })
+        Ok(Self { session, hooks, library, variables, _folder: folder })
+    }
+}
+
+impl Drop for Environment {
+    fn drop(&mut self) {
+        let folder = &self.session.folder;
+        if folder.join("grew").exists() {
+            cache::trim(&folder.join("kept/triton"), cache::LIMIT_BYTES);
+        }
     }
 }
 
 fn unpack_hooks(parent: &Path) -> Result<PathBuf> {
-    let version = name_hash(HOOKS.map(|(_, text)| text).concat().as_bytes());
+    let version = name_hash(String::from_iter(HOOKS.iter().map(|it| it.1)).as_bytes());
     let folder = parent.join(format!("python-{version:016x}"));
     fs_err::create_dir_all(folder.join("lanecount_hooks"))?;
     for (name, text) in HOOKS.iter().filter(|(name, _)| !folder.join(name).exists()) {

@@ -4,6 +4,7 @@
 //! preloaded library and the Python hooks call `lanecount jit` to have PTX instrumented, and leave
 //! word of the kernels that were defined and of those that ran without counters.
 
+mod cache;
 #[path = "../../preload/src/dialogue.rs"]
 mod dialogue;
 mod environment;
@@ -11,6 +12,7 @@ mod headers;
 mod hip_twin;
 mod instrument;
 mod marks;
+mod masks;
 mod outline;
 mod session;
 mod settle;
@@ -34,6 +36,8 @@ pub enum Error {
     NoLines,
     #[error("its PTX could not be given counters: {0}")]
     Ptx(#[from] lanecount_ptx::Error),
+    #[error("the compiler has torn the elements of a mask apart")]
+    TornMask,
     #[error("hipRTC's compiler refused it with counters: {0}")]
     Refused(String),
     #[error("its code could not be given counters: {0}")]

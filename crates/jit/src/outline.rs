@@ -1,4 +1,6 @@
-//! A Python kernel function, cut into regions that run as a whole. `regions.py` writes these.
+//! A Python kernel function, cut into regions that run as a whole. `kernels.py` writes these.
+//!
+//! Marks are numbered: first the regions, then the true and the false arm of each condition.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,7 +10,7 @@ use serde::Deserialize;
 
 use crate::Result;
 
-const NEVER: Count = Count { lanes: Term::Zero, waves: None };
+pub const NEVER: Count = Count { lanes: Term::Zero, waves: None };
 
 #[derive(Deserialize)]
 pub struct Outline {
@@ -16,6 +18,8 @@ pub struct Outline {
     pub path: String,
     /// The first is the entry, and starts with the line of the `def`.
     regions: Vec<Region>,
+    /// For each mask, and each condition inside an expression, the line of its statement.
+    conditions: Vec<u32>,
 }
 
 #[derive(Deserialize)]
@@ -25,9 +29,24 @@ struct Region {
     successors: Vec<u32>,
 }
 
+/// What one copy of a function has counted, by the numbers of its marks.
+#[derive(Default)]
+pub struct Counts {
+    pub marks: BTreeMap<u32, Count>,
+    /// The true arms of the conditions that cannot be counted, and so are no branches.
+    pub void: Vec<u32>,
+    /// For masks, by their true arms: the elements that were on, as the lanes of waves.
+    pub busy: Vec<(u32, Count)>,
+}
+
 impl Outline {
     pub fn read(path: &Path) -> Result<Self> {
         Ok(serde_json::from_slice(&fs_err::read(path)?)?)
+    }
+
+    /// Its file and its first line.
+    pub fn place(&self) -> (&str, u32) {
+        (&self.path, self.lines().next().map_or(0, |(line, _)| line))
     }
 
     fn lines(&self) -> impl Iterator<Item = (u32, u32)> {
@@ -53,38 +72,56 @@ impl Outline {
         }
     }
 
-    /// One copy of the function inside `host`, which holds the regions that `count_of` knows.
-    pub fn copy(
-        &self,
-        file: u32,
-        host: &FunctionMap,
-        count_of: impl Fn(u32) -> Option<Count>,
-    ) -> FunctionMap {
+    /// The same with its branches, for a function that no variant holds.
+    pub fn uncompiled(&self, file: u32, detail: Detail) -> FunctionMap {
+        let marks = (0..self.regions.len() as u32).map(|region| (region, NEVER)).collect();
+        let shape = self.shape(file, &Counts { marks, ..Counts::default() });
+        FunctionMap { shape, ..self.declaration(file, detail) }
+    }
+
+    /// One copy of the function, whose counts are in the terms of `host`.
+    pub fn copy(&self, file: u32, host: &FunctionMap, counts: &Counts) -> FunctionMap {
+        FunctionMap {
+            name: self.name.clone(),
+            entry: counts.marks.get(&0).copied().unwrap_or(NEVER),
+            expressions: host.expressions.clone(),
+            shape: self.shape(file, counts),
+            ..*host
+        }
+    }
+
+    fn shape(&self, file: u32, counts: &Counts) -> Shape {
         let mut regions_on = BTreeMap::<u32, Vec<u32>>::new();
         for (line, region) in self.lines() {
-            regions_on.entry(line).or_default().extend(count_of(region).map(|_| region));
+            regions_on.entry(line).or_default().extend(counts.marks.get(&region).map(|_| region));
         }
         let lines: Vec<LineUse> =
             regions_on.into_iter().map(|(line, blocks)| LineUse { file, line, blocks }).collect();
-        let count = |region| count_of(region).unwrap_or(NEVER);
-        let block = |(index, region): (u32, &Region)| {
+        let use_of = |line: u32| lines.partition_point(|it| it.line < line) as u32;
+        let count = |mark| counts.marks.get(&mark).copied().unwrap_or(NEVER);
+
+        let mut blocks = Vec::new();
+        for (index, region) in (0..).zip(&self.regions) {
             let branch = region.lines.last().filter(|_| region.successors.len() > 1);
-            Block {
-                count: count(index),
-                successors: region
-                    .successors
-                    .iter()
-                    .map(|&to| Edge { to, count: branch.map(|_| count(to)) })
-                    .collect(),
-                branch_line: branch.map(|&line| lines.partition_point(|it| it.line < line) as u32),
-            }
-        };
-        FunctionMap {
-            name: self.name.clone(),
-            entry: count(0),
-            expressions: host.expressions.clone(),
-            shape: Shape::Blocks { blocks: (0..).zip(&self.regions).map(block).collect(), lines },
-            ..*host
+            let edge = |&to: &u32| Edge { to, count: branch.map(|_| count(to)) };
+            let successors = region.successors.iter().map(edge).collect();
+            let branch_line = branch.copied().map(use_of);
+            blocks.push(Block { count: count(index), successors, branch_line });
         }
+        // No edge leads to these. They come last, so a line's first branch is its statement's.
+        for (taken, &line) in (self.regions.len() as u32..).step_by(2).zip(&self.conditions) {
+            let (to, branch_line) = (blocks.len() as u32, Some(use_of(line)));
+            let arm =
+                |mark| Edge { to, count: (!counts.void.contains(&taken)).then(|| count(mark)) };
+            blocks.push(Block {
+                count: NEVER,
+                successors: vec![arm(taken), arm(taken + 1)],
+                branch_line,
+            });
+            for &(_, count) in counts.busy.iter().filter(|(mark, _)| *mark == taken) {
+                blocks.push(Block { count, successors: Vec::new(), branch_line });
+            }
+        }
+        Shape::Blocks { blocks, lines }
     }
 }

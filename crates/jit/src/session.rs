@@ -4,9 +4,12 @@
 //! |---|---|
 //! | `settings.json` | the [`Settings`] and where the profiles go |
 //! | `wanted` | the settings alone, which tell hipRTC's twins apart |
+//! | `maker` | what decides a kernel's counters besides its source, for the keys of the cache |
+//! | `grew` | there once the run has added to the cache |
+//! | `packages` | what pytest's `--cov` names, one a line: modules, and folders by their absolute paths |
 //! | `optimised` | there in profile mode, whose twins have no marks |
 //! | `lanecount` | a link to this program |
-//! | `kept` | a link to what outlives the run: sources that had no file, and twins |
+//! | `kept` | a link to what outlives the run: sources that had no file, twins, and the cache |
 //! | `outlines/ID` | an [`Outline`](crate::outline::Outline) for each of Python's kernel functions |
 //! | `gaps` | a line for each kernel without counters: name, reason and outline, between tabs |
 
@@ -56,6 +59,7 @@ pub struct Session {
     pub(crate) folder: PathBuf,
     pub(crate) stored: Stored,
     filter: PathFilter,
+    packages: String,
 }
 
 pub(crate) struct Gap<'a> {
@@ -88,13 +92,15 @@ impl Session {
 
     fn new(folder: PathBuf, stored: Stored) -> Result<Self> {
         let filter = PathFilter::new(&stored.settings.include, &stored.settings.exclude)?;
-        Ok(Self { folder, stored, filter })
+        let packages = fs_err::read_to_string(folder.join("packages")).unwrap_or_default();
+        Ok(Self { folder, stored, filter, packages })
     }
 
     /// Whether the code in this file is to be measured.
     pub fn selects(&self, path: &Path) -> bool {
         let is_library = || LIBRARIES.iter().any(|it| path.to_string_lossy().contains(it));
-        path.is_file() && self.filter.wants(path).unwrap_or_else(|| !is_library())
+        let is_named = || self.packages.lines().any(|package| holds(package, path));
+        path.is_file() && self.filter.wants(path).unwrap_or_else(|| !is_library() || is_named())
     }
 
     pub(crate) fn note(&self, Gap { kernel, reason, outline }: Gap) -> Result<()> {
@@ -103,9 +109,31 @@ impl Session {
     }
 }
 
+/// Whether a file of an installed package is one that `package` names. A folder that merely holds
+/// an environment, as a project's often does, names none.
+fn holds(package: &str, path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    let Some((_, inside)) = text.rsplit_once("-packages/") else { return false };
+    if package.starts_with('/') {
+        return path.starts_with(package) && package.len() > text.len() - inside.len();
+    }
+    Path::new(inside).with_extension("").starts_with(package.replace('.', "/"))
+}
+
 impl<'a> Gap<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         let mut fields = line.split('\t');
         Some(Self { kernel: fields.next()?, reason: fields.next()?, outline: fields.next()? })
+    }
+}
+
+#[test]
+fn a_package_is_named_by_its_module_or_its_own_folder() {
+    let path = Path::new("/app/env/lib/site-packages/kern/ops/add.py");
+    for package in ["kern", "kern.ops", "kern.ops.add", "/app/env/lib/site-packages/kern"] {
+        assert!(holds(package, path), "{package}");
+    }
+    for package in ["ker", "ops", "app", "/app", "/app/env/lib/site-packages"] {
+        assert!(!holds(package, path), "{package}");
     }
 }

@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lanecount_counting::{FileRole, Files};
-use lanecount_profile::device::{Manifest, Mode, NotMeasured, SourceMap};
+use lanecount_profile::device::{Manifest, Mode, NotMeasured, Shape, SourceMap};
 use lanecount_profile::{Profile, find_profiles, raw, write_atomically};
 
 use crate::outline::Outline;
 use crate::session::Gap;
 use crate::{Result, Session};
+
+/// The reason of a kernel that was compiled from a file that is not measured. It is listed if it ran.
+const LEFT_OUT: &str = "left out";
 
 impl Session {
     /// Replaces what an earlier call wrote, and returns the folder of the run's profiles.
@@ -18,6 +21,7 @@ impl Session {
         let gaps: Vec<Gap> = notes.lines().filter_map(Gap::parse).collect();
         let others = self.maps_of_profiles()?;
 
+        let compiled: BTreeSet<(&str, u32)> = others.iter().flat_map(first_lines).collect();
         let mut files = Files::new(&|_| FileRole::Measured);
         let mut functions = Vec::new();
         let mut ids: Vec<_> = fs_err::read_dir(self.folder.join("outlines"))?.flatten().collect();
@@ -25,8 +29,11 @@ impl Session {
         // A function that ran without counters must not pass for one that did not run.
         for id in ids.iter().filter(|id| gaps.iter().all(|gap| gap.outline != id.file_name())) {
             let outline = Outline::read(&id.path())?;
-            functions
-                .push(outline.declaration(files.index(&outline.path), self.stored.settings.detail));
+            let (file, detail) = (files.index(&outline.path), self.stored.settings.detail);
+            functions.push(match compiled.contains(&outline.place()) {
+                true => outline.declaration(file, detail),
+                false => outline.uncompiled(file, detail),
+            });
         }
         let map = SourceMap {
             target: others.first().map_or("ptx", |map| &map.target).into(),
@@ -57,16 +64,30 @@ impl Session {
     }
 }
 
+/// Where each function with counters starts.
+fn first_lines(map: &SourceMap) -> impl Iterator<Item = (&str, u32)> {
+    map.functions.iter().filter(|function| function.hash != 0).filter_map(|function| {
+        let Shape::Blocks { lines, .. } = &function.shape else { return None };
+        let first = lines.first()?;
+        Some((map.files.get(first.file as usize)?.path.as_str(), first.line))
+    })
+}
+
 /// A kernel that `lanecount cc` built reaches the driver as machine code too, and is measured.
 fn not_measured(gaps: &[Gap], others: &[SourceMap]) -> Vec<NotMeasured> {
     let counted =
         others.iter().flat_map(|map| &map.functions).filter(|function| function.hash != 0);
     let counted = counted.filter_map(|function| function.name.rsplit([':', ';']).next());
+    let counted = counted.filter_map(|name| name.split('<').next());
+    let (left_out, gaps): (Vec<&Gap>, Vec<&Gap>) =
+        gaps.iter().partition(|it| it.reason == LEFT_OUT);
+    let left_out: BTreeSet<&str> = left_out.iter().map(|gap| gap.kernel).collect();
     let explained = gaps.iter().filter(|gap| !gap.reason.is_empty()).map(|gap| gap.kernel);
     let known: BTreeSet<&str> = counted.chain(explained).collect();
     let listed = gaps.iter().filter_map(|gap| {
         let reason = match gap.reason {
             "" if known.contains(gap.kernel) => return None,
+            "" if left_out.contains(gap.kernel) => NotMeasured::LEFT_OUT,
             "" => NotMeasured::MACHINE_CODE,
             reason => reason,
         };

@@ -17,6 +17,7 @@ pub mod syntax;
 mod target;
 mod unit;
 
+pub use descriptor::counters_symbol;
 pub use error::{Error, Result};
 pub use lanecount_counting::{FileRole, descriptor_symbol};
 pub use marks::PRELUDE_FILE;

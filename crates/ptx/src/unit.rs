@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use lanecount_counting::{Banks, FileRole, MarkMap};
-use lanecount_profile::device::{Build, Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap};
+use lanecount_profile::device::{
+    Bank, Build, Detail, Manifest, Mode, NotMeasured, PackedMap, SourceMap,
+};
 use lanecount_source::Marked;
 
 use crate::blocks::Blocks;
@@ -36,8 +38,11 @@ pub struct Options<'a> {
     /// No host object will carry the manifest, so the module does, behind `__lanecount_units`.
     pub stands_alone: bool,
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
-    /// Has the last word on the source map.
-    pub revise: &'a dyn Fn(&mut SourceMap),
+    /// Counters that the text adds to by itself, at the start of [`crate::counters_symbol`]. Their
+    /// sites are numbered from 0 here, and follow all others in the unit. Not together with MC/DC.
+    pub own_counters: Option<&'a Bank>,
+    /// Has the last word on the source map. It is told where the sites of `own_counters` start.
+    pub revise: &'a dyn Fn(&mut SourceMap, u32),
 }
 
 impl Default for Options<'_> {
@@ -54,7 +59,8 @@ impl Default for Options<'_> {
             relocatable: false,
             stands_alone: true,
             role_of: &|_| FileRole::Measured,
-            revise: &|_| {},
+            own_counters: None,
+            revise: &|_, _| {},
         }
     }
 }
@@ -88,13 +94,15 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
         }
     }
     let Mapping { mut map, mut manifest, crash_marks } = mapping;
-    (options.revise)(&mut map);
+    (options.revise)(&mut map, manifest.sites);
+    let own_counters = options.own_counters.map(|bank| with_last_sites(bank, &mut manifest));
     manifest.map = PackedMap::pack(&map);
     manifest.marks = crash_marks.map(|marks| marks.finish(&map));
 
     let marked: Vec<_> =
         module.functions_mut().filter(|it| count::markers(&it.body).next().is_some()).collect();
-    let banks = Banks::new(marked.len(), &manifest.records).after(manifest.vector_bank());
+    let first = own_counters.or(manifest.vector_bank());
+    let banks = Banks::new(marked.len(), &manifest.records).after(first);
     let mut counter = Counter { options, target: &target, calls: &calls, banks };
     marked.into_iter().try_for_each(|function| counter.lower(function))?;
     let words = counter.banks.words();
@@ -102,6 +110,13 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
 
     descriptor::define(&mut module, options, &manifest, words);
     Ok(Instrumented { text: module.text(), manifest })
+}
+
+fn with_last_sites(bank: &Bank, manifest: &mut Manifest) -> Bank {
+    let mut bank = bank.clone();
+    bank.uses.iter_mut().for_each(|usage| usage.site += manifest.sites);
+    manifest.sites = bank.uses.iter().map(|usage| usage.site + 1).fold(manifest.sites, u32::max);
+    bank
 }
 
 /// What the step that places markers says of them.

@@ -80,12 +80,14 @@ impl Recorder {
             return;
         }
         let units = &self.collector.units;
-        let shadows: Option<BTreeSet<usize>> =
-            images.map(|it| it.into_iter().flat_map(|image| units.shadows_in(image)).collect());
+        let shadows: Option<BTreeSet<usize>> = images
+            .as_ref()
+            .map(|it| it.iter().flat_map(|&image| units.shadows_in(image)).collect());
         let may_have_run = |place: Place, source| match (source, &shadows) {
             (Source::Linked { shadow }, Some(shadows)) => {
                 shadows.contains(&shadow) || place.vendor == Vendor::OpenMp
             }
+            (Source::Module { handle }, _) => images.as_ref().is_none_or(|it| it.contains(&handle)),
             _ => true,
         };
         // A flag shows that this test has set it only if the last one's was cleared.

@@ -3,8 +3,10 @@
 The user's always go to NVRTC, and past CuPy's cache. CuPy's own are cached and passed over.
 """
 
+import contextlib
 import inspect
 import os
+import re
 import sys
 import traceback
 from contextvars import ContextVar
@@ -14,6 +16,11 @@ from typing import Any
 from . import kernels, session
 
 is_users: ContextVar[bool] = ContextVar("is_users", default=False)
+KERNEL = re.compile(r"__global__\s+void\s+(\w+)\s*\([^;{]*\{")
+LINKED = {"--device-c", "-dc", "-rdc=true", "--relocatable-device-code=true"}
+SUFFIXES = (".cu", ".cuh", ".cuda", ".c", ".cc", ".cpp", ".h", ".hpp")
+# The files of that kind that the program has opened, in order.
+opened: dict[str, None] = {}
 
 
 def install(compiler: Any) -> None:
@@ -23,12 +30,25 @@ def install(compiler: Any) -> None:
             (compiler._NVRTCProgram, "compile", compile_program),
         ]
     )
+    sys.addaudithook(watch_files)
+
+
+def watch_files(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+        # The working folder may be gone.
+        with contextlib.suppress(OSError):
+            if (path := os.fsdecode(arguments[0])).endswith(SUFFIXES):
+                opened[os.path.abspath(path)] = None
 
 
 def compile_with_cache(original: Any, *args: Any, **kwargs: Any) -> Any:
     call = inspect.signature(original).bind(*args, **kwargs)
     call.apply_defaults()
-    source = call.arguments["backend"] == "nvrtc" and users_source(call.arguments["source"])
+    source = users_source(call.arguments["source"])
+    if source and (reason := obstacle(call.arguments)):
+        for kernel in KERNEL.findall(source):
+            session.note(kernel, reason)
+        source = None
     if source:
         call.arguments.update(source=source, cache_in_memory=True)
     before = is_users.set(bool(source))
@@ -36,6 +56,14 @@ def compile_with_cache(original: Any, *args: Any, **kwargs: Any) -> Any:
         return original(*call.args, **call.kwargs)
     finally:
         is_users.reset(before)
+
+
+def obstacle(arguments: dict[str, Any]) -> str | None:
+    if arguments["backend"] != "nvrtc":
+        return "nvcc compiled it; with backend='nvrtc' it is counted"
+    if linked := LINKED.intersection(arguments["options"]):
+        return f"with {min(linked)} it is linked; without that option it is counted"
+    return None
 
 
 def compile_program(original: Any, self: Any, options: Any = (), *args: Any, **kwargs: Any) -> Any:
@@ -53,7 +81,7 @@ def users_source(source: str) -> str | None:
         getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()]
     ]
     own = [name for name in modules if isinstance(name, str) and "/lib/python" not in name]
-    for path in dict.fromkeys(callers + own):
+    for path in dict.fromkeys([*reversed([*opened]), *callers, *own]):
         line = first_line(source, path)
         if line and session.selects(path):
             quoted = os.path.abspath(path).replace("\\", "\\\\").replace('"', '\\"')
@@ -64,8 +92,10 @@ def users_source(source: str) -> str | None:
 
 
 def first_line(source: str, path: str) -> int | None:
-    """Where a Python file holds the source word for word."""
-    if not path.endswith(".py") or not os.access(path, os.R_OK) or not source.strip():
+    """Where a file holds the source word for word."""
+    is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
+    if not path.endswith((".py", *SUFFIXES)) or not is_readable or not source.strip():
         return None
-    before, found, _ = Path(path).read_text(errors="replace").partition(source.strip())
+    text = Path(path).read_text(errors="replace")
+    before, found, _ = text.partition(source.strip().replace("\r\n", "\n"))
     return before.count("\n") + 1 if found else None

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import ctypes
 import functools
 import re
 from collections.abc import Iterator
@@ -36,7 +35,7 @@ def install(_cuda: Any) -> None:
             (library, "get_cubin", get_cubin),
         ]
     )
-    if hasattr(ctypes.CDLL(None), "lanecountEmulator"):
+    if session.is_emulated():
         session.wrap_all([(library, "_link_all", link_with_ptx)])
 
 
@@ -87,7 +86,7 @@ def with_marks(code: CodeType) -> CodeType:
     module = ast.parse(source)
     inside = regions.statements(kernels.find(module, code.co_firstlineno, code.co_name))
     functions = [node for node in inside if isinstance(node, ast.FunctionDef)]
-    declared = [(kernels.declare_tree(path, function), function) for function in functions]
+    declared = [(kernels.declare_tree(path, source, function), function) for function in functions]
     for kernel, function in declared:
         kernel.mark(function, make_mark)
     place = code.co_firstlineno, code.co_name

@@ -1,123 +1,179 @@
-"""Triton: marks go into the tree that its code generator walks, and counters in ahead of ptxas."""
+"""Triton: marks go in as its code is generated, and counters ahead of ptxas."""
 
-import ast
 import functools
+import os
+import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from . import kernels, session
+from . import (
+    kernels,
+    session,
+    triton_cache,
+    triton_emulator,
+    triton_marks,
+    triton_masks,
+    triton_tuning,
+)
 
-# The outlines of the functions that the compilation in progress has marked. Other walks of a
-# kernel's tree, such as PyTorch's search for the arguments that it writes to, see no marks.
-marking: ContextVar[set[str] | None] = ContextVar("marking", default=None)
-
-
-class Mark(ast.Pass):
-    """To every visitor but the code generator, this is a `pass`."""
-
-    text: str
-
-
-# Visitors go by a class's name.
-Mark.__name__ = "Pass"
+INSTANCE = "// lanecount-instance "
+LONGEST_VALUE = 40
 
 
-def make_mark(text: str) -> Mark:
-    mark = Mark()
-    mark.text = text
-    return mark
+@dataclass
+class Compilation:
+    """One with marks."""
+
+    source: Any
+    outlines: set[str] = field(default_factory=set)
+    # Those of `triton_cache`. There are none if it had the kernel.
+    sources: set[str] = field(default_factory=set)
+    is_complete: bool = True
+    cache: Any = None
+
+
+# Other walks of a kernel's tree, such as PyTorch's search for the arguments that it writes to, see no
+# marks.
+compiling: ContextVar[Compilation | None] = ContextVar("compiling", default=None)
 
 
 def install(triton: Any) -> None:
     compiler = import_module("triton.compiler.compiler")
-    generator = import_module("triton.compiler.code_generator").CodeGenerator
     backend = import_module("triton.backends.nvidia.compiler").CUDABackend
     hooks: list[tuple[Any, str, Callable[..., Any]]] = [
         (triton.JITFunction, "__init__", define),
         (triton.JITFunction, "parse", parse),
-        (generator, "visit_Pass", visit_pass),
-        (compiler.ASTSource, "make_ir", make_ir),
+        (backend, "make_llir", make_llir),
         (backend, "make_cubin", make_cubin),
         (compiler, "get_cache_key", get_cache_key),
         (compiler, "get_cache_manager", get_cache_manager),
         (compiler, "compile", compile_kernel),
+        (import_module("triton.runtime.build"), "get_cache_manager", get_launcher_cache),
     ]
+    triton_marks.install()
+    triton_tuning.install()
     session.wrap_all(hooks)
     triton.compile = triton.compiler.compile = compiler.compile
+    if session.is_emulated():
+        triton_emulator.install()
+
+
+def declare(function: Any) -> kernels.Kernel | None:
+    return kernels.declare(function, has_conditions=True)
+
+
+def function_of(source: Any) -> Any:
+    """`None` for a source that is a file of IR."""
+    return getattr(getattr(source, "fn", None), "fn", None)
 
 
 def define(original: Any, self: Any, fn: Any, *args: Any, **kwargs: Any) -> None:
     original(self, fn, *args, **kwargs)
-    kernels.declare(fn)
+    kernel = declare(fn)
+    triton_cache.defined.add(kernel.outline if kernel else fn.__code__.co_filename)
 
 
 def parse(original: Any, self: Any) -> Any:
-    tree, marked = original(self), marking.get()
-    if marked is not None and (kernel := kernels.declare(self.fn)):
-        marked.add(kernel.outline)
-        kernel.mark(tree.body[0], make_mark)
+    tree, compilation = original(self), compiling.get()
+    if compilation and (kernel := declare(self.fn)):
+        compilation.outlines.add(kernel.outline)
+        compilation.sources.add(kernel.outline)
+        compilation.is_complete &= triton_marks.mark(kernel, tree.body[0])
+    # Triton's own were defined before we came, and its key tells them.
+    elif compilation and self.fn.__code__.co_filename in triton_cache.defined:
+        compilation.sources.add(self.fn.__code__.co_filename)
     return tree
 
 
-def visit_pass(original: Any, self: Any, node: ast.Pass) -> None:
-    if isinstance(node, Mark):
-        # Assembly needs a result. It is not pure, so no pass drops it or moves it out of its branch.
-        result, is_pure, pack = [self.builder.get_int32_ty()], False, 1
-        self.builder.create_inline_asm(node.text, "=r", [], result, is_pure, pack)
-    original(self, node)
+def make_llir(original: Any, self: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
+    compilation = compiling.get()
+    if not compilation or not compilation.outlines:
+        return original(self, module, *args, **kwargs)
+    triton_masks.finish(module)
+    return triton_marks.without_carriers(original(self, module, *args, **kwargs))
 
 
-def make_ir(original: Any, self: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
-    module = original(self, target, *args, **kwargs)
-    # For these GPUs a loop's last round is peeled off under a predicate, which assembly cannot
-    # take. Triton would fail by itself, but with pages of messages.
-    if marking.get() and 100 <= target.arch < 120:
-        text = str(module)
-        if "tt.dot" in text and "scf.for" in text:
-            raise NotImplementedError(f"a loop with a matrix product, on sm_{target.arch}")
-    return module
+def make_cubin(original: Any, self: Any, ptx: str, metadata: Any, options: Any, *args: Any) -> Any:
+    if (compilation := compiling.get()) and kernels.MARK in ptx:
+        ptx = session.instrument(f"{ptx}\n{INSTANCE}<{arguments(compilation.source, options)}>\n")
+    if session.is_emulated():
+        return triton_emulator.image_of(ptx)
+    return original(self, ptx, metadata, options, *args)
 
 
-def make_cubin(original: Any, self: Any, ptx: str, *args: Any, **kwargs: Any) -> Any:
-    is_marked = marking.get() is not None and kernels.MARK in ptx
-    return original(self, session.instrument(ptx) if is_marked else ptx, *args, **kwargs)
+def arguments(source: Any, options: Any) -> str:
+    """What tells this instance of a kernel from the others, in characters that a name may have."""
+    parameters = getattr(getattr(source, "fn", None), "params", [])
+    values = {
+        it.name: source.constants.get((it.num,), "...") for it in parameters if it.is_constexpr
+    }
+    values.update(num_warps=options.num_warps, num_stages=options.num_stages)
+    if options.num_ctas > 1:
+        values.update(num_ctas=options.num_ctas)
+
+    def spelling(value: Any) -> str:
+        value = import_module("triton.language.core")._unwrap_if_constexpr(value)
+        text = str(getattr(value, "__name__", value))[:LONGEST_VALUE]
+        return re.sub(r"[^\w .,+\-()\[\]]", "_", text)
+
+    named = [f"{name}={spelling(value)}" for name, value in values.items()]
+    text = ", ".join([*named, "tuning"] if triton_tuning.is_trial.get() else named)
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def get_cache_key(original: Any, source: Any, *args: Any, **kwargs: Any) -> str:
     """Triton's key is the same for copies of a kernel in two files."""
-    kernel = kernels.declare(getattr(getattr(source, "fn", None), "fn", None))
-    return f"{original(source, *args, **kwargs)}-{kernel}-{marking.get() is not None}"
+    kernel = declare(function_of(source))
+    ours = kernel and kernel.outline, bool(compiling.get()), triton_tuning.is_trial.get()
+    return f"{original(source, *args, **kwargs)}-{ours}-{triton_cache.maker()}"
 
 
 def get_cache_manager(_original: Any, key: str) -> Any:
-    """The run's own cache, even if the program has chosen a folder or a remote one since."""
-    cache = import_module("triton.runtime.cache")
-    manager = cache.FileCacheManager.__new__(cache.FileCacheManager)
-    manager.key = cache._base32(key)
-    folder = session.FOLDER / "triton" / manager.key
-    folder.mkdir(parents=True, exist_ok=True)
-    manager.cache_dir, manager.lock_path = str(folder), str(folder / "lock")
-    return manager
+    cache = triton_cache.manager_for(key)
+    if compilation := compiling.get():
+        compilation.cache = cache
+    return cache
+
+
+def get_launcher_cache(_original: Any, key: str) -> Any:
+    return triton_cache.manager_without_sources(key)
 
 
 def compile_kernel(original: Any, src: Any, target: Any = None, *args: Any, **kwargs: Any) -> Any:
     attempt = functools.partial(original, src, target, *args, **kwargs)
     target = target or import_module("triton.runtime").driver.active.get_current_target()
-    marked: set[str] = set()
+    compilation, function = Compilation(src), function_of(src)
+    # Triton checks a kernel's globals as it first works this out, and never again.
+    if function:
+        src.hash()
     reason = "only its kernels for NVIDIA's GPUs are counted"
     if target.backend == "cuda":
-        before = marking.set(marked)
+        before = compiling.set(compilation)
         try:
-            return attempt()
+            compiled = attempt()
         except Exception as error:
             reason = f"Triton could not compile it with counters: {error}"
+        else:
+            if compilation.sources and compilation.is_complete:
+                triton_cache.keep(compilation.cache, compilation.sources)
+            if function:
+                explain_if_left_out(compiled.name, function.__code__.co_filename)
+            return compiled
         finally:
-            marking.reset(before)
-    elif kernel := kernels.declare(getattr(getattr(src, "fn", None), "fn", None)):
-        marked.add(kernel.outline)
+            compiling.reset(before)
+    elif kernel := declare(function):
+        compilation.outlines.add(kernel.outline)
     # An error that is the kernel's own comes again here, and speaks for itself.
     compiled = attempt()
-    session.note(compiled.name, reason, marked)
+    session.note(compiled.name, reason, compilation.outlines)
     return compiled
+
+
+def explain_if_left_out(kernel: str, path: str) -> None:
+    if not os.path.isfile(path):
+        session.note(kernel, "its source is in no file; move it into a module")
+    elif not session.selects(path):
+        session.note(kernel, session.LEFT_OUT)

@@ -12,10 +12,26 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from types import CodeType
 
-from . import regions, session
+from . import conditions, regions, session
 
 # A comment in PTX, followed by an outline's name and a region's number.
 MARK = "// lanecount-mark "
+# The same for a condition that turns out not to be countable.
+VOID = "// lanecount-void "
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A condition's true one. The false one has the next number."""
+
+    outline: str
+    number: int
+
+    def mark(self, is_true: bool) -> str:
+        return f"{MARK}{self.outline} {self.number + (not is_true)}"
+
+    def void(self) -> str:
+        return f"{VOID}{self.outline} {self.number}"
 
 
 @dataclass(frozen=True)
@@ -25,14 +41,18 @@ class Kernel:
     name: str
     outline: str
     kinds: tuple[type, ...]
+    arms: tuple[Arm, ...]
 
-    def mark(self, function: ast.FunctionDef, make: Callable[[str], ast.stmt]) -> None:
-        """Marks a compiler's own tree of the function. `make` gets each mark's text."""
+    def mark(self, function: ast.FunctionDef, make: Callable[[str], ast.stmt]) -> bool:
+        """Marks a compiler's own tree of the function, if it can. `make` gets each mark's text."""
         if kinds_in(function) != self.kinds:
-            reason = "what was compiled is not what its file holds"
-            session.note(self.name, reason, [self.outline])
-            return
+            return self.refuse()
         regions.cut(function, lambda region: make(f"{MARK}{self.outline} {region}"))
+        return True
+
+    def refuse(self) -> bool:
+        session.note(self.name, "what was compiled is not what its file holds", [self.outline])
+        return False
 
 
 def kinds_in(function: ast.FunctionDef) -> tuple[type, ...]:
@@ -43,21 +63,25 @@ def outlines_in(ptx: str) -> set[str]:
     return {rest.split()[0] for rest in ptx.split(MARK)[1:]}
 
 
-def declare(function: object) -> Kernel | None:
+def declare(function: object, has_conditions: bool = False) -> Kernel | None:
     """`None` for a function that is not to be measured, or cannot be."""
     code = getattr(function, "__code__", None)
     if code is None or not session.selects(code.co_filename):
         return None
     try:
-        return declare_at(code.co_filename, source_of(code), code.co_firstlineno, code.co_name)
+        place = code.co_firstlineno, code.co_name
+        return declare_at(code.co_filename, source_of(code), *place, has_conditions)
     except Exception as error:
         session.note(code.co_name, f"it could not be marked: {error}")
         return None
 
 
 def source_of(code: CodeType) -> str:
-    with tokenize.open(code.co_filename) as file:
-        return file.read()
+    """With its own line endings, which are part of a file's digest."""
+    with open(code.co_filename, "rb") as file:
+        encoding, _ = tokenize.detect_encoding(file.readline)
+        file.seek(0)
+        return file.read().decode(encoding)
 
 
 def find(module: ast.Module, first_line: int, name: str) -> ast.FunctionDef:
@@ -75,11 +99,20 @@ def parse(source: str) -> ast.Module:
 
 
 @functools.cache
-def declare_at(path: str, source: str, first_line: int, name: str) -> Kernel:
-    return declare_tree(path, find(parse(source), first_line, name))
+def declare_at(path: str, source: str, first_line: int, name: str, has_conditions: bool) -> Kernel:
+    return declare_tree(path, source, find(parse(source), first_line, name), has_conditions)
 
 
-def declare_tree(path: str, function: ast.FunctionDef) -> Kernel:
+def declare_tree(
+    path: str, source: str, function: ast.FunctionDef, has_conditions: bool = False
+) -> Kernel:
+    found = regions.cut(copy.deepcopy(function), lambda _: ast.Pass())
+    lines = [it.line for it in conditions.find(function)] if has_conditions else []
+
+    def kernel(outline: str) -> Kernel:
+        arms = tuple(Arm(outline, len(found) + 2 * index) for index in range(len(lines)))
+        return Kernel(function.name, outline, kinds_in(function), arms)
+
     same_text = (
         session.FOLDER / "texts" / digest(repr([function.name, *map(ast.dump, function.body)]))
     )
@@ -88,18 +121,18 @@ def declare_tree(path: str, function: ast.FunctionDef) -> Kernel:
     is_generated = path.startswith(os.environ.get("TORCHINDUCTOR_CACHE_DIR", os.devnull))
     originals = os.listdir(same_text) if is_generated else []
     if len(originals) == 1:
-        return Kernel(function.name, originals[0], kinds_in(function))
+        return kernel(originals[0])
 
-    found = regions.cut(copy.deepcopy(function), lambda _: ast.Pass())
-    fields = {"name": function.name, "path": os.path.abspath(path), "regions": found}
-    outline = json.dumps(fields, default=asdict)
+    # Counters tell the digest of their file, so any edit there has to give the outline another name.
+    fields = {"name": function.name, "path": os.path.realpath(path), "text": digest(source)}
+    outline = json.dumps({**fields, "regions": found, "conditions": lines}, default=asdict)
     with tempfile.NamedTemporaryFile("w", dir=session.FOLDER, delete=False) as file:
         file.write(outline)
     os.replace(file.name, session.FOLDER / "outlines" / digest(outline))
     if not is_generated:
         (same_text / digest(outline)).touch()
-    return Kernel(function.name, digest(outline), kinds_in(function))
+    return kernel(digest(outline))
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def digest(text: str, length: int = 16) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]

@@ -1,6 +1,7 @@
 """The folder that `lanecount run --jit` shares with this process."""
 
 import contextlib
+import ctypes
 import functools
 import os
 import subprocess
@@ -9,6 +10,13 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(os.environ.get("LANECOUNT_JIT", os.devnull))
+# The reason of a kernel whose file is not measured. It is listed only if it runs.
+LEFT_OUT = "left out"
+
+
+@functools.cache
+def is_emulated() -> bool:
+    return hasattr(ctypes.CDLL(None), "lanecountEmulator")
 
 
 def ask(*request: str, given: bytes = b"") -> bytes:

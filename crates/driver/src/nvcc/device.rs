@@ -155,7 +155,8 @@ impl DeviceBuild<'_> {
             relocatable: self.cicc.job.has("--device-c"),
             stands_alone: self.stands_alone(),
             role_of: &role_of,
-            revise: &add_build,
+            own_counters: None,
+            revise: &|map, _| add_build(map),
         };
         Ok(lanecount_ptx::instrument(ptx, &options)?)
     }

@@ -27,6 +27,10 @@ pub struct Args {
     /// Also record which tests run each line, for ctest and GoogleTest
     #[arg(long, env = "LANECOUNT_PER_TEST", value_parser = clap::builder::FalseyValueParser::new())]
     per_test: bool,
+    /// Print no summary afterwards
+    #[arg(short, long)]
+    quiet: bool,
+
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -79,14 +83,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     .start()?;
     // The status is the program's, whatever becomes of the summary.
-    if let Err(error) = summarise(finished.profiles, args.output) {
+    if let Err(error) = summarise(finished.profiles, args.output, args.quiet) {
         say!("warning: {error:#}");
     }
     Ok(super::exit_code(finished.status))
 }
 
-fn summarise(profiles: std::io::Result<usize>, folder: PathBuf) -> anyhow::Result<()> {
+fn summarise(profiles: std::io::Result<usize>, folder: PathBuf, quiet: bool) -> anyhow::Result<()> {
     let written = profiles.context("the profiles were not folded together")?;
+    if quiet {
+        return Ok(());
+    }
     ensure!(
         written > 0,
         "the program wrote no profile; was it built and linked through `lanecount cc`, or does it \

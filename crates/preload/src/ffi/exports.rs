@@ -3,6 +3,8 @@
 use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_int, c_void};
 
+use lanecount_hooks::Call;
+
 use super::loader::{self, Cached, Dlsym, real_dlsym};
 use super::routes::{hook_for, stand_in};
 use super::{Words, modules, runtime, text};
@@ -85,6 +87,37 @@ unsafe fn forward(name: &CStr, cached: &Cached, caller: usize, words: &Words) ->
     };
     // SAFETY: as the caller promised.
     hook_for(name).zip(real).map_or(NOT_FOUND, |(hook, real)| unsafe { hook(real, words) })
+}
+
+/// Saves the counts so far as the last test's, and gives those that follow to this one.
+///
+/// # Safety
+/// `name` is null or ends with a NUL.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanecount_begin_test(name: *const c_char) {
+    // SAFETY: as the caller promised.
+    unsafe { runtime::began_test(&Call { name: name as usize, ..Call::default() }) }
+}
+
+/// A handler such as coverage.py's ends by restoring the default action and raising its signal again,
+/// which the runtime then has to catch.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sigaction(signal: c_int, new: usize, old: usize) -> c_int {
+    // SAFETY: the arguments are the program's.
+    let status = unsafe { __real_sigaction(signal, new, old) };
+    if status == 0 && new != 0 && modules::any_measured() {
+        runtime::__lanecount_set_action(signal, None);
+    }
+    status
+}
+
+/// The runtime's own calls come here.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __real_sigaction(signal: c_int, new: usize, old: usize) -> c_int {
+    static REAL: Cached = Cached::new();
+    // SAFETY: the arguments are those of a `sigaction`.
+    REAL.get(|| loader::anywhere(c"sigaction"))
+        .map_or(-1, |real| unsafe { real.call(&[signal as usize, new, old]) })
 }
 
 /// How Python's `multiprocessing` ends its workers.

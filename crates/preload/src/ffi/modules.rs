@@ -89,23 +89,26 @@ pub unsafe fn launched(kernel: Option<usize>) {
     // SAFETY: as the caller promised.
     unsafe {
         if let Some(kernel) = kernel.filter(|&kernel| kernels().insert(kernel)) {
-            note_unless_counted(kernel);
+            meet(kernel);
         }
         if any_measured() {
-            runtime::launched(&Call::default());
+            runtime::launched(&Call { kernel: kernel.unwrap_or(0), ..Call::default() });
         }
     }
 }
 
+/// Tells the runtime which module a test that launches it has used, and lists it if it has no counters.
+///
 /// # Safety
 /// `kernel` is a live `CUfunction` or `CUkernel`, which the driver tells apart.
-unsafe fn note_unless_counted(kernel: usize) -> Option<()> {
+unsafe fn meet(kernel: usize) -> Option<()> {
     // SAFETY: as the caller promised. A name lives as long as its module.
     unsafe {
         let is_function = ask!(c"cuFuncGetName", kernel).is_some();
         let function = if is_function { kernel } else { ask!(c"cuKernelGetFunction", kernel)? };
         let (module, name) =
             (ask!(c"cuFuncGetModule", function)?, ask!(c"cuFuncGetName", function)?);
+        runtime::registered_cuda_kernel(&Call { image: module, kernel, ..Call::default() });
         (!has_counters(module)).then(|| session::note(&text(name).to_string_lossy(), ""))
     }
 }

@@ -15,7 +15,7 @@ macro_rules! handlers {
 }
 
 handlers! {
-    loaded_module loaded_library unloading launched
+    loaded_module loaded_library unloading launched registered_cuda_kernel began_test
     resetting_current resetting_device releasing_device destroying_context
     began_capture ending_capture dying
 }
@@ -24,4 +24,5 @@ pub fn nothing(_: &Call) {}
 
 unsafe extern "C" {
     pub safe fn lanecount_dump() -> c_int;
+    pub safe fn __lanecount_set_action(signal: c_int, old: Option<&mut libc::sigaction>);
 }

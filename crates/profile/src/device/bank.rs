@@ -35,6 +35,8 @@ pub enum Reading {
     Waves { times: u32, to_full: i32, to_partial: i32 },
     /// A byte for each of so many sites, from this slot and this site on: 1 if it is set.
     Flags(u32),
+    /// The sum over the copies, divided by this: so many threads have added each event.
+    Over(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,6 +68,7 @@ impl Bank {
             };
             match usage.reading {
                 Reading::Times(times) => add(usage.measure, sum, times),
+                Reading::Over(threads) => add(usage.measure, sum / u64::from(threads.max(1)), 1),
                 Reading::Minus(times) => {
                     let total = &mut totals.0[usage.site as usize][usage.measure as usize];
                     *total = total.saturating_sub(sum.saturating_mul(times.into()));

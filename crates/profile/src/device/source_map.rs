@@ -93,6 +93,7 @@ pub struct NotMeasured {
 impl NotMeasured {
     pub const MACHINE_CODE: &str = "it reached the driver as machine code";
     pub const NO_COUNTERS: &str = "it was compiled without `lanecount cc`, or at run time";
+    pub const LEFT_OUT: &str = "its file is left out; name it with --include, or pytest's --cov";
     const NO_MCDC: &str = "MC/DC is not measured";
 
     /// For a decision whose lines and branches are measured.
@@ -113,7 +114,8 @@ impl NotMeasured {
     /// Whether lines of the project's are left out. Code that nobody has tried to count is mostly
     /// a library's.
     pub fn hides_own_lines(&self) -> bool {
-        ![Self::MACHINE_CODE, Self::NO_COUNTERS].contains(&&*self.reason) && !self.is_of_mcdc()
+        let untried = [Self::MACHINE_CODE, Self::NO_COUNTERS, Self::LEFT_OUT];
+        !untried.contains(&&*self.reason) && !self.is_of_mcdc()
     }
 }
 
@@ -131,6 +133,11 @@ pub struct FunctionMap {
     pub expressions: Vec<Expression>,
     pub entry: Count,
     pub shape: Shape,
+}
+
+impl FunctionMap {
+    /// The last argument in the name of an instance that only an autotuner launches.
+    pub const TRIAL: &str = "tuning>";
 }
 
 /// A place in a function that is measured. LLVM's counters come first, in their own order.

@@ -33,8 +33,18 @@ pub(super) fn count(
         busiest.push(block);
     }
 
+    // A mask's elements are the lanes of a block that is on no line, and lies outside the graph.
+    let is_mask = |block: &usize| {
+        let Block { count, successors, branch_line } = &blocks[*block];
+        !unit.optimised && count.waves.is_some() && successors.is_empty() && branch_line.is_some()
+    };
+    let masks: Vec<usize> = (0..blocks.len()).filter(is_mask).collect();
+
     if values.has_waves() && !blocks.is_empty() {
-        let branches = link_parents(blocks, &mut nodes);
+        let mut branches = link_parents(blocks, &mut nodes);
+        for &mask in &masks {
+            (branches[mask], nodes[mask].weight) = (blocks[mask].branch_line, 1);
+        }
         let entry = values.tally(values.function.entry)?;
         let blame = divergence::share_out(&mut nodes, entry, values.function.kernel);
         let branch_before = |block: usize| {
@@ -59,7 +69,9 @@ pub(super) fn count(
         }
     }
 
-    let (mut lines, mut work) = (Vec::new(), Tally::NEVER_COMPILED);
+    let elements =
+        masks.iter().map(|&mask| nodes[mask].tally).filter(|it| it.occupancy().is_some());
+    let (mut lines, mut work) = (Vec::new(), elements.sum::<Tally>());
     for (line_use, block) in uses.iter().zip(busiest) {
         let Some(block) = block else { continue };
         let line = Line { number: line_use.line, tally: nodes[block].tally };

@@ -44,6 +44,7 @@ impl<'a> Evaluator<'a> {
         let lanes = self.terms.lanes(count.lanes)?;
         let tally = match (self.function.detail, count.waves) {
             _ if lanes == 0 && self.counters.has_losses && self.compiled => Tally::UNKNOWN,
+            _ if lanes > 0 && self.function.name.ends_with(FunctionMap::TRIAL) => Tally::of_trial(),
             (Detail::Hits, _) => Tally::of_hit(lanes > 0),
             (Detail::Waves, _) if lanes == 0 => Tally::of_waves(0, Waves::default()),
             (Detail::Waves, Some(site)) => {

@@ -39,7 +39,13 @@ impl<'a> TestLines<'a> {
     /// Each as the index of its file and its number. The unit has so many `sites`.
     pub fn of(&self, counts: &SparseCounts, sites: usize) -> Result<Vec<(usize, u32)>, BadMap> {
         let owner = |site| self.by_site[..self.by_site.partition_point(|it| it.0 <= site)].last();
-        let ran: BTreeSet<usize> = counts.sites().filter_map(owner).map(|it| it.1).collect();
+        let firsts: BTreeSet<u32> = counts.sites().filter_map(owner).map(|it| it.0).collect();
+        // The Python functions that make up one kernel share its sites.
+        let sharers = |first| {
+            let later = &self.by_site[self.by_site.partition_point(|it| it.0 < first)..];
+            later.iter().take_while(move |it| it.0 == first).map(|it| it.1)
+        };
+        let ran: BTreeSet<usize> = firsts.into_iter().flat_map(sharers).collect();
         // A lambda's lines are its own, also where it did not run.
         let mut functions = ran.clone();
         for (file, start, end) in ran.into_iter().filter_map(|function| self.body(function)) {

@@ -64,7 +64,8 @@ impl Function {
         let first = &self.instances[0];
         let mut name = first.short_name();
         let is_shared = self.instances.iter().any(|instance| instance.symbol != first.symbol);
-        if is_shared {
+        // A Python kernel's arguments are not part of its name.
+        if is_shared || !first.symbol.starts_with("_Z") {
             name = without_template_arguments(&name);
         }
         name

@@ -14,6 +14,8 @@ pub struct Tally {
     compiled: bool,
     /// It is not known to have run, but counts are missing.
     is_unknown: bool,
+    /// Only an autotuner's trials ran it. Any other run takes their place.
+    is_trial: bool,
     /// All zero below [`Detail::Waves`].
     waves: Waves,
 }
@@ -37,6 +39,7 @@ impl Tally {
         detail: Detail::Waves,
         compiled: false,
         is_unknown: false,
+        is_trial: false,
         waves: Waves { visits: 0, full: 0, slots: 0, lost_to_launch: 0, lost_to_caller: 0 },
     };
 
@@ -48,6 +51,10 @@ impl Tally {
 
     pub fn of_hit(ran: bool) -> Self {
         Self { detail: Detail::Hits, ..Self::of_lanes(ran.into()) }
+    }
+
+    pub fn of_trial() -> Self {
+        Self { is_trial: true, ..Self::of_hit(true) }
     }
 
     pub fn of_waves(count: u64, waves: Waves) -> Self {
@@ -110,6 +117,10 @@ impl Tally {
 impl AddAssign for Tally {
     /// The sum is as detailed as the least detailed part that ran.
     fn add_assign(&mut self, other: Self) {
+        if self.is_trial || other.is_trial {
+            *self = std::cmp::max_by_key(*self, other, |it| (it.ran(), !it.is_trial));
+            return;
+        }
         let weight = |tally: &Self| (tally.ran(), tally.compiled);
         self.detail = match weight(self).cmp(&weight(&other)) {
             std::cmp::Ordering::Less => other.detail,

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanecount_hooks::Call;
 use lanecount_profile::device::Manifest;
 
+use super::googletest::TestEvent;
 use super::process::{self, Event, tell_all};
 use super::state::{self, with_state};
 use super::system::{hide, peers};
@@ -83,6 +84,12 @@ handlers! {
             None if call.result == 0 => lose("a launch's"),
             None => {}
         }
+    }
+
+    // For pytest, whose plugin calls the preloaded library.
+    fn began_test(&Call { name, .. }) {
+        tell_all(&Event::Test(TestEvent::Ended));
+        tell_all(&Event::Test(TestEvent::Case(name as *const c_char)));
     }
 
     fn loaded_module(call) {

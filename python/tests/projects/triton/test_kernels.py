@@ -1,10 +1,10 @@
-import torch
+import numpy
+from arrays import Array, zeros
 from kernels import scale
 
 
 def test_scale():
-    source = torch.arange(5 * 256, device="cuda", dtype=torch.int32).reshape(5, 256)
-    target = torch.zeros_like(source)
-    scale[(5,)](source, target, 100, NEGATE=False, BLOCK=256)
+    source, target = numpy.arange(5 * 256, dtype="int32").reshape(5, 256), zeros((5, 256))
+    scale[(5,)](Array(source), target, 100, NEGATE=False, BLOCK=256)
     expected = [source[p] * (3 if p < 2 else 1) * 8 + p for p in range(4)] + [source[4] * 0]
-    assert torch.equal(target, torch.stack(expected))
+    assert numpy.array_equal(target.read(), expected)

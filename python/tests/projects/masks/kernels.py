@@ -1,0 +1,80 @@
+"""The comments give the true and the false arm of each branch on their line, after `main.py`."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def masked(x, y, n, NEGATE: tl.constexpr):
+    i = tl.arange(0, 128)
+    v = tl.load(x + i, mask=i < 1, other=0)  # arms [(1, 127)]
+    v = -v if NEGATE else v  # arms [(0, 128)]
+    v = tl.where(i > n, 5, v)  # arms [(0, 128)]
+    tl.store(y + i, v, mask=i > n)  # arms [(0, 128)]
+
+
+@triton.jit
+def load(pointer, offset):
+    return tl.load(pointer + offset)
+
+
+@triton.jit
+def spellings(x, y, n, EVEN: tl.constexpr, ALWAYS: tl.constexpr):
+    """Three programs of 64 threads."""
+    program, i = tl.program_id(0), tl.arange(0, 16)
+    tl.static_assert(EVEN or ALWAYS)
+    v = load(x, i)  # arms []
+    v += tl.load(x + i, None if EVEN else i < n)  # arms [(192, 0), (48, 0)]
+    v += tl.load(x + i, program == 1, 0)  # arms [(16, 32)]
+    v += 1 if program < 2 else 2  # arms [(128, 64)]
+    if ALWAYS and program > 0 and n > 1:  # arms [(128, 64), (192, 0), (128, 64), (192, 0)]
+        (y + i).atomic_add(v, mask=i < 3)  # arms [(6, 26)]
+    if ALWAYS or program > 5:  # arms [(192, 0), (192, 0), (0, 0)]
+        tl.atomic_max(y + 16, program, program != 2)  # arms [(2, 1)]
+
+
+@triton.jit
+def clipped(v):  # runs 256
+    if v > 200:  # arms [(55, 201)]
+        return 200  # runs 55
+    return tl.where(v < 10, 10, v)  # arms [(10, 191)]
+
+
+@triton.jit
+def larger(a, b):
+    return tl.where(a > b, a, b)
+
+
+@triton.jit
+def each(y):
+    i = tl.arange(0, 256)
+    tl.store(y + i, tl.map_elementwise(clipped, i) + tl.reduce(i, 0, larger))
+
+
+@triton.jit
+def product(a, b, c, size, TILE: tl.constexpr, STEP: tl.constexpr):
+    """Pipelined, so its loads run some rounds ahead of the loop."""
+    rows, inner = tl.arange(0, TILE), tl.arange(0, STEP)
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for k in range(0, size, STEP):
+        fits = k + inner < size  # runs 128 * 4
+        left = a + rows[:, None] * size + k + inner[None, :]
+        left = tl.load(left, fits[None, :], 0.0)  # arms [(64 * 112, 64 * 16)]
+        right = b + (k + inner[:, None]) * TILE + rows[None, :]
+        right = tl.load(right, fits[:, None], 0.0)  # arms [(64 * 112, 64 * 16)]
+        total = tl.dot(left, right, total)
+    total = tl.where(rows[:, None] >= rows[None, :], total, 0.0)  # arms [(2080, 2016)]
+    tl.store(c + rows[:, None] * TILE + rows[None, :], total)
+
+
+@triton.jit
+def flattened(y, rows, columns):
+    for row in tl.range(0, rows, flatten=True):  # runs 2 * 128
+        for column in range(columns):  # runs 2 * 3 * 128
+            tl.store(y + row * columns + column, 1)  # runs 3 * 5 * 128
+
+
+@triton.jit
+def untested(y, n):
+    if n > 1:  # arms [(0, 0)]
+        tl.store(y, 1, mask=n > 2)  # arms [(0, 0)]

@@ -1,0 +1,6 @@
+import triton
+
+
+@triton.jit
+def twice(x):
+    return 2 * x
