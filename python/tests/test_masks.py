@@ -9,6 +9,10 @@ from project import Project
 
 pytestmark = pytest.mark.usefixtures("device")
 
+ONLY_MASKED = (
+    "import arrays, kernels; y = arrays.zeros(128); kernels.masked[(1,)](y, y, 999, False)"
+)
+
 
 @pytest.fixture
 def project(tmp_path: Path) -> Project:
@@ -27,9 +31,13 @@ def test_each_mask_and_condition_has_its_arms(detail: str, project: Project) -> 
     assert {number: found.get(number, []) for number in expected} == expected
     assert not project.report()["not_measured"]
     if detail == "waves":
-        # The load that has one element of 128, and so three warps that are as thin as can be.
+        # The load that has one element of 128, and so no warp that is full.
         site = next(it for it in project.report()["divergence"] if it["line"] == 10)
         assert [site[it] for it in ["cost", "lanes", "waves", "full_waves"]] == [127, 1, 4, 0]
+        # With the six lines of its kernel, 6 * 128 + 1 of 7 * 128 are busy.
+        (project.folder / "main.py").write_text(ONLY_MASKED)
+        project.count(sys.executable, "main.py")
+        assert "85.8%" in project.run("lanecount", "report", "lanecount-profiles")
 
 
 @pytest.mark.parametrize("first", range(0, 100, 20))

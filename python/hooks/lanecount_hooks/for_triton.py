@@ -4,7 +4,7 @@ import functools
 import os
 import re
 from collections.abc import Callable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -21,6 +21,8 @@ from . import (
 
 INSTANCE = "// lanecount-instance "
 LONGEST_VALUE = 40
+# What every GPU has.
+USUAL_SHARED_BYTES = 48 << 10
 
 
 @dataclass
@@ -127,7 +129,8 @@ def arguments(source: Any, options: Any) -> str:
 def get_cache_key(original: Any, source: Any, *args: Any, **kwargs: Any) -> str:
     """Triton's key is the same for copies of a kernel in two files."""
     kernel = declare(function_of(source))
-    ours = kernel and kernel.outline, bool(compiling.get()), triton_tuning.is_trial.get()
+    marks = bool(compiling.get()), triton_marks.counts_masks.get()
+    ours = kernel and kernel.outline, marks, triton_tuning.is_trial.get()
     return f"{original(source, *args, **kwargs)}-{ours}-{triton_cache.maker()}"
 
 
@@ -151,24 +154,52 @@ def compile_kernel(original: Any, src: Any, target: Any = None, *args: Any, **kw
         src.hash()
     reason = "only its kernels for NVIDIA's GPUs are counted"
     if target.backend == "cuda":
-        before = compiling.set(compilation)
         try:
-            compiled = attempt()
+            compiled = with_marks(attempt, compilation)
+            if not fits(compiled):
+                compiled = without_masks(attempt, compiled)
         except Exception as error:
             reason = f"Triton could not compile it with counters: {error}"
         else:
-            if compilation.sources and compilation.is_complete:
-                triton_cache.keep(compilation.cache, compilation.sources)
             if function:
                 explain_if_left_out(compiled.name, function.__code__.co_filename)
             return compiled
-        finally:
-            compiling.reset(before)
     elif kernel := declare(function):
         compilation.outlines.add(kernel.outline)
     # An error that is the kernel's own comes again here, and speaks for itself.
     compiled = attempt()
     session.note(compiled.name, reason, compilation.outlines)
+    return compiled
+
+
+def with_marks(attempt: Callable[[], Any], compilation: Compilation) -> Any:
+    context = copy_context()
+    context.run(compiling.set, compilation)
+    compiled = context.run(attempt)
+    if compilation.sources and compilation.is_complete:
+        triton_cache.keep(compilation.cache, compilation.sources)
+    return compiled
+
+
+def fits(compiled: Any) -> bool:
+    """Whether the present GPU has the shared memory for it. Without a GPU, it will not run here."""
+    try:
+        if compiled.metadata.shared > USUAL_SHARED_BYTES:
+            device = import_module("triton.runtime").driver.active.get_current_device()
+            most = import_module("triton.compiler.compiler").max_shared_mem(device)
+            return bool(compiled.metadata.shared <= most)
+    except RuntimeError:
+        pass
+    return True
+
+
+def without_masks(attempt: Callable[[], Any], too_large: Any) -> Any:
+    """A mask's mark can cost a conversion of layouts, which must not keep a kernel from launching."""
+    context = copy_context()
+    context.run(triton_marks.counts_masks.set, False)
+    compiled = context.run(with_marks, attempt, Compilation(too_large.src))
+    if fits(compiled):
+        session.note(f"the masks of {compiled.name}", "counting them takes too much shared memory")
     return compiled
 
 

@@ -14,6 +14,7 @@ from . import conditions, kernels, session, triton_masks
 # The builtins that run a function of the user's for single values, each thread by itself.
 PER_THREAD = {"associative_scan", "map_elementwise", "reduce"}
 inside: ContextVar[str] = ContextVar("inside", default="")
+counts_masks: ContextVar[bool] = ContextVar("counts_masks", default=True)
 
 # `map_elementwise` refuses volatile assembly, but takes a call. Its callee's name holds the mark.
 CARRIER = "lanecount_carrier_"
@@ -126,15 +127,25 @@ def visit_noted(self: Any, node: Noted) -> Any:
 
 
 def visit_for(original: Any, self: Any, node: Any) -> None:
-    """The marks of a loop that is to be flattened go round by themselves, after it.
+    keywords = {it.arg for it in getattr(node.iter, "keywords", [])}
+    loops = [it for it in ast.walk(node) if isinstance(it, ast.For)]
+    is_flattened = "flatten" in keywords and len(loops) > 1 and isinstance(node.body[0], Mark)
+    before = triton_masks.is_flattened.set(is_flattened)
+    try:
+        if is_flattened and not inside.get():
+            visit_flattened(original, self, node)
+        else:
+            original(self, node)
+    finally:
+        triton_masks.is_flattened.reset(before)
+
+
+def visit_flattened(original: Any, self: Any, node: Any) -> None:
+    """The loop's own marks go round by themselves, after it.
 
     Inside, they would keep the copy of it that Triton makes for an inner loop without rounds.
     """
     marks = [it.text for it in node.body if isinstance(it, Mark)]
-    keywords = {it.arg for it in getattr(node.iter, "keywords", [])}
-    if not marks or inside.get() or "flatten" not in keywords or keywords & {"arg1", "arg2"}:
-        original(self, node)
-        return
     # An outer loop visits its body twice.
     node = copy.copy(node)
     node.body = [it for it in node.body if not isinstance(it, Mark)]
@@ -185,7 +196,7 @@ def without_carriers(llvm_ir: str) -> str:
 
 def mangle(original: Any, *args: Any, **kwargs: Any) -> str:
     """A function is generated once for each name, and its marks depend on what calls it."""
-    return f"{original(*args, **kwargs)}{inside.get()}"
+    return f"{original(*args, **kwargs)}{inside.get()}{'_' * triton_masks.is_flattened.get()}"
 
 
 def visit_probe(self: Any, node: Probe) -> Any:
@@ -224,7 +235,7 @@ def count_call(generator: Any, arm: kernels.Arm, name: str, given: Any, result: 
         return
     position, keyword = conditions.MASKS[name]
     mask = language.core._unwrap_if_constexpr(given.get(position, given.get(keyword)))
-    count_elements(generator, arm, True if mask is None else mask, accessed)
+    count_elements(generator, arm, True if mask is None else mask, accessed, name == "where")
 
 
 def truth(generator: Any, value: Any) -> Any:
@@ -232,15 +243,21 @@ def truth(generator: Any, value: Any) -> Any:
     return semantic.cast(semantic.to_tensor(value), import_module("triton.language").int1)
 
 
-def count_elements(generator: Any, arm: kernels.Arm, mask: Any, accessed: Any) -> None:
+def count_elements(
+    generator: Any, arm: kernels.Arm, mask: Any, accessed: Any, is_choice: bool = False
+) -> None:
     mask = truth(generator, mask)
-    if not inside.get():
-        elements = math.prod(int(length) for length in accessed.shape)
-        triton_masks.mark_elements(generator.builder, arm, mask, elements)
-    elif mask.type.is_block():
+    if inside.get() and not mask.type.is_block():
+        count_threads(generator, arm, mask)
+    elif inside.get() or not counts_masks.get():
         emit(generator, arm.void())
     else:
-        count_threads(generator, arm, mask)
+        shape = [int(length) for length in accessed.shape]
+        # In a layout of its own, a costly condition would be worked out there and then moved. What
+        # a load gives must have no other use, or it would not go straight to a matrix product.
+        is_led = is_choice and shape == [int(length) for length in mask.shape]
+        leads = [accessed] if is_led else []
+        triton_masks.mark_elements(generator.builder, arm, math.prod(shape), mask, *leads)
 
 
 def count_threads(generator: Any, arm: kernels.Arm, condition: Any) -> None:

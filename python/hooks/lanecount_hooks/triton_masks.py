@@ -7,6 +7,7 @@ unlike a sum or a store, and so moves no data between threads.
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
@@ -19,6 +20,9 @@ END = "// lanecount-mask "
 # Conditions that no pass can see through, until `finish` decides them.
 LOOP_GATE = "// lanecount-loop-gate"
 MAP_GATE = "// lanecount-map-gate"
+# In the outer loop of two that become one. Triton puts this code under an `if` of its own, and
+# miscounts what that yields if there is another inside.
+is_flattened: ContextVar[bool] = ContextVar("is_flattened", default=False)
 
 
 def assemble(builder: Any, text: str, *operands: Any) -> None:
@@ -32,7 +36,7 @@ def assemble(builder: Any, text: str, *operands: Any) -> None:
     # For these GPUs a loop's last round is peeled off under a predicate, which an `if` can take
     # and assembly cannot.
     peels_loops = 100 <= int(re.sub(r"\D", "", builder.options.arch)) < 120
-    with gated(builder, LOOP_GATE) if peels_loops else nullcontext():
+    with gated(builder, LOOP_GATE) if peels_loops and not is_flattened.get() else nullcontext():
         builder.create_inline_asm(text, constraints, handles, [kind.to_ir(builder)], is_pure, pack)
 
 
@@ -46,43 +50,47 @@ def gated(builder: Any, gate: str) -> Iterator[None]:
     builder.restore_insertion_point(after)
 
 
-def mark_elements(builder: Any, arm: kernels.Arm, mask: Any, elements: int) -> None:
-    assemble(builder, f"{PENDING}{arm.outline} {arm.number} {elements}", mask)
+def mark_elements(builder: Any, arm: kernels.Arm, elements: int, mask: Any, *leads: Any) -> None:
+    """`leads` are tensors whose layout the mark is to take."""
+    assemble(builder, f"{PENDING}{arm.outline} {arm.number} {elements}", mask, *leads)
 
 
 def finish(module: Any) -> None:
     """For when no pass reorders the code any more."""
+    native = import_module("triton._C.libtriton")
     operations: list[Any] = []
     module.walk(operations.append)
-    builder = import_module("triton._C.libtriton").ir.builder(module.context)
+    builder = native.ir.builder(module.context)
     end_masks(module, operations, builder)
     decide_gates(operations, builder)
+    # Drops what only the pending marks needed, before it is given shared memory.
+    manager = native.ir.pass_manager(module.context)
+    native.passes.common.add_cse(manager)
+    manager.run(module, "lanecount")
 
 
 def end_masks(module: Any, operations: list[Any], builder: Any) -> None:
-    """Equal masks are counted once."""
+    """Any layout of a mask will do, and equal masks are counted once."""
+    conversions = (it for it in operations if it.get_name() == "ttg.convert_layout")
+    converted = {it.get_result(0).id(): it.get_operand(0) for it in conversions}
+    alike: dict[tuple[int, int], tuple[Any, list[Any]]] = {}
+    for mark in (it for it in operations if text_of(it).startswith(PENDING)):
+        mask = converted.get(mark.get_operand(0).id(), mark.get_operand(0))
+        alike.setdefault((mark.get_block().id(), mask.id()), (mask, []))[1].append(mark)
+        mark.get_result(0).set_attr("pure", builder.get_bool_attr(True))
+
     # There, a part of the threads runs each piece of code.
     is_specialised = any(it.get_name() == "ttg.warp_specialize" for it in operations)
-    alike: dict[tuple[int, int], list[Any]] = {}
-    for operation in operations:
-        if text_of(operation).startswith(PENDING):
-            key = operation.get_block().id(), operation.get_operand(0).id()
-            alike.setdefault(key, []).append(operation)
-
-    for first, *others in alike.values():
-        masks = [text_of(it).removeprefix(PENDING) for it in [first, *others]]
-        for operation in [first, *others]:
-            is_kept = operation is first and not is_specialised
-            operation.get_result(0).set_attr("asm_string", builder.get_string_attr(ELEMENT))
-            operation.get_result(0).set_attr("pure", builder.get_bool_attr(not is_kept))
-        builder.set_insertion_point_after(first)
-        builder.set_loc(first.get_result(0).get_loc())
+    for mask, marks in alike.values():
+        arms = [text_of(mark).removeprefix(PENDING) for mark in marks]
+        builder.set_insertion_point_after(marks[0])
+        builder.set_loc(marks[0].get_result(0).get_loc())
         if is_specialised:
-            end = "\n".join(kernels.VOID + it.rsplit(" ", 1)[0] for it in masks)
+            end = "\n".join(kernels.VOID + arm.rsplit(" ", 1)[0] for arm in arms)
         else:
+            builder.create_inline_asm(ELEMENT, "=b,b", [mask], [mask.get_type()], False, 1)
             threads = 32 * module.get_int_attr("ttg.num-warps")
-            blocks = module.get_int_attr("ttg.num-ctas")
-            end = f"{END}{threads} {blocks} {' '.join(masks)}"
+            end = f"{END}{threads} {module.get_int_attr('ttg.num-ctas')} {' '.join(arms)}"
         builder.create_inline_asm(end, "=r", [], [builder.get_int32_ty()], False, 1)
 
 

@@ -69,9 +69,13 @@ pub(super) fn count(
         }
     }
 
-    let elements =
-        masks.iter().map(|&mask| nodes[mask].tally).filter(|it| it.occupancy().is_some());
-    let (mut lines, mut work) = (Vec::new(), elements.sum::<Tally>());
+    let (mut lines, mut work) = (Vec::new(), Tally::NEVER_COMPILED);
+    for mask in masks {
+        let number = blocks[mask].branch_line.map_or(0, |index| uses[index as usize].line);
+        let elements = Line { number, tally: nodes[mask].tally };
+        unit.file(file)?.coverage.masks.push(elements);
+        work += wave_work([&elements]);
+    }
     for (line_use, block) in uses.iter().zip(busiest) {
         let Some(block) = block else { continue };
         let line = Line { number: line_use.line, tally: nodes[block].tally };

@@ -14,6 +14,8 @@ use super::{
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
     pub lines: Vec<Line>,
+    /// The elements of masks, as lanes of waves. They count towards how busy the lanes are.
+    pub masks: Vec<Line>,
     /// The arms of one branch are neighbours.
     pub arms: Vec<Arm>,
     pub regions: Vec<Region>,
@@ -87,6 +89,7 @@ impl Coverage {
 
     pub fn append(&mut self, mut other: Self) {
         self.lines.append(&mut other.lines);
+        self.masks.append(&mut other.masks);
         self.arms.append(&mut other.arms);
         self.regions.append(&mut other.regions);
         self.functions.append(&mut other.functions);
@@ -154,6 +157,7 @@ impl Coverage {
     /// Regions, decisions and functions span lines, and are left to the caller.
     pub fn retain_lines(&mut self, keeps: impl Fn(u32) -> bool, keeps_arm: impl Fn(u32) -> bool) {
         self.lines.retain(|line| keeps(line.number));
+        self.masks.retain(|line| keeps(line.number));
         self.arms.retain(|arm| keeps_arm(arm.place.start.line));
         self.sites.retain(|site| keeps(site.line));
         self.own_sites.retain(|site| keeps(site.line));
@@ -161,6 +165,10 @@ impl Coverage {
             instance.lines.retain(|line| keeps(line.number));
             instance.arms.retain(|arm| keeps_arm(arm.place.start.line));
         }
+    }
+
+    pub fn wave_work(&self) -> Tally {
+        wave_work(self.lines.iter().chain(&self.masks))
     }
 
     pub fn totals(&self) -> Totals {

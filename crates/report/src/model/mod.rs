@@ -207,7 +207,7 @@ impl Report {
 
     /// The sum over all device lines with measured waves.
     pub(crate) fn wave_work(&self) -> Tally {
-        wave_work(self.files.iter().flat_map(|file| &file.device.lines))
+        self.files.iter().map(|file| file.device.wave_work()).sum()
     }
 
     /// Every divergence site, the worst first.

@@ -7,7 +7,6 @@ use askama::Template;
 use crate::Diff;
 use crate::model::{
     Exclusion, File, Instance, Notes, Occupancy, Report, Side, Totals, arm_ratio, line_ratio,
-    wave_work,
 };
 use crate::render::mcdc::{self, Unshown};
 use crate::render::words::{self, Finding, RankedSite, Stretch};
@@ -64,7 +63,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
     let mut files = Vec::new();
     for file in &report.files {
         files.extend(file.sides().map(|(side, coverage)| {
-            let occupancy = wave_work(&coverage.lines).occupancy();
+            let occupancy = coverage.wave_work().occupancy();
             FileRow { file, side, totals: coverage.totals(), occupancy }
         }));
     }

@@ -10,7 +10,7 @@ use table::{Cell, Table};
 use super::mcdc;
 use super::words::{self, printable};
 use crate::Diff;
-use crate::model::{Ratio, Report, Side, Tally, Totals, wave_work};
+use crate::model::{Ratio, Report, Side, Tally, Totals};
 
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
@@ -126,7 +126,7 @@ fn coverage_table(report: &Report, max_files: usize) -> Table {
     if report.files.len() <= max_files {
         for file in &report.files {
             for (side, coverage) in file.sides() {
-                let work = wave_work(&coverage.lines);
+                let work = coverage.wave_work();
                 add(Cell::plain(&file.name), side.name(), coverage.totals(), work);
             }
         }
