@@ -51,6 +51,15 @@ def test_coverage_py_misses_what_never_ran(tool: str, flags: list[str], tmp_path
 
 
 @needs_gpu
+def test_cupy_shows_the_file_that_was_read(tmp_path: Path) -> None:
+    project = Project("cupy", tmp_path)
+    project.count(sys.executable, "from_file.py")
+    project.check_counts("twice.cu")
+    gaps = project.report()["not_measured"]
+    assert [gap["what"] for gap in gaps if "backend='nvrtc'" in gap["reason"]] == ["by_nvcc"]
+
+
+@needs_gpu
 def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
     project = Project("torch", tmp_path)
     with ThreadPoolExecutor() as pool:
