@@ -3,6 +3,7 @@
 With no GPU, those that need only Triton, numba-cuda or NVRTC run on the emulator.
 """
 
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -75,6 +76,8 @@ def test_pytorch_gets_the_same_results(tmp_path: Path) -> None:
     gaps = report["not_measured"]
     assert any("elementwise_kernel" in gap["what"] for gap in gaps)
     assert {gap["reason"] for gap in gaps} == {"it reached the driver as machine code"}
+    summary = project.run("lanecount", "report", "lanecount-profiles")
+    assert summary.count("as machine code") == summary.count(" kernels, such as ") == 1
 
 
 @needs_gpu
@@ -113,3 +116,18 @@ def test_a_program_with_its_own_runtime_counts_once(tmp_path: Path) -> None:
     project.build_nvrtc_host(f"-Wl,@{runtime}/link.args")
     assert project.count("./host", "cubin", "module", "exit") == NVRTC_SUM
     project.check_counts("kernel.cu")
+
+
+def test_doctor_tries_each_compiler_that_python_has(tmp_path: Path) -> None:
+    project = Project("nvrtc", tmp_path)
+    # Without the C++ compilers, whose probes take long.
+    (folder := project.folder / "bin").mkdir()
+    for name in ["lanecount", "nvidia-smi", "as", "ld", "file"]:
+        if program := shutil.which(name):
+            (folder / name).symlink_to(program)
+    (folder / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (folder / "python3").chmod(0o755)
+    project.environment.update(PATH=str(folder), CC=str(shutil.which("gcc")))
+    findings = [line.split() for line in project.run("lanecount", "doctor").splitlines()]
+    working = {words[1] for words in findings if words[0] == "ok" and "exactly" in words}
+    assert working == {"Triton", "numba-cuda", *["CuPy"] * HAS_GPU}

@@ -265,15 +265,22 @@ impl Notes {
     }
 
     /// One sentence for each piece of code without counters. The rarest reasons come first, since a
-    /// library's kernels come by the hundred.
+    /// library's kernels come by the hundred. Those in machine code share the last.
     pub fn unmeasured(&self) -> Vec<String> {
         let mut by_reason = BTreeMap::<&str, BTreeSet<String>>::new();
         for gap in &self.not_measured {
             by_reason.entry(&gap.reason).or_default().insert(describe_gap(gap));
         }
+        let libraries = by_reason.remove(NotMeasured::MACHINE_CODE).unwrap_or_default();
+        let others = if libraries.len() > 1 {
+            format!("{} kernels, such as ", libraries.len())
+        } else {
+            String::new()
+        };
+        let libraries = libraries.into_iter().min_by_key(String::len).map(|it| others + &it);
         let mut groups: Vec<_> = by_reason.into_values().collect();
         groups.sort_by_key(BTreeSet::len);
-        groups.into_iter().flatten().collect()
+        groups.into_iter().flatten().chain(libraries).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tries each way of building on this machine, and says what would mend those that fail.
 
 mod probe;
+mod python;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -107,7 +108,13 @@ pub fn doctor(mut tell: impl FnMut(Finding)) -> io::Result<bool> {
     check("Host code with clang", GET_CLANG, host);
     let gcov = first_line("gcov", "--version").ok_or("gcov");
     check("Host code with gcc", "apt install g++", gcov.map(Ok));
-    Ok(builds_kernels)
+    let mut counts_python = false;
+    for compiler in python::COMPILERS {
+        if let Some(outcome) = compiler.attempt(has_gpu) {
+            counts_python |= check(compiler.subject, compiler.remedy, Ok(outcome));
+        }
+    }
+    Ok(builds_kernels || counts_python)
 }
 
 /// `clang++-22` rather than `clang++`, which is often a distribution's much older default.

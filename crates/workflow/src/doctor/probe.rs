@@ -106,10 +106,10 @@ impl<'a> Probe<'a> {
 }
 
 /// The first line of `source` that does not have the count in its comment.
-fn wrong_count(report: &Value, source: &str, side: &str) -> Option<String> {
+pub fn wrong_count(report: &Value, source: &str, side: &str) -> Option<String> {
     let lines = report["files"][0]["lines"].as_array().map_or(&[][..], Vec::as_slice);
     (1..).zip(source.lines()).find_map(|(number, line): (u64, _)| {
-        let expected = line.split_once(&format!("// {side}="))?.1;
+        let expected = line.split_once(&format!(" {side}="))?.1;
         let Some(found) = lines.iter().find(|it| it["line"] == number) else {
             return Some(format!("line {number} was not counted"));
         };
@@ -129,7 +129,7 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>, Box<dyn Error>> {
     Err(complaint(&output.stderr).unwrap_or_else(|| output.status.to_string()).into())
 }
 
-fn complaint(messages: &[u8]) -> Option<String> {
+pub fn complaint(messages: &[u8]) -> Option<String> {
     let is_complaint =
         |line: &&str| ["error", "warning", "fatal", "cannot"].iter().any(|it| line.contains(it));
     let messages = String::from_utf8_lossy(messages);
