@@ -13,6 +13,7 @@ mod plan;
 mod slots;
 mod summary;
 mod template;
+pub mod weights;
 
 pub use banks::{BankPlace, Banks};
 pub use callers::with_callers;

@@ -67,6 +67,12 @@ impl DebugInfo {
         info
     }
 
+    /// `None` for code that the compiler made up, merged or moved.
+    pub fn own_location(&self, instruction: &Statement) -> Option<Location<'_>> {
+        let own = self.locations.get(instruction.after("!dbg")?)?;
+        self.locations(instruction).next().filter(|_| own.position.line > 0)
+    }
+
     /// The location of an instruction or a function's header, then those of the calls that it was
     /// inlined through.
     pub fn locations(&self, instruction: &Statement) -> impl Iterator<Item = Location<'_>> {

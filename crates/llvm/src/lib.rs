@@ -21,6 +21,7 @@ mod sections;
 pub mod syntax;
 mod target;
 mod unit;
+mod weights;
 
 pub use count::Marked;
 pub use error::{Error, Result};

@@ -64,6 +64,7 @@ pub(crate) struct Measured<'a> {
     /// What else is to change in the function.
     pub edits: Edits,
     pub names: &'a Names,
+    pub debug_info: &'a DebugInfo,
 }
 
 /// Maps each wanted function and hands it to `lower`, and strips the others of their increments.
@@ -136,6 +137,7 @@ pub(crate) fn measure(
             needs: &needs.of_sites,
             edits,
             names: &names,
+            debug_info: &debug_info,
         })?;
         functions.push(map);
         sites += counters.length + probes.len() as u32;

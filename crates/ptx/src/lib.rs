@@ -16,6 +16,7 @@ pub mod snippets;
 pub mod syntax;
 mod target;
 mod unit;
+pub mod weights;
 
 pub use descriptor::counters_symbol;
 pub use error::{Error, Result};

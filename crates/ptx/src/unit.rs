@@ -14,7 +14,7 @@ use crate::count::{self, Counter};
 use crate::map::{Mapper, Sources};
 use crate::syntax::Module;
 use crate::target::{Target, WAVE_SIZE};
-use crate::{Error, Result, descriptor, marks};
+use crate::{Error, Result, descriptor, marks, weights};
 
 /// The raw version that the most releases of `llvm-profdata` read.
 const RAW_VERSION: u32 = 10;
@@ -43,6 +43,8 @@ pub struct Options<'a> {
     pub own_counters: Option<&'a Bank>,
     /// Has the last word on the source map. It is told where the sites of `own_counters` start.
     pub revise: &'a dyn Fn(&mut SourceMap, u32),
+    /// Turns PTX into machine code, whose instructions then weigh the lines.
+    pub assemble: &'a dyn Fn(&str) -> Option<Vec<weights::Routine>>,
 }
 
 impl Default for Options<'_> {
@@ -61,6 +63,7 @@ impl Default for Options<'_> {
             role_of: &|_| FileRole::Measured,
             own_counters: None,
             revise: &|_, _| {},
+            assemble: &|_| None,
         }
     }
 }
@@ -96,6 +99,10 @@ pub fn instrument(text: &str, options: &Options) -> Result<Instrumented> {
     let Mapping { mut map, mut manifest, crash_marks } = mapping;
     (options.revise)(&mut map, manifest.sites);
     let own_counters = options.own_counters.map(|bank| with_last_sites(bank, &mut manifest));
+    weights::add(&module, &calls, options, &mut map);
+    if options.marked.is_some() {
+        marks::remove_lines(&mut module, options);
+    }
     manifest.map = PackedMap::pack(&map);
     manifest.marks = crash_marks.map(|marks| marks.finish(&map));
 

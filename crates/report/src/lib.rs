@@ -37,6 +37,7 @@ impl Report {
         let selection = options::Selection::new(options)?;
         let (contributions, notes) = input::read(&selection)?;
         let mut report = assemble::assemble(contributions, notes, &selection)?;
+        report.drop_partial_weights();
         calls::charge_callers(&mut report);
         if !options.kernels.is_empty() {
             calls::keep_kernels(&mut report, &options.kernels)?;

@@ -10,9 +10,9 @@ use lanecount_profile::real_path;
 use lanecount_ptx::FileRole;
 use lanecount_source::{LineMarker, Marked};
 
-use super::host;
 use super::marking::{self, Compile};
 use super::script::{Script, Stage, Step};
+use super::{host, machine_code};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::scope::Scope;
@@ -157,6 +157,7 @@ impl DeviceBuild<'_> {
             role_of: &role_of,
             own_counters: None,
             revise: &|map, _| add_build(map),
+            assemble: &|ptx| machine_code::of(self.script, self.cicc, ptx, self.scratch),
         };
         Ok(lanecount_ptx::instrument(ptx, &options)?)
     }

@@ -8,6 +8,7 @@ mod device;
 mod host;
 mod host_counters;
 mod host_manifest;
+mod machine_code;
 mod marking;
 mod precompiled;
 mod replay;

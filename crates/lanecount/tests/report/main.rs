@@ -18,3 +18,4 @@ mod project;
 mod sample;
 mod settings;
 mod sources;
+mod work;

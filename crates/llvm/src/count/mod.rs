@@ -23,6 +23,7 @@ use lanecount_profile::device::{Detail, Manifest};
 use crate::syntax::Module;
 use crate::target::Family;
 use crate::unit::{self, Lowered, Options};
+use crate::weights::Originals;
 use crate::{Result, descriptor, purity};
 use calls::Calls;
 use emit::Emitter;
@@ -35,6 +36,7 @@ const COUNTERS: &str = "@lanecount.counters";
 pub struct Marked<'a> {
     options: Options<'a>,
     manifest: Manifest,
+    originals: Originals,
 }
 
 impl<'a> Marked<'a> {
@@ -43,16 +45,21 @@ impl<'a> Marked<'a> {
         let mut module = Module::parse(text)?;
         let (family, calls) = (Family::of(&module)?, &Calls::of(&module, options.relocatable));
         let mut marking = Marking { family, calls, declarations: BTreeSet::new() };
-        let manifest = unit::measure(&mut module, options, |measured| marking.mark(measured))?;
+        let mut originals = Originals::default();
+        let manifest = unit::measure(&mut module, options, |measured| {
+            originals.add(&measured);
+            marking.mark(measured)
+        })?;
         let counting = with_markers(&module);
         purity::withdraw(&mut module, counting);
         module.link(&String::from_iter(marking.declarations));
-        Ok((Self { options: *options, manifest }, module.to_string()))
+        Ok((Self { options: *options, manifest, originals }, module.to_string()))
     }
 
     pub fn lower(self, optimised: &str) -> Result<Lowered> {
-        let Self { options, mut manifest } = self;
+        let Self { options, mut manifest, originals } = self;
         let mut module = Module::parse(optimised)?;
+        originals.weigh(&module, options.relocatable, &mut manifest)?;
         let family = Family::of(&module)?;
         marking::reveal_zeros(&mut module);
         crate::mcdc::define_flags(&mut module, manifest.vector_flags, COUNTERS);

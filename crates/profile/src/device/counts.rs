@@ -134,6 +134,10 @@ pub enum MapError {
 impl PackedMap {
     pub fn pack(map: &SourceMap) -> Self {
         let plain = match &map.build {
+            Some(build @ Build { weights: Some(weights), decisions, .. }) => {
+                let listed = decisions.as_deref().unwrap_or_default();
+                postcard::to_stdvec(&(map, build, listed, decisions.is_some(), weights))
+            }
             Some(build @ Build { decisions: Some(decisions), .. }) => {
                 postcard::to_stdvec(&(map, build, decisions))
             }
@@ -179,7 +183,15 @@ impl PackedMap {
             return Ok(map);
         }
         let (build, rest) = postcard::take_from_bytes(rest)?;
-        let decisions = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose()?;
-        Ok(SourceMap { build: Some(Build { decisions, ..build }), ..map })
+        if rest.is_empty() {
+            return Ok(SourceMap { build: Some(build), ..map });
+        }
+        let (decisions, rest) = postcard::take_from_bytes(rest)?;
+        let (has_mcdc, weights) = match rest {
+            [] => (true, None),
+            _ => postcard::from_bytes(rest).map(|(has_mcdc, weights)| (has_mcdc, Some(weights)))?,
+        };
+        let decisions = has_mcdc.then_some(decisions);
+        Ok(SourceMap { build: Some(Build { decisions, weights, ..build }), ..map })
     }
 }

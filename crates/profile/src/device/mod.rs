@@ -11,6 +11,7 @@ mod marks;
 mod source_map;
 mod terms;
 mod tests;
+mod weights;
 
 pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
 pub use counts::{DeviceCounts, History, MapError, PackedMap, SiteCounts, Unit};
@@ -23,3 +24,4 @@ pub use source_map::{
 };
 pub use terms::{Terms, UnknownExpression};
 pub use tests::{SparseCounts, Test, TestCounts};
+pub use weights::{Anchor, Cost, Part, Weights};

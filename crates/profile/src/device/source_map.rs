@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Decision;
+use super::{Decision, Weights};
 
 /// One translation unit, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,9 @@ pub struct Build {
     /// `None` unless MC/DC was asked for. Stored after the rest.
     #[serde(skip)]
     pub decisions: Option<Vec<Decision>>,
+    /// `None` unless waves are counted. Stored last.
+    #[serde(skip)]
+    pub weights: Option<Weights>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

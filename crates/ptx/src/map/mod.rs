@@ -3,7 +3,7 @@
 //! A function's sites are its blocks, under their own numbers, and then the edges that are counted.
 
 mod lines;
-mod locations;
+pub(crate) mod locations;
 mod sources;
 
 use lanecount_cfg::{ByNode, Flow, Node};

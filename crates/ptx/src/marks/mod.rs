@@ -86,7 +86,6 @@ pub fn map(
         }
     }
     cells::remove(module);
-    lines::remove(module, &preludes, options.drops_lines);
 
     let instances: Vec<Instance> = instances.into_values().collect();
     marked.describe(&instances, options.detail, &mut mapping.map);
@@ -103,6 +102,11 @@ pub fn map(
         mapping.crash_marks.iter_mut().for_each(|marks| marks.add_sites(function, counters));
     }
     Ok(())
+}
+
+pub fn remove_lines(module: &mut Module, options: &Options) {
+    let preludes = lines::preludes(module);
+    lines::remove(module, &preludes.iter().map(String::as_str).collect(), options.drops_lines);
 }
 
 /// For each of the module's functions.

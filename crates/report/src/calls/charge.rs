@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Id, all_functions, function, mentions};
-use crate::model::{Cause, DivergenceSite, File, Idle, Report, Scope, Work};
+use crate::model::{Cause, DivergenceSite, File, Idle, Loss, Report, Scope, Work};
 
 /// A caller, and the scope in which it makes the call.
 type Call = (Id, Scope);
@@ -30,7 +30,10 @@ pub fn charge_callers(report: &mut Report) {
         pass_on_loss(&mut report.files, callee, calls);
         pass_on_work(&report.files, callee, calls, &mut called);
     }
-    report.files.iter_mut().for_each(|file| file.device.sites.retain(|site| site.lost > 0));
+    report
+        .files
+        .iter_mut()
+        .for_each(|file| file.device.sites.retain(|site| site.lost != Loss::default()));
     let kernels =
         Vec::from_iter(all_functions(&report.files).filter(|it| it.1.is_kernel()).map(|it| it.0));
     for id in kernels {
@@ -81,11 +84,11 @@ fn pass_on_loss(files: &mut [File], callee: Id, calls: &[Call]) -> Option<()> {
     let slots = |causes: &[(Id, &Idle)]| causes.iter().map(|it| it.1.slots).sum::<f64>();
     let whole = slots(&causes).max(idle_on_entry - slots(&circling));
 
-    let (mut so_far, mut given, mut moved) = (0.0, 0, 0);
+    let (mut so_far, mut given, mut moved) = (0.0, Loss::default(), Loss::default());
     for (caller, idle) in causes {
         // Rounding the running sum keeps the total exact.
         so_far += idle.slots;
-        let due = ((own.lost as f64 * so_far / whole).round() as u64).min(own.lost);
+        let due = own.lost.part(so_far / whole);
         let part = due - std::mem::replace(&mut given, due);
         let Some(cause) = site(&mut files[caller.0], idle.line, idle.cause) else { continue };
         cause.lost += part;
@@ -95,7 +98,7 @@ fn pass_on_loss(files: &mut [File], callee: Id, calls: &[Call]) -> Option<()> {
         }
     }
     let own = site(&mut files[callee.0], line, Cause::Caller)?;
-    own.lost -= moved.min(own.lost);
+    own.lost = own.lost - moved;
     Some(())
 }
 

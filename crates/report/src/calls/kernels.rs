@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lanecount_profile::name_hash;
+
 use super::{Id, all_functions, function, mentions};
 use crate::Error;
-use crate::model::{Coverage, Instance, Report};
+use crate::model::{Coverage, Function, Instance, Report};
 use crate::options::Pattern;
 
 pub fn keep_kernels(report: &mut Report, patterns: &[String]) -> Result<(), Error> {
@@ -33,11 +35,22 @@ pub fn keep_kernels(report: &mut Report, patterns: &[String]) -> Result<(), Erro
         );
     }
 
+    let hashes = |it: &Function| {
+        Vec::from_iter(it.instances.iter().map(|it| name_hash(it.symbol.as_bytes())))
+    };
+    let holders: BTreeSet<u64> =
+        kept.iter().flat_map(|&id| hashes(function(&report.files, id))).collect();
     for (index, file) in report.files.iter_mut().enumerate() {
         let (coverage, mut number) = (&mut file.device, 0..);
         coverage.functions.retain(|_| kept.contains(&(index, number.next().unwrap_or_default())));
-        let lines: BTreeSet<u32> =
-            coverage.functions.iter().flat_map(|it| it.start.line..=it.last_line).collect();
+        // The lines of an optimised function are wherever its inlined callees are.
+        let held = coverage.holders.iter().filter(|it| holders.contains(&it.1));
+        let (mut lines, optimised): (BTreeSet<u32>, BTreeSet<u64>) = held.copied().unzip();
+        for function in &coverage.functions {
+            if hashes(function).iter().any(|it| !optimised.contains(it)) {
+                lines.extend(function.start.line..=function.last_line);
+            }
+        }
         let keeps = |line| lines.contains(&line);
         coverage.retain_lines(keeps, keeps);
         coverage.regions.retain(|region| keeps(region.place.start.line));

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use lanecount_profile::device::{Block, LineUse, Position};
+use lanecount_profile::name_hash;
 
 use super::divergence::{self, Node};
 use super::{Body, Dangling, Evaluator, UnitCounter, look_up};
 use crate::model::{
-    Arm, Line, Place, Scope, Tally, consolidate_arms, consolidate_lines, wave_work,
+    Arm, Line, Place, Scope, Tally, consolidate_arms, consolidate_lines, symbol_of, wave_work,
 };
 
 pub(super) fn count(
@@ -55,20 +56,23 @@ pub(super) fn count(
             unit.file(file)?.coverage.sites.push(site);
         }
         unit.file(file)?.coverage.sites.extend(blame.entry_site(first_line));
-        for (line_use, &block) in uses.iter().zip(&busiest).filter(|(it, _)| it.file == file) {
+        for (line_use, &block) in uses.iter().zip(&busiest) {
             let Some(block) = block else { continue };
-            let line_of = |by| branch_before(by).filter(|it| it.0 == file).map(|it| it.1);
-            let [start, end] = [0, u32::MAX].map(|column| Position { line: line_use.line, column });
-            let idle = blame.idle(block, first_line, line_of);
-            unit.file(file)?.coverage.scopes.push(Scope {
-                start,
-                end,
-                tally: nodes[block].tally,
-                idle,
-            });
+            let (tally, idle) =
+                (nodes[block].tally, blame.idle(block, (file, first_line), branch_before));
+            if line_use.file == file {
+                let [start, end] =
+                    [0, u32::MAX].map(|column| Position { line: line_use.line, column });
+                let idle = idle.iter().filter(|it| it.0 == file).map(|it| it.1).collect();
+                unit.file(file)?.coverage.scopes.push(Scope { start, end, tally, idle });
+            }
+            if let Some(weighing) = &mut unit.weighing {
+                weighing.add((line_use.file, line_use.line), tally, idle);
+            }
         }
     }
 
+    let holder = name_hash(symbol_of(&values.function.name).as_bytes());
     let (mut lines, mut work) = (Vec::new(), Tally::NEVER_COMPILED);
     for mask in masks {
         let number = blocks[mask].branch_line.map_or(0, |index| uses[index as usize].line);
@@ -79,7 +83,9 @@ pub(super) fn count(
     for (line_use, block) in uses.iter().zip(busiest) {
         let Some(block) = block else { continue };
         let line = Line { number: line_use.line, tally: nodes[block].tally };
-        unit.file(line_use.file)?.coverage.lines.push(line);
+        let coverage = &mut unit.file(line_use.file)?.coverage;
+        coverage.lines.push(line);
+        coverage.holders.push((line.number, holder));
         work += wave_work([&line]);
         if line_use.file == file {
             lines.push(line);

@@ -4,7 +4,7 @@
 //! than its parent, the difference is the doing of the branch between them. What is left at the
 //! function's entry is the doing of the launch or the caller.
 
-use crate::model::{Cause, DivergenceSite, Idle, Tally};
+use crate::model::{Cause, DivergenceSite, Idle, Loss, Tally};
 
 /// A region or a block.
 pub struct Node {
@@ -21,6 +21,8 @@ pub struct Blame {
     by_node: Vec<f64>,
     /// For each node, the idle slots of one of its lines, by the node that idled them. `None` is the entry.
     causes: Vec<Vec<(Option<usize>, f64)>>,
+    /// For each node whose waves were not measured, the tally of the first under it that loses by it.
+    stand_ins: Vec<Option<Tally>>,
     at_entry: f64,
     entry: Tally,
     entry_cause: Cause,
@@ -32,6 +34,7 @@ pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
     let mut blame = Blame {
         by_node: vec![0.0; nodes.len()],
         causes: vec![Vec::new(); nodes.len()],
+        stand_ins: vec![None; nodes.len()],
         at_entry: 0.0,
         entry,
         entry_cause,
@@ -48,6 +51,9 @@ pub fn share_out(nodes: &mut [Node], entry: Tally, kernel: bool) -> Blame {
                 (inherited < unexplained)
                     .then_some((Some(child), lanes * (unexplained - inherited))),
             );
+            if inherited < unexplained && thinness[child].is_none() {
+                blame.stand_ins[child].get_or_insert(nodes[index].tally);
+            }
             unexplained = inherited;
             unexplained
         };
@@ -79,19 +85,24 @@ fn slots_per_lane(tally: &Tally) -> Option<f64> {
 impl Blame {
     pub fn entry_site(&self, line: u32) -> Option<DivergenceSite> {
         let lost = self.at_entry.round() as u64;
-        (lost > 0).then(|| DivergenceSite::new(line, self.entry_cause, lost, self.entry))
+        (lost > 0)
+            .then(|| DivergenceSite::new(line, self.entry_cause, Loss::of_slots(lost), self.entry))
     }
 
-    /// Why lanes are idle in a node. `line_of` gives the line of a node's branch.
+    /// Why lanes are idle in a node, each cause with its file. `start` is the function's file and
+    /// line, and `branch_before` gives those of a node's branch.
     pub fn idle(
         &self,
         node: usize,
-        entry_line: u32,
-        line_of: impl Fn(usize) -> Option<u32>,
-    ) -> Vec<Idle> {
-        let idle = |&(by, slots): &(Option<usize>, f64)| match by {
-            Some(by) => Some(Idle { line: line_of(by)?, cause: Cause::Branch, slots }),
-            None => Some(Idle { line: entry_line, cause: self.entry_cause, slots }),
+        start: (u32, u32),
+        branch_before: impl Fn(usize) -> Option<(u32, u32)>,
+    ) -> Vec<(u32, Idle)> {
+        let idle = |&(by, slots): &(Option<usize>, f64)| {
+            let ((file, line), cause) = match by {
+                Some(by) => (branch_before(by)?, Cause::Branch),
+                None => (start, self.entry_cause),
+            };
+            Some((file, Idle { line, cause, slots }))
         };
         self.causes[node].iter().filter_map(idle).collect()
     }
@@ -106,15 +117,18 @@ impl Blame {
         for (index, lost) in self.by_node.iter().enumerate() {
             let lost = lost.round() as u64;
             if let Some((file, line)) = (lost > 0).then(|| branch_before(index)).flatten() {
-                let tally = nodes[index].tally;
-                sites.push((file, DivergenceSite::new(line, Cause::Branch, lost, tally)));
+                let tally = self.stand_ins[index].unwrap_or(nodes[index].tally);
+                sites.push((
+                    file,
+                    DivergenceSite::new(line, Cause::Branch, Loss::of_slots(lost), tally),
+                ));
             }
         }
         sites.sort_by_key(|(_, site)| std::cmp::Reverse(site.lost));
         crate::model::coalesce(
             &mut sites,
             |(file, site)| (*file, site.line),
-            |(_, worst), (_, other)| worst.lost = worst.lost.saturating_add(other.lost),
+            |(_, worst), (_, other)| worst.lost += other.lost,
         );
         sites
     }

@@ -6,9 +6,11 @@ mod clang_faults;
 mod decisions;
 mod divergence;
 mod evaluate;
+mod executed;
 mod line_rules;
 mod regions;
 mod tests;
+mod weigh;
 
 use lanecount_profile::device::{Build, FunctionMap, Mode, Position, Shape, SourceFile, SourceMap};
 
@@ -75,6 +77,7 @@ pub struct UnitCounter<'a> {
     is_clangs: bool,
     /// One for each of the unit's files.
     facts: Vec<Facts>,
+    weighing: Option<weigh::Weighing>,
 }
 
 /// Where a function is, and what ran of it in that file.
@@ -90,7 +93,7 @@ struct Body {
 impl<'a> UnitCounter<'a> {
     pub fn new(file_count: usize, target: &'a str, optimised: bool, flat: bool) -> Self {
         let facts = (0..file_count).map(|_| Facts::default()).collect();
-        Self { target, optimised, flat, is_clangs: true, facts }
+        Self { target, optimised, flat, is_clangs: true, facts, weighing: None }
     }
 
     pub fn of_map(map: &SourceMap, target: &'a str, flat: bool) -> Self {
@@ -104,11 +107,12 @@ impl<'a> UnitCounter<'a> {
     }
 
     pub fn finish(
-        self,
+        mut self,
         files: &[SourceFile],
         side: Side,
         build: Option<&Build>,
     ) -> Vec<Contribution> {
+        self.finish_weighing();
         let each = files.iter().zip(self.facts).map(|(file, facts)| Contribution {
             is_chosen: build.is_some() && !file.system,
             ..Contribution::new(file.clone(), side, facts)
@@ -130,7 +134,10 @@ impl<'a> UnitCounter<'a> {
             Shape::NeverCompiled { file, lines } => self.add_never_compiled(*file, lines, entry)?,
         };
         let Some(Body { file, start, last_line, work, lines, arms }) = body else { return Ok(()) };
+        let weighing = self.weighing.as_mut().filter(|_| function.kernel);
         let instance = Instance {
+            instructions: weighing.map_or(0, |it| it.take_kernel(function)),
+            launches: None,
             symbol: symbol_of(&function.name).to_owned(),
             target: self.target.to_owned(),
             kernel: function.kernel,

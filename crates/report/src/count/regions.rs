@@ -94,12 +94,16 @@ fn add_divergence(
     let mut nodes: Vec<Node> = (parents.iter().zip(&tallies))
         .map(|(&parent, &tally)| Node { parent, tally, weight: 0 })
         .collect();
-    layout.lines(first.file, &tallies).for_each(|line| nodes[line.origin as usize].weight += 1);
-    for (node, region) in nodes.iter_mut().zip(layout.regions) {
+    // Each node, with a line that runs with its tally.
+    let lines = layout.lines(first.file, &tallies).map(|it| (it.origin as usize, it.line.number));
+    let mut lines = Vec::from_iter(lines);
+    lines.iter().for_each(|&(index, _)| nodes[index].weight += 1);
+    for (index, (node, region)) in nodes.iter_mut().zip(layout.regions).enumerate() {
         // An arm that shares its line with its condition gives no line its count, but still costs.
         let differs = node.parent.is_some_and(|parent| tallies[parent] != node.tally);
-        if region.kind == RegionKind::Code && differs {
-            node.weight = node.weight.max(1);
+        if region.kind == RegionKind::Code && differs && node.weight == 0 {
+            node.weight = 1;
+            lines.push((index, layout.outermost[index].start.line));
         }
     }
 
@@ -120,14 +124,21 @@ fn add_divergence(
     for (file, site) in blame.branch_sites(&nodes, branch_before) {
         unit.file(file)?.coverage.sites.push(site);
     }
-    let own_file = unit.file(layout.files[first.file as usize])?;
+    let start = (layout.files[first.file as usize], first.start.line);
+    if let Some(weighing) = &mut unit.weighing {
+        for (index, line) in lines {
+            let idle = blame.idle(index, start, branch_before);
+            weighing.add((layout.file_of(index), line), nodes[index].tally, idle);
+        }
+    }
+    let own_file = unit.file(start.0)?;
     own_file.coverage.sites.extend(blame.entry_site(first.start.line));
     for (index, (node, region)) in nodes.iter().zip(layout.regions).enumerate() {
         if region.kind == RegionKind::Code
             && region.file == first.file
             && node.tally.waves().is_some()
         {
-            let idle = blame.idle(index, first.start.line, |by| Some(branch_before(by)?.1));
+            let idle = blame.idle(index, start, branch_before).into_iter().map(|it| it.1).collect();
             own_file.coverage.scopes.push(Scope {
                 start: region.start,
                 end: region.end,

@@ -64,6 +64,11 @@ pub fn count(
         notes.targets.extend((side_of(&map) == Side::Device).then_some(map.target));
         notes.sample_bits = notes.sample_bits.max(map.sample_bits);
         notes.emulated |= unit.history.is_emulated;
+        if unit.counts.waves.iter().any(|&it| it > 0) {
+            let weights = map.build.as_ref().and_then(|build| build.weights.as_ref());
+            notes.lacks_weights |= weights.is_none();
+            notes.guesses_weights |= weights.is_some_and(|it| !it.is_machine_code);
+        }
         notes.optimised |= map.mode == Mode::Profile;
         map.not_measured.into_iter().for_each(|gap| notes.add_gap(gap, selection));
         notes.knows_builds |= map.build.is_some();
@@ -107,6 +112,13 @@ fn count_unit(
                 map.functions.get(own[0].function as usize).ok_or(UnitError::Decision)?;
             counter.add_decisions(function, own, counters.lanes)?;
         }
+    }
+    let has_waves = unit.counts.waves.iter().any(|&it| it > 0);
+    if let Some(weights) = map.build.as_mut().and_then(|build| build.weights.as_mut()) {
+        if has_waves && !options.flat && options.wants(side) {
+            counter.expect_weights(weights, counters.waves)?;
+        }
+        (weights.parts, weights.anchors) = Default::default();
     }
     if !tests.is_empty() && !unit.tests.is_empty() && options.wants(side) {
         let lines = TestLines::new(&map);

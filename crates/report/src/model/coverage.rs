@@ -20,6 +20,10 @@ pub struct Coverage {
     pub arms: Vec<Arm>,
     pub regions: Vec<Region>,
     pub functions: Vec<Function>,
+    /// Each line for which waves executed instructions, and how many.
+    pub instructions: Vec<(u32, u64)>,
+    /// Each line of optimised code, with the hash of each symbol that holds it, inlined or not.
+    pub holders: Vec<(u32, u64)>,
     pub sites: Vec<DivergenceSite>,
     /// The same as they were before callers were charged for their callees.
     pub own_sites: Vec<DivergenceSite>,
@@ -93,6 +97,8 @@ impl Coverage {
         self.arms.append(&mut other.arms);
         self.regions.append(&mut other.regions);
         self.functions.append(&mut other.functions);
+        self.instructions.append(&mut other.instructions);
+        self.holders.append(&mut other.holders);
         self.sites.append(&mut other.sites);
         self.scopes.append(&mut other.scopes);
         self.has_mcdc |= other.has_mcdc;
@@ -114,10 +120,18 @@ impl Coverage {
             &mut self.sites,
             |site| (site.line, site.cause),
             |sum, next| {
-                sum.lost = sum.lost.saturating_add(next.lost);
+                sum.lost += next.lost;
                 sum.tally += next.tally;
             },
         );
+        // Rounding can leave instructions to a site that has lost no slot.
+        self.sites.retain(|site| site.lost.slots > 0);
+        coalesce(
+            &mut self.instructions,
+            |it| it.0,
+            |sum, next| sum.1 = sum.1.saturating_add(next.1),
+        );
+        self.instructions.retain(|it| it.1 > 0);
         coalesce(
             &mut self.functions,
             |function| (function.start, function.family),
@@ -159,6 +173,7 @@ impl Coverage {
         self.lines.retain(|line| keeps(line.number));
         self.masks.retain(|line| keeps(line.number));
         self.arms.retain(|arm| keeps_arm(arm.place.start.line));
+        self.instructions.retain(|it| keeps(it.0));
         self.sites.retain(|site| keeps(site.line));
         self.own_sites.retain(|site| keeps(site.line));
         for instance in self.functions.iter_mut().flat_map(|it| &mut it.instances) {
@@ -184,6 +199,10 @@ impl Coverage {
     pub fn line(&self, number: u32) -> Option<&Tally> {
         let index = self.lines.binary_search_by_key(&number, |line| line.number).ok()?;
         Some(&self.lines[index].tally)
+    }
+
+    pub fn instructions_on(&self, line: u32) -> Option<u64> {
+        on_line(&self.instructions, line, |it| it.0).first().map(|it| it.1)
     }
 
     pub fn arms_on(&self, line: u32) -> &[Arm] {

@@ -29,6 +29,10 @@ pub struct Instance {
     pub entry: Tally,
     /// The sum over its lines with measured waves, those inlined from other files included.
     pub work: Tally,
+    /// For a kernel, those that waves executed in it and in what it calls. 0 if that is not known.
+    pub instructions: u64,
+    /// For a kernel, if the host's calls account for all its lanes.
+    pub launches: Option<u64>,
     /// Those in the function's own file.
     pub lines: Vec<Line>,
     pub arms: Vec<Arm>,
@@ -43,6 +47,8 @@ impl Function {
             kernel: false,
             entry,
             work: Tally::NEVER_COMPILED,
+            instructions: 0,
+            launches: None,
             lines: Vec::new(),
             arms: Vec::new(),
         };
@@ -105,6 +111,8 @@ impl Function {
         coalesce(&mut self.instances, key, |sum, next| {
             sum.entry += next.entry;
             sum.work += next.work;
+            sum.instructions = sum.instructions.saturating_add(next.instructions);
+            sum.launches = sum.launches.zip(next.launches).map(|(a, b)| a.saturating_add(b));
             sum.lines.append(&mut next.lines);
             sum.arms.append(&mut next.arms);
         });

@@ -1,6 +1,6 @@
 //! Where lanes go idle, and why.
 
-use std::ops::Add;
+use std::ops::{Add, AddAssign, Sub};
 
 use lanecount_profile::device::Position;
 
@@ -11,18 +11,57 @@ use super::{Occupancy, Tally, coalesce};
 pub struct DivergenceSite {
     pub line: u32,
     pub cause: Cause,
-    /// The lane-slots that this site costs the lines that run under it, and the functions they call.
-    pub lost: u64,
+    /// What this site costs the lines that run under it, and the functions they call.
+    pub lost: Loss,
     /// Of the arm that loses most, or of the function's entry.
     pub tally: Tally,
     /// The chain of calls in which it loses most, and how much that is.
     pub through: Vec<String>,
-    pub through_lost: u64,
+    pub through_lost: Loss,
+}
+
+/// Ordered by the first figure, which is 0 in a report without weights.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Loss {
+    /// Each instruction of a wave counts by the share of its lanes that were idle.
+    pub instructions: u64,
+    /// Each run of a line counts by its idle lanes.
+    pub slots: u64,
+}
+
+impl Loss {
+    pub fn of_slots(slots: u64) -> Self {
+        Self { instructions: 0, slots }
+    }
+
+    /// `share` is from 0 to 1.
+    pub fn part(self, share: f64) -> Self {
+        let part = |whole: u64| ((whole as f64 * share).round() as u64).min(whole);
+        Self { instructions: part(self.instructions), slots: part(self.slots) }
+    }
+}
+
+impl AddAssign for Loss {
+    fn add_assign(&mut self, other: Self) {
+        self.instructions = self.instructions.saturating_add(other.instructions);
+        self.slots = self.slots.saturating_add(other.slots);
+    }
+}
+
+impl Sub for Loss {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            instructions: self.instructions.saturating_sub(other.instructions),
+            slots: self.slots.saturating_sub(other.slots),
+        }
+    }
 }
 
 impl DivergenceSite {
-    pub fn new(line: u32, cause: Cause, lost: u64, tally: Tally) -> Self {
-        Self { line, cause, lost, tally, through: Vec::new(), through_lost: 0 }
+    pub fn new(line: u32, cause: Cause, lost: Loss, tally: Tally) -> Self {
+        Self { line, cause, lost, tally, through: Vec::new(), through_lost: Loss::default() }
     }
 }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub use coverage::*;
 pub use decision::{Condition, Decision, Need, consolidate_decisions};
 pub use function::{Function, Instance};
-pub use idle::{Cause, DivergenceSite, Idle, Scope, Work, consolidate_scopes};
+pub use idle::{Cause, DivergenceSite, Idle, Loss, Scope, Work, consolidate_scopes};
 use lanecount_profile::device::{NotMeasured, Test};
 pub use names::{demangle, shortened, symbol_of};
 pub use tally::{Occupancy, Ratio, Tally, Waves};
@@ -90,6 +90,10 @@ pub struct Notes {
     pub optimised: bool,
     /// Whether any counts come from the emulator.
     pub emulated: bool,
+    /// Whether any unit whose waves ran has no weights, as those of older builds have not.
+    pub lacks_weights: bool,
+    /// Whether any unit's weights are not of machine code.
+    pub guesses_weights: bool,
     /// The revision whose unchanged lines are left out.
     pub changed_since: Option<String>,
     pub not_measured: BTreeSet<NotMeasured>,
@@ -208,6 +212,24 @@ impl Report {
     /// The sum over all device lines with measured waves.
     pub(crate) fn wave_work(&self) -> Tally {
         self.files.iter().map(|file| file.device.wave_work()).sum()
+    }
+
+    /// Those that waves executed on all lines. 0 in a report without weights.
+    pub(crate) fn instructions(&self) -> u64 {
+        let lines = self.files.iter().flat_map(|file| &file.device.instructions);
+        lines.fold(0, |sum, line| sum.saturating_add(line.1))
+    }
+
+    /// A ranking that left out some units' instructions would mislead.
+    pub(crate) fn drop_partial_weights(&mut self) {
+        for coverage in
+            self.files.iter_mut().map(|it| &mut it.device).filter(|_| self.notes.lacks_weights)
+        {
+            coverage.instructions.clear();
+            coverage.sites.iter_mut().for_each(|site| site.lost.instructions = 0);
+            let instances = coverage.functions.iter_mut().flat_map(|it| &mut it.instances);
+            instances.for_each(|instance| instance.instructions = 0);
+        }
     }
 
     /// Every divergence site, the worst first.

@@ -1,5 +1,6 @@
 //! JSON. These types are the schema that `docs/reports.md` describes.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use lanecount_profile::device::{NotMeasured, Vector};
@@ -29,9 +30,25 @@ struct Document<'a> {
     totals: SideTotals,
     #[serde(serialize_with = "one_at_a_time")]
     files: &'a [model::File],
+    instructions: Option<Instructions>,
     divergence: Vec<Site>,
     causes: Vec<Site>,
     diff: Option<&'a Diff>,
+}
+
+#[derive(Serialize)]
+struct Instructions {
+    total: u64,
+    wasted: u64,
+    machine_code: bool,
+    lines: Vec<HotLine>,
+}
+
+#[derive(Serialize)]
+struct HotLine {
+    path: String,
+    line: u32,
+    instructions: u64,
 }
 
 #[derive(Serialize)]
@@ -162,6 +179,10 @@ struct Instance<'a> {
     target: &'a str,
     kernel: bool,
     compiled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    launches: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<u64>,
     #[serde(flatten)]
     counts: Counts,
     lines: Vec<Line>,
@@ -174,6 +195,8 @@ struct Site {
     line: u32,
     cause: Cause,
     cost: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wasted: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<String>,
     #[serde(flatten)]
@@ -181,14 +204,18 @@ struct Site {
 }
 
 pub fn render(report: &Report, diff: Option<&Diff>) -> String {
+    let instructions = instructions(report);
     let site = |(file, site): (&model::File, &model::DivergenceSite)| Site {
         path: file.path.to_string_lossy().into(),
         line: site.line,
         cause: site.cause,
-        cost: site.lost,
+        cost: site.lost.slots,
+        wasted: instructions.is_some().then_some(site.lost.instructions),
         calls: site.through.clone(),
         counts: counts(&site.tally, Side::Device),
     };
+    let mut own_sites = report.ranked(|it| &it.own_sites);
+    own_sites.sort_by_key(|(file, it)| (Reverse(it.lost.slots), &file.path, it.line, it.cause));
     let notes = &report.notes;
     let tests = notes.tests.iter().map(|test| Test {
         name: test.name(),
@@ -213,11 +240,27 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
             both: report.totals(),
         },
         files: &report.files,
-        divergence: report.ranked(|it| &it.own_sites).into_iter().map(site).collect(),
+        divergence: own_sites.into_iter().map(site).collect(),
         causes: report.ranked_sites().into_iter().map(site).collect(),
+        instructions,
         diff,
     };
     serde_json::to_string(&document).expect("every key is a string") + "\n"
+}
+
+fn instructions(report: &Report) -> Option<Instructions> {
+    let line = |(file, line, instructions): (&model::File, u32, u64)| HotLine {
+        path: file.path.to_string_lossy().into(),
+        line,
+        instructions,
+    };
+    let sites = report.files.iter().flat_map(|file| &file.device.sites);
+    Some(Instructions {
+        total: Some(report.instructions()).filter(|&it| it > 0)?,
+        wasted: sites.fold(0, |sum, site| sum.saturating_add(site.lost.instructions)),
+        machine_code: !report.notes.guesses_weights,
+        lines: super::work::ranked_lines(report).into_iter().map(line).collect(),
+    })
 }
 
 fn one_at_a_time<S: Serializer>(files: &[model::File], out: S) -> Result<S::Ok, S::Error> {
@@ -346,6 +389,8 @@ fn function(function: &model::Function, side: Side) -> Function<'_> {
         target: &instance.target,
         kernel: instance.kernel,
         compiled: instance.entry.is_compiled(),
+        launches: instance.launches,
+        instructions: Some(instance.instructions).filter(|&it| it > 0),
         counts: counts(&instance.entry, side),
         lines: lines(&instance.lines, side),
         branches: branch_list(&instance.arms, side),

@@ -10,6 +10,8 @@ pub struct Row<'a> {
     pub number: u32,
     pub device: Cells<'a>,
     pub host: Cells<'a>,
+    /// An instance has none of its own.
+    pub instructions: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -84,7 +86,7 @@ pub fn file_rows<'a>(file: &'a File, text: Option<&str>) -> Vec<Row<'a>> {
             decisions: it.decisions_from(number),
             ..Cells::find(&it.lines, &it.arms, number)
         });
-        Row { number, device, host }
+        Row { number, device, host, instructions: file.device.instructions_on(number) }
     };
     numbers.into_iter().map(row).collect()
 }
@@ -92,10 +94,11 @@ pub fn file_rows<'a>(file: &'a File, text: Option<&str>) -> Vec<Row<'a>> {
 pub fn instance_rows(side: Side, instance: &Instance) -> Vec<Row<'_>> {
     let rows = instance.lines.iter().map(|&Line { number, .. }| {
         let cells = Cells::find(&instance.lines, &instance.arms, number);
-        match side {
-            Side::Device => Row { number, device: cells, host: Cells::default() },
-            Side::Host => Row { number, device: Cells::default(), host: cells },
-        }
+        let (device, host) = match side {
+            Side::Device => (cells, Cells::default()),
+            Side::Host => (Cells::default(), cells),
+        };
+        Row { number, device, host, instructions: None }
     });
     rows.collect()
 }

@@ -10,6 +10,7 @@ mod markdown;
 mod mcdc;
 mod text;
 mod words;
+mod work;
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::diff::{Change, Diff};
 use crate::model::{
-    Arm, Cause, Coverage, DivergenceSite, File, Line, Notes, Place, Ratio, Report, Side, Tally,
-    shortened,
+    Arm, Cause, Coverage, DivergenceSite, File, Line, Loss, Notes, Place, Ratio, Report, Side,
+    Tally, shortened,
 };
 use crate::source;
 
@@ -13,7 +13,22 @@ pub const EMULATED_NOTE: &str = "Device counts come from the emulator, not from 
 const OPTIMISED_NOTE: &str =
     "Profile mode: lines and branches that the optimiser removed are not listed.";
 
-pub const LEGEND: &str = "A wave is a group of lanes that the GPU runs in step. Each lane that idles while its wave runs a line is one lost slot.";
+pub fn legend(report: &Report) -> String {
+    let measure = match report.instructions() {
+        0 => "Each lane that idles while its wave runs a line is one lost slot.",
+        _ => "Each of its instructions is wasted by the share of its lanes that idle.",
+    };
+    report.notes.say(&format!("A wave is a group of lanes that the GPU runs in step. {measure}"))
+}
+
+/// Such as `wastes 1.2M instructions, 31.0% of all`. `all` is 0 in a report without weights.
+pub fn cost(loss: Loss, all: u64) -> String {
+    if all == 0 {
+        return format!("costs {}", counted(loss.slots, "slot"));
+    }
+    let part = share(loss.instructions as f64 / all as f64);
+    format!("wastes {} instructions, {part} of all", super::work::rounded(loss.instructions))
+}
 
 /// Why a report is empty.
 pub fn no_files(notes: &Notes) -> &'static str {
@@ -222,7 +237,7 @@ pub fn excerpt(file: &File, line: u32) -> String {
 pub struct RankedSite<'a> {
     pub file: &'a File,
     pub site: &'a DivergenceSite,
-    /// Its part of the lane-slots that all sites lose.
+    /// Its part of what all sites lose.
     pub share: f64,
     pub function: String,
     pub excerpt: String,
@@ -230,13 +245,15 @@ pub struct RankedSite<'a> {
 
 pub fn worst_sites(report: &Report, limit: usize) -> Vec<RankedSite<'_>> {
     let sites = report.ranked_sites();
-    let total: f64 = sites.iter().map(|(_, site)| site.lost as f64).sum();
-    let worst = sites.into_iter().take(limit);
+    let is_weighed = report.instructions() > 0;
+    let cost = |it: &DivergenceSite| if is_weighed { it.lost.instructions } else { it.lost.slots };
+    let total = sites.iter().map(|(_, site)| cost(site) as f64).sum::<f64>().max(1.0);
+    let worst = sites.into_iter().filter(|(_, site)| cost(site) > 0).take(limit);
     worst
         .map(|(file, site)| RankedSite {
             file,
             site,
-            share: site.lost as f64 / total,
+            share: cost(site) as f64 / total,
             function: function_at(&file.device, site.line),
             excerpt: excerpt(file, site.line),
         })
@@ -322,6 +339,10 @@ pub fn remarks(report: &Report) -> Vec<String> {
         format!("Left out: {}. To choose the files, build with --include GLOB.", names.join(", "))
     });
     let optimised = report.notes.optimised.then(|| OPTIMISED_NOTE.into());
+    let weights = match (report.instructions(), report.notes.guesses_weights) {
+        (1.., true) => Some(super::work::GUESSED_NOTE.into()),
+        _ => None,
+    };
     let emulated = report.notes.emulated.then(|| EMULATED_NOTE.into());
     let narrowed = report.notes.changed_since.as_ref();
     let narrowed = narrowed.map(|it| format!("Only lines that changed since {it} are counted."));
@@ -330,7 +351,7 @@ pub fn remarks(report: &Report) -> Vec<String> {
         .then(|| format!("Only these tests are counted: {}", patterns.join(", ")));
     let patterns = &report.notes.kernel_patterns;
     let kernels = (!patterns.is_empty()).then(|| format!("Only these kernels are shown: {}. Templates have the counts of all their instances, and functions those of all their callers.", patterns.join(", ")));
-    [narrowed, kernels, tests, emulated, optimised, compiled, left_out]
+    [narrowed, kernels, tests, emulated, optimised, weights, compiled, left_out]
         .into_iter()
         .flatten()
         .collect()

@@ -1,4 +1,4 @@
-// Each kernel idles lanes for one reason, on the line that names it.
+// Each kernel idles lanes for one reason, on the line that names it. The optimiser can remove none.
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #endif
@@ -76,6 +76,7 @@ __device__ float leaf(float x) {
 __device__ float chooses(float x) {
   if (threadIdx.x % 16 == 3) {  // cause=in_a_helper
     x = leaf(x);
+    data[threadIdx.x + 512] = x;
   }
   return x;
 }
@@ -90,6 +91,7 @@ __global__ void one_of_two_calls() {
   float x = shared_by_two(data[threadIdx.x]);
   if (threadIdx.x % 8 == 1) {  // cause=one_of_two_calls
     x = shared_by_two(x);
+    data[threadIdx.x + 512] = x;
   }
   data[threadIdx.x] = x;
 }
@@ -104,14 +106,14 @@ __global__ void recursion(int levels) {
   }
 }
 
-__device__ int halve(int n) {
-  n = n / 2;
+__device__ int divide(int n, int divisor) {
+  n = n / divisor;
   return n;
 }
-__global__ void uneven_while() {
+__global__ void uneven_while(int divisor) {
   int n = threadIdx.x % 8 == 0 ? 1 << 30 : 1;
   while (n > 1) {  // cause=uneven_while
-    n = halve(n);
+    n = divide(n, divisor);
   }
   data[threadIdx.x] = n;
 }
@@ -133,6 +135,6 @@ int main() {
   in_a_helper<<<2, 128>>>();
   one_of_two_calls<<<2, 128>>>();
   recursion<<<2, 128>>>(6);
-  uneven_while<<<2, 128>>>();
+  uneven_while<<<2, 128>>>(2);
   short_arm<<<2, 128>>>();
 }

@@ -24,13 +24,9 @@ pub fn write(report: &Report, diff: Option<&Diff>, folder: &Path) -> Result<(), 
         save(&folder.join(name), text)?;
     }
     let findings = diff.map(|diff| words::findings(report, diff)).unwrap_or_default();
-    // Every site that the overview links to has its note.
-    let least_ranked = report.ranked_sites().get(overview::SITES - 1).map_or(0, |it| it.1.lost);
+    let scale = source_page::Scale::of(report);
     let write_page = |file| {
-        save(
-            &folder.join(page_of(file)),
-            &source_page::render(report, file, &findings, least_ranked),
-        )
+        save(&folder.join(page_of(file)), &source_page::render(report, file, &findings, scale))
     };
     report.files.par_iter().try_for_each(write_page)?;
     save(&folder.join("index.html"), &overview::render(report, diff))?;

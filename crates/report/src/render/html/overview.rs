@@ -6,12 +6,14 @@ use askama::Template;
 
 use crate::Diff;
 use crate::model::{
-    Exclusion, File, Instance, Notes, Occupancy, Report, Side, Totals, arm_ratio, line_ratio,
+    Exclusion, File, Notes, Occupancy, Report, Side, Totals, arm_ratio, line_ratio,
 };
 use crate::render::mcdc::{self, Unshown};
 use crate::render::words::{self, Finding, RankedSite, Stretch};
+use crate::render::work::{self, HotLine};
 
 pub const SITES: usize = 8;
+const HOT_LINES: usize = 8;
 const STRETCHES: usize = 8;
 const CONDITIONS: usize = 8;
 
@@ -22,6 +24,10 @@ struct Overview<'a> {
     remarks: Vec<String>,
     sides: Vec<(Side, Totals)>,
     occupancy: Option<Occupancy>,
+    legend: String,
+    /// 0 in a report without weights.
+    instructions: u64,
+    hot_lines: Vec<HotLine<'a>>,
     sites: Vec<RankedSite<'a>>,
     never_run: Vec<NeverRun<'a>>,
     never_run_count: u64,
@@ -30,7 +36,7 @@ struct Overview<'a> {
     excluded: Vec<(&'a File, &'a Exclusion)>,
     diff_remarks: Vec<String>,
     findings: Vec<Finding<'a>>,
-    kernels: Vec<Kernel<'a>>,
+    kernels: Vec<KernelRow<'a>>,
     files: Vec<FileRow<'a>>,
 }
 
@@ -42,12 +48,10 @@ struct NeverRun<'a> {
     excerpt: String,
 }
 
-struct Kernel<'a> {
-    file: &'a File,
+struct KernelRow<'a> {
+    kernel: work::Kernel<'a>,
     /// On its file's page.
     anchor: String,
-    instance: &'a Instance,
-    occupancy: Option<Occupancy>,
     totals: Totals,
 }
 
@@ -72,6 +76,9 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
         remarks: words::remarks(report),
         sides: report.sides().into_iter().map(|side| (side, report.side_totals(side))).collect(),
         occupancy: report.wave_work().occupancy(),
+        legend: words::legend(report),
+        instructions: report.instructions(),
+        hot_lines: work::hot_lines(report, HOT_LINES),
         sites: words::worst_sites(report, SITES),
         never_run,
         never_run_count,
@@ -84,7 +91,7 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
             .collect(),
         diff_remarks: diff.map(words::diff_remarks).unwrap_or_default(),
         findings: diff.map(|diff| words::findings(report, diff)).unwrap_or_default(),
-        kernels: kernels(report),
+        kernels: work::kernels(report).into_iter().map(kernel_row).collect(),
         files,
     };
     overview.to_string()
@@ -93,7 +100,11 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
 impl Overview<'_> {
     /// The length of a site's bar, as a percentage of the worst site's.
     fn bar_length(&self, ranked: &RankedSite) -> f64 {
-        100.0 * ranked.share / self.sites[0].share
+        100.0 * ranked.share / self.sites[0].share.max(f64::MIN_POSITIVE)
+    }
+
+    fn has_launches(&self) -> bool {
+        self.kernels.iter().any(|it| it.kernel.instance.launches.is_some_and(|it| it > 0))
     }
 }
 
@@ -111,23 +122,12 @@ fn longest_never_run(report: &Report) -> (Vec<NeverRun<'_>>, u64) {
     (longest.collect(), all.len() as u64)
 }
 
-/// The kernel that loses most comes first.
-fn kernels(report: &Report) -> Vec<Kernel<'_>> {
-    let mut kernels = Vec::new();
-    for file in &report.files {
-        for function in &file.device.functions {
-            for instance in function.instances.iter().filter(|instance| instance.kernel) {
-                let (lines, branches) = (line_ratio(&instance.lines), arm_ratio(&instance.arms));
-                let totals = Totals { lines, branches, ..Totals::default() };
-                let anchor = match function.instances.len() {
-                    1 => format!("L{}", function.start.line),
-                    _ => super::anchor_of(instance),
-                };
-                let occupancy = function.occupancy_with_calls(instance);
-                kernels.push(Kernel { file, anchor, instance, occupancy, totals });
-            }
-        }
-    }
-    kernels.sort_by_key(|kernel| Reverse(kernel.occupancy.map(|it| it.lost)));
-    kernels
+fn kernel_row(kernel: work::Kernel) -> KernelRow {
+    let work::Kernel { function, instance, .. } = kernel;
+    let (lines, branches) = (line_ratio(&instance.lines), arm_ratio(&instance.arms));
+    let anchor = match function.instances.len() {
+        1 => format!("L{}", function.start.line),
+        _ => super::anchor_of(instance),
+    };
+    KernelRow { kernel, anchor, totals: Totals { lines, branches, ..Totals::default() } }
 }

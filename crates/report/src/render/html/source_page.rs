@@ -7,12 +7,13 @@ use askama::Template;
 
 use crate::highlight::{Class, Highlighter};
 use crate::model::{
-    Cause, DivergenceSite, Exclusion, File, Function, Instance, Notes, Occupancy, Report, Side,
-    Tally, branches, line_ratio, on_line,
+    Cause, DivergenceSite, Exclusion, File, Function, Instance, Loss, Notes, Occupancy, Report,
+    Side, Tally, branches, line_ratio, on_line,
 };
 use crate::render::listing::{self, Row, Status};
 use crate::render::mcdc::{self, Grid};
 use crate::render::words::{self, BranchWords, Finding};
+use crate::render::work;
 use crate::source::{self, SourceState};
 
 /// A line names so many of the tests that ran it.
@@ -37,6 +38,7 @@ struct Listing<'a> {
     is_whole_file: bool,
     has_device: bool,
     has_waves: bool,
+    has_work: bool,
     has_host: bool,
 }
 
@@ -48,7 +50,8 @@ struct Code<'a> {
     /// The highest count of each side, which gets the longest heat bar.
     hottest: [u64; 2],
     /// A site that costs less gets no note: below 1% of the file's loss, it would only distract.
-    notable_loss: u64,
+    notable_loss: Loss,
+    scale: Scale,
     /// The functions with several instances, by their last line.
     shared: BTreeMap<u32, Vec<(Side, &'a Function)>>,
     tests: TestGroups<'a>,
@@ -92,8 +95,28 @@ struct Piece<'a> {
     never_run: bool,
 }
 
-/// A site that costs `least_ranked` or more gets a note in any case.
-pub fn render(report: &Report, file: &File, all_findings: &[Finding], least_ranked: u64) -> String {
+/// What a page needs to know of the other files.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    /// Of the last site that the overview links to, which must have its note.
+    least_ranked: Loss,
+    instructions: u64,
+    /// Those of the hottest line.
+    most_instructions: u64,
+}
+
+impl Scale {
+    pub fn of(report: &Report) -> Self {
+        let last = report.ranked_sites().get(super::overview::SITES - 1).map(|it| it.1.lost);
+        Self {
+            least_ranked: last.unwrap_or_default(),
+            instructions: report.instructions(),
+            most_instructions: work::ranked_lines(report).first().map_or(0, |it| it.2),
+        }
+    }
+}
+
+pub fn render(report: &Report, file: &File, all_findings: &[Finding], scale: Scale) -> String {
     let text = file.text();
     let mut highlighter = Highlighter::for_file(&file.name);
     let lines = text.iter().flat_map(|text| source::lines(text));
@@ -104,8 +127,9 @@ pub fn render(report: &Report, file: &File, all_findings: &[Finding], least_rank
     for (side, function) in listing::shared_functions(file) {
         shared.entry(function.last_line).or_default().push((side, function));
     }
-    let notable_loss =
-        file.device.sites.iter().map(|site| site.lost / 100).sum::<u64>().min(least_ranked);
+    let mut loss = Loss::default();
+    file.device.sites.iter().for_each(|site| loss += site.lost);
+    let notable_loss = loss.part(0.01).min(scale.least_ranked);
     let mut findings = BTreeMap::<u32, Vec<_>>::new();
     for finding in all_findings.iter().filter(|it| it.file.path == file.path) {
         (finding.line..=finding.last_line)
@@ -113,8 +137,17 @@ pub fn render(report: &Report, file: &File, all_findings: &[Finding], least_rank
             .for_each(|line| findings.entry(line).or_default().push(finding));
     }
     let tests = TestGroups::of(&report.notes, file);
-    let code =
-        Code { file, lines, hottest, notable_loss, shared, tests, findings, notes: &report.notes };
+    let code = Code {
+        file,
+        lines,
+        hottest,
+        notable_loss,
+        scale,
+        shared,
+        tests,
+        findings,
+        notes: &report.notes,
+    };
     let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
     Page { notes: &report.notes, file, listing }.to_string()
 }
@@ -127,6 +160,7 @@ impl<'a> Listing<'a> {
             is_whole_file,
             has_device: device().next().is_some(),
             has_waves: device().any(|tally| tally.occupancy().is_some()),
+            has_work: rows.iter().any(|row| row.instructions.is_some()),
             has_host: rows.iter().any(|row| row.host.tally.is_some()),
             rows,
         }
@@ -138,7 +172,8 @@ impl<'a> Listing<'a> {
     }
 
     fn margin_columns(&self) -> usize {
-        let optional = [self.has_device, self.has_waves, self.has_host, self.has_tests()];
+        let optional =
+            [self.has_device, self.has_waves, self.has_work, self.has_host, self.has_tests()];
         1 + optional.into_iter().map(usize::from).sum::<usize>()
     }
 
@@ -205,13 +240,20 @@ impl<'a> Listing<'a> {
                 (words::lanes_per_wave(&site.tally), words::full_waves(&site.tally));
             text += &format!(": {lanes} lanes a wave, {full} of waves full");
         }
-        let cost = [words::counted(site.lost, "slot"), words::call_path(site)];
+        let cost = [words::cost(site.lost, self.code.scale.instructions), words::call_path(site)];
         let advice = words::advice(self.code.notes, site, self.text(site.line));
         format!(
-            "{}. Costs {}. {advice}",
+            "{}. It {}. {advice}",
             self.code.notes.say(&text),
             cost.join(", ").trim_end_matches(", ")
         )
+    }
+
+    /// A line's share of all instructions, and from 0 to 100 its part of the hottest line's.
+    fn work(&self, instructions: u64) -> (String, u32) {
+        let Scale { instructions: all, most_instructions: most, .. } = self.code.scale;
+        let of = |whole: u64| instructions as f64 / whole as f64;
+        (words::share(of(all)), (100.0 * of(most)) as u32)
     }
 
     /// From 0 to 100, on a logarithmic scale.

@@ -8,6 +8,7 @@ use crate::model::{Decision, File, Notes, Side, Tally, branches, shortened};
 use crate::render::listing::{self, Row, Status};
 use crate::render::mcdc::{Grid, letter};
 use crate::render::words::{self, printable};
+use crate::render::work;
 use crate::source;
 
 pub fn write(out: &mut String, file: &File, notes: &Notes) {
@@ -45,6 +46,7 @@ fn write_rows(
         ("Waves", Right),
         ("Lanes a wave", Right),
         ("Full", Right),
+        ("Instructions", Right),
         ("", Left),
         ("", Left),
     ])
@@ -69,11 +71,12 @@ fn write_rows(
         let text = source.get((row.number as usize).wrapping_sub(1)).unwrap_or(&"");
         let number = Cell::styled(row.number.to_string(), FAINT);
         let counts = figures(row.device.tally, row.host.tally);
-        table.push([&[number][..], &counts, &[mark, Cell::plain(text)]].concat());
+        let instructions = Cell::plain(row.instructions.map(work::rounded).unwrap_or_default());
+        table.push([&[number][..], &counts, &[instructions, mark, Cell::plain(text)]].concat());
 
         let indent = &text[..text.len() - text.trim_start().len()];
         let mut note = |text: &str| {
-            let mut cells = vec![Cell::default(); 7];
+            let mut cells = vec![Cell::default(); 8];
             cells.push(Cell::styled(format!("{indent}{text}"), FAINT));
             table.push(cells);
         };

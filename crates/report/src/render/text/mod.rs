@@ -1,6 +1,7 @@
 //! Text for a terminal. It is always styled here; whoever prints it strips the styles for a file.
 
 mod annotate;
+mod rankings;
 mod table;
 
 use anstyle::{AnsiColor, Style};
@@ -22,7 +23,8 @@ const BAD: Style = AnsiColor::Red.on_default();
 struct Limits {
     files: usize,
     never_run: usize,
-    sites: usize,
+    /// Of kernels, of hot lines and of divergence sites.
+    ranked: usize,
     unmeasured: usize,
 }
 
@@ -34,7 +36,7 @@ pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
     write_sections(
         &mut out,
         report,
-        &Limits { files: usize::MAX, never_run: usize::MAX, sites: 10, unmeasured: usize::MAX },
+        &Limits { files: usize::MAX, never_run: usize::MAX, ranked: 10, unmeasured: usize::MAX },
     );
     let mut excluded = Table::new(&[("", Left)]);
     words::exclusions(report).iter().for_each(|it| excluded.push([Cell::plain(it)]));
@@ -48,7 +50,7 @@ pub fn render(report: &Report, diff: Option<&Diff>, annotated: bool) -> String {
 /// The few lines that follow a program's own output.
 pub fn summary(report: &Report) -> String {
     let mut out = String::new();
-    write_sections(&mut out, report, &Limits { files: 8, never_run: 5, sites: 3, unmeasured: 5 });
+    write_sections(&mut out, report, &Limits { files: 8, never_run: 5, ranked: 3, unmeasured: 5 });
     for warning in &report.notes.warnings {
         out += &format!("lanecount: warning: {}\n", printable(warning));
     }
@@ -69,7 +71,9 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
     }
     write_section(out, "Never run", &never_run_table(report, limits.never_run));
     write_section(out, mcdc::TITLE, &unshown_table(report, limits.never_run));
-    let divergence = divergence_table(report, limits.sites);
+    write_section(out, "Kernels", &rankings::kernels(report, limits.ranked));
+    write_section(out, "Hot lines", &rankings::hot_lines(report, limits.ranked));
+    let divergence = rankings::divergence(report, limits.ranked);
     write_section(out, "Worst divergence", &divergence);
     if !divergence.is_empty() {
         for ranked in words::worst_sites(report, 1) {
@@ -79,7 +83,7 @@ fn write_sections(out: &mut String, report: &Report, limits: &Limits) {
             );
             *out += &format!("  For {name}:{}: {advice}\n", ranked.site.line);
         }
-        *out += &format!("  {FAINT}{}{FAINT:#}\n", report.notes.say(words::LEGEND));
+        *out += &format!("  {FAINT}{}{FAINT:#}\n", words::legend(report));
     }
     let mut gaps = Table::new(&[("", Left)]);
     let unmeasured = report.notes.unmeasured();
@@ -186,34 +190,6 @@ fn unshown_table(report: &Report, limit: usize) -> Table {
     if all.len() > limit {
         let more = Cell::styled(format!("and {} more", all.len() - limit), FAINT);
         table.push([more, Cell::default(), Cell::default(), Cell::default()]);
-    }
-    table
-}
-
-fn divergence_table(report: &Report, limit: usize) -> Table {
-    let mut table = Table::new(&[
-        ("Where", Left),
-        ("Lost slots", Right),
-        ("", Right),
-        ("Lanes a wave", Right),
-        ("Full waves", Right),
-        ("Cause", Left),
-        ("", Left),
-        ("", Left),
-    ])
-    .worded(&report.notes);
-    for ranked in words::worst_sites(report, limit) {
-        let site = ranked.site;
-        table.push([
-            Cell::styled(format!("{}:{}", ranked.file.name, site.line), MIDDLING),
-            Cell::plain(words::grouped(site.lost)),
-            Cell::styled(words::share(ranked.share), FAINT),
-            Cell::plain(words::lanes_per_wave(&site.tally)),
-            Cell::plain(words::full_waves(&site.tally)),
-            Cell::plain(words::cause(site.cause)),
-            Cell::styled(ranked.excerpt, FAINT),
-            Cell::plain(words::call_path(site)),
-        ]);
     }
     table
 }
