@@ -20,6 +20,7 @@ const BYTES: usize = 16;
 const ALWAYS: u128 = 7;
 const BRANCH: u16 = 0x147;
 const CALL: u16 = 0x144;
+const JOIN: u16 = 0x141;
 const EXIT: u16 = 0x14d;
 const RETURN: u16 = 0x150;
 const INDIRECT_BRANCH: u16 = 0x149;
@@ -143,6 +144,7 @@ impl Decoder<'_> {
             (CALL, _) if to.is_some_and(|it| it > 0) => Flow::Branch { to, is_conditional },
             (CALL, _) => self.call(target),
             (EXIT | RETURN, _) => Flow::Branch { to: None, is_conditional },
+            (JOIN, _) => Flow::Join,
             (INDIRECT_BRANCH, _) => Flow::Table,
             _ => Flow::Onward,
         };

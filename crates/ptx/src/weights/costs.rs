@@ -12,7 +12,7 @@ pub fn instructions(statement: &Statement) -> f64 {
     let has = |modifier: &str| statement.opcode().split('.').any(|it| it == modifier);
     let is_wide = has("s64") || has("u64") || has("b64");
     let is_exact = has("rn") || has("rz") || has("rm") || has("rp");
-    match statement.operation() {
+    match statement.opcode().split('.').next().unwrap_or_default() {
         "mov" if statement.operands().any(|it| it.starts_with('%') && it.contains('.')) => 0.75,
         "mov" | "cvta" => 0.0,
         "ld" | "st" if has("param") => 0.5,
@@ -51,9 +51,9 @@ fn rare_value(before: &[Statement], predicate: &str, depth: u32) -> Option<bool>
         |it: &Statement| it.kind == Kind::Instruction && it.written().next() == Some(predicate);
     let at = before.iter().rposition(sets)?;
     let (test, depth) = (&before[at], depth.checked_sub(1)?);
-    if let "and" | "or" = test.operation() {
+    if let "and.pred" | "or.pred" = test.opcode() {
         let operand = |index| rare_value(&before[..at], test.operands().nth(index)?, depth);
-        let (operands, deciding) = ([operand(2), operand(4)], test.operation() == "or");
+        let (operands, deciding) = ([operand(2), operand(4)], test.opcode() == "or.pred");
         // One operand that nearly always decides is enough, and otherwise both must agree.
         return match operands {
             _ if operands.contains(&Some(!deciding)) => Some(!deciding),

@@ -16,6 +16,8 @@ use crate::syntax::{Item, Kind, Module};
 
 /// In instructions. A longer block before a loop holds some of its rounds.
 const LONGEST_TEST: usize = 10;
+/// A guess of the share of an arm's waves whose other lanes have gone another way.
+const SPLIT_WAVES: f64 = 0.5;
 
 /// The machine code of one function.
 pub type Routine = Vec<Instruction>;
@@ -38,6 +40,8 @@ pub enum Flow {
         to: Option<usize>,
         is_conditional: bool,
     },
+    /// On, once all the wave's lanes have come. Each group of them runs this by itself.
+    Join,
     /// By a table, to code that nothing else leads to.
     Table,
     /// Through a routine of the assembler's own, of so many instructions.
@@ -178,15 +182,13 @@ impl<'a> Translation<'a> {
 
     /// The block of PTX that runs as often as `node`. `branching` are those that kept their branch.
     fn governor(&self, node: Node, branching: &HashSet<Node>) -> Option<Node> {
-        /// These stay where they are, while arithmetic moves.
-        const FIXED: [&str; 6] = ["st", "atom", "red", "bar", "shfl", "call"];
         let depth = self.loops.around(node).count();
         let votes = || {
             self.blocks[node].iter().filter(|it| !it.is_predicated).filter_map(|it| {
                 let statement = &self.ptx.function.body[self.origin(it)?];
-                let is_load =
-                    statement.operation() == "ld" && !statement.opcode().contains("param");
-                let is_fixed = is_load || FIXED.contains(&statement.operation());
+                // These stay where they are, while arithmetic moves.
+                let is_fixed =
+                    !statement.operation().is_pure() && !statement.opcode().contains("param");
                 Some((self.origin_block(it)?, if is_fixed { 16 } else { 1 }))
             })
         };
@@ -259,40 +261,46 @@ impl<'a> Translation<'a> {
             let Some(main) = by_loop.values().max_by_key(rank) else { continue };
             let size = |nodes: &Vec<Node>| rank(&nodes).1;
             let versions = by_loop.values().filter(|it| rank(it).0 == rank(&main).0);
-            let larger = size(main) / versions.map(size).min().unwrap_or(1);
-            let copies = self.copies(block, main, larger);
-            main.iter().for_each(|&node| self.add_costs(node, block, copies, &mut costs));
+            let smallest = versions.min_by_key(|it| size(it)).unwrap_or(main);
+            let copies = self.copies(block, main, size(main) / size(smallest));
+            let share = 1.0 / copies as f64;
+            main.iter().for_each(|&node| self.add_costs(node, block, share, &mut costs));
 
-            // The tests that choose among the versions run once before the loop.
             let own_loop = self.ptx_loops.innermost[block];
             let before = self
                 .ptx_dominance
                 .above(block)
                 .find(|&it| own_loop.is_some_and(|id| !self.ptx_loops.holds(id, it)));
+            let Some(before) = before else { continue };
+            // The tests that choose among the versions run once before the loop.
             let depth = self.loops.around(main[0]).count();
             for &node in by_loop.values().flatten() {
-                let is_test = self.blocks[node].len() <= LONGEST_TEST
-                    && self.loops.around(node).count() < depth;
-                if let Some(before) = before.filter(|_| is_test) {
-                    self.add_costs(node, before, 1, &mut costs);
+                if self.blocks[node].len() <= LONGEST_TEST
+                    && self.loops.around(node).count() < depth
+                {
+                    self.add_costs(node, before, 1.0, &mut costs);
                 }
             }
+            // So does a round of the smallest version, which costs more than its share of the largest.
+            let dearer = (1.0 - share * size(main) as f64 / size(smallest) as f64).max(0.0);
+            smallest.iter().for_each(|&node| self.add_costs(node, before, dearer, &mut costs));
         }
         costs
     }
 
-    fn add_costs(
-        &self,
-        node: Node,
-        block: Node,
-        copies: usize,
-        costs: &mut ByNode<Vec<(Line, f64)>>,
-    ) {
+    /// `share` is how often `node` runs for one run of `block`.
+    fn add_costs(&self, node: Node, block: Node, share: f64, costs: &mut ByNode<Vec<(Line, f64)>>) {
         let first = self.ptx.blocks.list[block].statements.start;
+        let line_of = |it| self.ptx.lines.get(self.origin(it).unwrap_or(first)).copied().flatten();
         for instruction in self.blocks[node] {
-            let line = self.ptx.lines.get(self.origin(instruction).unwrap_or(first));
             let more = if let Flow::Helper(size) = instruction.flow { size } else { 0 };
-            costs[block].push((line.copied().flatten(), f64::from(1 + more) / copies as f64));
+            costs[block].push((line_of(instruction), share * f64::from(1 + more)));
+        }
+        if let [next] = Vec::from_iter(self.graph.successors(node))[..]
+            && let [join @ Instruction { flow: Flow::Join, .. }, ..] = self.blocks[next]
+            && self.graph.incoming(next).len() > 1
+        {
+            costs[block].push((line_of(join), share * SPLIT_WAVES));
         }
     }
 }
