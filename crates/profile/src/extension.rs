@@ -64,6 +64,10 @@ impl<'a> Extension<'a> {
         // The header is filled in afterwards, which saves a copy of the payload.
         let all = ([0_u8; HEADER_BYTES], self, &self.origin, histories, tests);
         let mut block = postcard::to_stdvec(&all).expect("every extension has an encoding");
+        if !self.device.launches.is_empty() {
+            block =
+                postcard::to_extend(&self.device.launches, block).expect("they have an encoding");
+        }
         let (room, payload) = block.split_at_mut(HEADER_BYTES);
         let mut header = MAGIC.to_vec();
         header.put_u32(VERSION);
@@ -90,6 +94,9 @@ impl Extension<'static> {
             let tests: Vec<_>;
             (tests, rest) = postcard::take_from_bytes(rest)?;
             units.zip(tests).for_each(|(unit, tests)| unit.tests = tests);
+            if !rest.is_empty() {
+                (extension.device.to_mut().launches, rest) = postcard::take_from_bytes(rest)?;
+            }
         }
         // The checksum does not cover the version, which may be what is damaged.
         if rest.is_empty() { Ok(extension) } else { Err(postcard::Error::DeserializeBadEncoding) }

@@ -38,6 +38,7 @@ impl Report {
         let (contributions, notes) = input::read(&selection)?;
         let mut report = assemble::assemble(contributions, notes, &selection)?;
         report.drop_partial_weights();
+        report.count_launches();
         calls::charge_callers(&mut report);
         if !options.kernels.is_empty() {
             calls::keep_kernels(&mut report, &options.kernels)?;

@@ -1,6 +1,6 @@
 //! Device counts, kept by unit so that functions of one name are never summed into each other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::sync::Arc;
 
@@ -24,6 +24,24 @@ pub struct DeviceCounts {
     /// One sentence for each time that counts could not be collected.
     pub missing: BTreeSet<String>,
     pub units: Vec<Unit>,
+    /// By the kernel's symbol. Stored last.
+    #[serde(skip)]
+    pub launches: BTreeMap<String, Launches>,
+}
+
+/// Those of a kernel that the host made by calls. They are all, if the kernel counted as many lanes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launches {
+    pub count: u64,
+    pub lanes: u64,
+}
+
+impl Launches {
+    /// Adds `weight` times `other`, saturating.
+    pub fn add(&mut self, other: Self, weight: u64) {
+        self.count = self.count.saturating_add(other.count.saturating_mul(weight));
+        self.lanes = self.lanes.saturating_add(other.lanes.saturating_mul(weight));
+    }
 }
 
 impl DeviceCounts {
@@ -40,6 +58,9 @@ impl DeviceCounts {
             std::mem::take(&mut self.units).iter().for_each(|unit| self.add_unit(unit, 1));
         }
         other.units.iter().for_each(|unit| self.add_unit(unit, weight));
+        for (kernel, &launches) in &other.launches {
+            self.launches.entry(kernel.clone()).or_default().add(launches, weight);
+        }
     }
 
     /// The largest [`SourceMap::sample_bits`] of any unit. 0 if all counts are exact.

@@ -14,7 +14,7 @@ mod tests;
 mod weights;
 
 pub use bank::{Bank, Measure, Reading, SlotUse, Totals};
-pub use counts::{DeviceCounts, History, MapError, PackedMap, SiteCounts, Unit};
+pub use counts::{DeviceCounts, History, Launches, MapError, PackedMap, SiteCounts, Unit};
 pub use decision::{Condition, Decision, Next, Paths, Span, Vector};
 pub use manifest::{Descriptor, Manifest, ManifestError, RecordLayout};
 pub use marks::Marks;

@@ -1,7 +1,7 @@
 //! Seeded random programs, and runs of them.
 
 use fastrand::Rng;
-use lanecount_profile::device::{Mode, PackedMap, SiteCounts, SourceMap, Unit};
+use lanecount_profile::device::{Launches, Mode, PackedMap, SiteCounts, SourceMap, Unit};
 use lanecount_profile::{Flags, Profile, Record, ValueCount, ValueKind, name_hash};
 
 const VTABLES: [&str; 3] = ["_ZTV1A", "_ZTV1B", "_ZTV1C"];
@@ -97,6 +97,10 @@ impl Generator {
         if self.features.device {
             run.device.programs.insert(format!("/bin/{}", self.rng.u8(..3)));
             run.device.units.push(self.unit());
+            if self.rng.bool() {
+                let launches = Launches { count: self.rng.u64(..9), lanes: self.rng.u64(..) };
+                run.device.launches.insert(format!("kernel{}", self.rng.u8(..3)), launches);
+            }
         }
         run
     }

@@ -14,7 +14,7 @@ pub fn instructions(statement: &Statement) -> f64 {
     let is_exact = has("rn") || has("rz") || has("rm") || has("rp");
     match statement.opcode().split('.').next().unwrap_or_default() {
         "mov" if statement.operands().any(|it| it.starts_with('%') && it.contains('.')) => 0.75,
-        "mov" | "cvta" => 0.0,
+        "mov" | "cvta" | "lanecount" => 0.0,
         "ld" | "st" if has("param") => 0.5,
         "div" | "rem" if is_wide => 70.0,
         "div" | "rem" if !has("f32") && !has("f64") => 22.0,

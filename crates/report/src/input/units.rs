@@ -31,6 +31,7 @@ pub fn count(
 ) -> Result<Vec<Contribution>, UnitError> {
     let options = selection.options;
     notes.missing.extend(device.missing.iter().cloned());
+    notes.launches.clone_from(&device.launches);
     if options.with_tests {
         let tests: BTreeSet<&Test> = device.units.iter().flat_map(|it| it.tests.keys()).collect();
         notes.tests = tests.into_iter().cloned().collect();

@@ -112,7 +112,6 @@ impl Function {
             sum.entry += next.entry;
             sum.work += next.work;
             sum.instructions = sum.instructions.saturating_add(next.instructions);
-            sum.launches = sum.launches.zip(next.launches).map(|(a, b)| a.saturating_add(b));
             sum.lines.append(&mut next.lines);
             sum.arms.append(&mut next.arms);
         });

@@ -15,7 +15,7 @@ pub use coverage::*;
 pub use decision::{Condition, Decision, Need, consolidate_decisions};
 pub use function::{Function, Instance};
 pub use idle::{Cause, DivergenceSite, Idle, Loss, Scope, Work, consolidate_scopes};
-use lanecount_profile::device::{NotMeasured, Test};
+use lanecount_profile::device::{Launches, NotMeasured, Test};
 pub use names::{demangle, shortened, symbol_of};
 pub use tally::{Occupancy, Ratio, Tally, Waves};
 
@@ -94,6 +94,8 @@ pub struct Notes {
     pub lacks_weights: bool,
     /// Whether any unit's weights are not of machine code.
     pub guesses_weights: bool,
+    /// By the kernel's symbol.
+    pub launches: BTreeMap<String, Launches>,
     /// The revision whose unchanged lines are left out.
     pub changed_since: Option<String>,
     pub not_measured: BTreeSet<NotMeasured>,
@@ -229,6 +231,16 @@ impl Report {
             coverage.sites.iter_mut().for_each(|site| site.lost.instructions = 0);
             let instances = coverage.functions.iter_mut().flat_map(|it| &mut it.instances);
             instances.for_each(|instance| instance.instructions = 0);
+        }
+    }
+
+    /// Graphs, modules and the device launch kernels unseen, and then the lanes do not match.
+    pub(crate) fn count_launches(&mut self) {
+        let functions = self.files.iter_mut().flat_map(|file| &mut file.device.functions);
+        for instance in functions.flat_map(|it| &mut it.instances).filter(|it| it.kernel) {
+            let seen = self.notes.launches.get(&instance.symbol);
+            let are_all = |it: &&Launches| Some(it.lanes) == instance.entry.lanes();
+            instance.launches = seen.filter(are_all).map(|it| it.count);
         }
     }
 
