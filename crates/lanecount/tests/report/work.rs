@@ -40,11 +40,9 @@ fn assert_weighed(project: &Project, waves: u64) {
     assert_near(&kernel(&report, "second")["instructions"], 5 * (3 * 64 + 128), 20);
     assert_eq!(kernel(&report, "never_launched")["instructions"], Value::Null);
 
-    // The first branch idles lanes on more lines, and the second for more instructions.
     let sites = items(&report["causes"]);
     assert_eq!([&sites[0]["line"], &sites[1]["line"]], [line["one_long_line"], line["many_lines"]]);
     assert_near(&sites[0]["wasted"], 5 * 128 * 3 / 4, 10);
-    assert!(sites[0]["cost"].as_u64() < sites[1]["cost"].as_u64(), "{sites:?}");
 }
 
 #[test]
@@ -52,7 +50,10 @@ fn nvccs_machine_code_weighs_both_modes() {
     for mode in ["--mode coverage", "--mode profile"] {
         let project = built(&nvcc(), mode);
         assert_weighed(&project, 4);
-        assert_eq!(project.json("out")["instructions"]["machine_code"], true);
+        let report = project.json("out");
+        assert_eq!(report["instructions"]["machine_code"], true);
+        // The site that wastes less has idled lanes on more lines.
+        assert!(report["causes"][0]["cost"].as_u64() < report["causes"][1]["cost"].as_u64());
         let text = project.text("--kernel second out");
         assert_holds(&text, "Hot lines");
         assert!(!text.contains("SIXTEEN"), "{text}");
