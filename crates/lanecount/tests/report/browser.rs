@@ -87,6 +87,7 @@ fn pages_of_nvccs_profile_work_at_every_width() {
     project.build_and_run(&nvcc(), "--mcdc", "-std=c++17 k.cu");
     project.text("--format html -o pages out");
     assert_no_faults(&project);
+    assert_holds(&project.read("pages/index.html"), "Hot lines");
 
     let page = project.read(&source_page(&project));
     for text in

@@ -129,7 +129,8 @@ pub fn render(report: &Report, file: &File, all_findings: &[Finding], scale: Sca
     }
     let mut loss = Loss::default();
     file.device.sites.iter().for_each(|site| loss += site.lost);
-    let notable_loss = loss.part(0.01).min(scale.least_ranked);
+    let any_loss = Loss { instructions: scale.instructions.min(1), slots: 0 };
+    let notable_loss = loss.part(0.01).min(scale.least_ranked).max(any_loss);
     let mut findings = BTreeMap::<u32, Vec<_>>::new();
     for finding in all_findings.iter().filter(|it| it.file.path == file.path) {
         (finding.line..=finding.last_line)
