@@ -7,7 +7,7 @@ use crate::{Profiles, Tuning};
 
 #[derive(Clone, Debug)]
 pub enum Feedback {
-    Profiles(Profiles),
+    Profiles(Box<Profiles>),
     Tuning(Tuning),
 }
 
@@ -38,7 +38,7 @@ impl Feedback {
         if start.trim_ascii_start().starts_with(b"{") {
             Tuning::read(path).map(Self::Tuning)
         } else {
-            Profiles::read(path).map(Self::Profiles)
+            Profiles::read(path).map(|it| Self::Profiles(Box::new(it)))
         }
     }
 }
