@@ -32,7 +32,8 @@ pub fn real_path(path: impl AsRef<Path>) -> PathBuf {
     let path = std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into());
     let resolve = |known: &Path| {
         let rest = path.strip_prefix(known).ok()?;
-        Some(known.canonicalize().ok()?.join(rest))
+        // Without the `\\?\` that Windows would put before it.
+        Some(dunce::canonicalize(known).ok()?.join(rest))
     };
     crate::coverage::remove_dots(&path.ancestors().find_map(resolve).unwrap_or(path.clone()))
 }

@@ -13,6 +13,7 @@ mod flags;
 mod model;
 mod origin;
 mod values;
+mod windows_paths;
 
 #[cfg(feature = "read")]
 mod folder;
@@ -48,6 +49,7 @@ pub use read::{Cause, FormatError, ReadError};
 #[cfg(feature = "read")]
 pub use repeats::{Overlap, repeats};
 pub use values::{ValueCount, ValueKind, ValueSite, ValueSites};
+pub use windows_paths::{is_windows_path, recorded_path};
 #[cfg(feature = "read")]
 pub use write::Format;
 

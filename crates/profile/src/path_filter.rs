@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub use globset::Error as GlobError;
-use globset::{Glob, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct PathFilter {
@@ -38,9 +38,14 @@ impl PathFilter {
 fn glob_set(patterns: &[String]) -> Result<GlobSet, GlobError> {
     let mut set = GlobSet::builder();
     for pattern in patterns {
+        let pattern = if cfg!(windows) { &pattern.replace('\\', "/") } else { pattern };
         let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-        let anywhere = if pattern.starts_with('/') { "" } else { "**/" };
-        set.add(Glob::new(&format!("{anywhere}{pattern}"))?);
+        let anywhere = if Path::new(pattern).has_root() { "" } else { "**/" };
+        set.add(
+            GlobBuilder::new(&format!("{anywhere}{pattern}"))
+                .case_insensitive(cfg!(windows))
+                .build()?,
+        );
     }
     set.build()
 }

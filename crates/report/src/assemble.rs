@@ -57,8 +57,16 @@ fn assemble_file(
     let (name, mut warnings) = (selection.name(&path), Vec::new());
     // A map can name anything, such as /dev/stdin for a source that was piped in.
     let bytes = path.is_file().then(|| std::fs::read(&path).ok()).flatten();
+    let has_digests = parts.iter().any(|part| part.file.digest.is_some());
+    let on_disk = bytes.as_deref().filter(|_| has_digests).map(name_hash);
+    let others = || bytes.as_deref().map(source::digests_with_other_line_ends);
+    let others = std::cell::LazyCell::new(others);
+    for digest in parts.iter_mut().map(|part| &mut part.file.digest).filter(|it| **it != on_disk) {
+        if digest.is_some_and(|it| others.is_some_and(|others| others.contains(&it))) {
+            *digest = on_disk;
+        }
+    }
     let versions: BTreeSet<u64> = parts.iter().filter_map(|part| part.file.digest).collect();
-    let on_disk = bytes.as_deref().filter(|_| !versions.is_empty()).map(name_hash);
     let mut digest = versions.first().copied();
     if versions.len() > 1 {
         digest = on_disk.filter(|it| versions.contains(it));

@@ -16,6 +16,7 @@ mod highlight;
 mod input;
 mod model;
 mod options;
+mod path_map;
 mod render;
 mod source;
 mod test_choice;
@@ -28,7 +29,8 @@ pub use diff::Diff;
 pub use error::Error;
 pub use gate::Gates;
 pub use model::{Report, Side};
-pub use options::{Options, PathMap};
+pub use options::Options;
+pub use path_map::PathMap;
 pub use render::{Format, printable};
 pub use test_choice::{Lines, TestChoice};
 

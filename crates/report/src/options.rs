@@ -1,12 +1,12 @@
 //! What to read, and which of its files to show.
 
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
 use lanecount_profile::coverage::remove_dots;
-use lanecount_profile::{PathFilter, real_path};
+use lanecount_profile::{PathFilter, real_path, recorded_path};
 
+use crate::path_map::PathMap;
 use crate::{Error, Side};
 
 /// Where toolkits live. Clang takes their headers for the user's own if `-I` names them.
@@ -52,25 +52,8 @@ impl Options {
 
     /// Where a file that a profile names is now. The first map that fits applies.
     pub(crate) fn relocate(&self, recorded: &str) -> PathBuf {
-        let recorded = remove_dots(Path::new(recorded));
-        let moved = |map: &PathMap| Some(map.to.join(recorded.strip_prefix(&map.from).ok()?));
-        self.path_maps.iter().find_map(moved).unwrap_or(recorded)
-    }
-}
-
-/// A folder that has moved since the build, written `OLD=NEW`.
-#[derive(Clone, Debug)]
-pub struct PathMap {
-    from: PathBuf,
-    to: PathBuf,
-}
-
-impl FromStr for PathMap {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (from, to) = text.split_once('=').ok_or("write it as OLD=NEW")?;
-        Ok(Self { from: remove_dots(Path::new(from)), to: to.into() })
+        let moved = self.path_maps.iter().find_map(|map| map.apply(recorded));
+        moved.unwrap_or_else(|| remove_dots(&recorded_path(recorded)))
     }
 }
 
@@ -97,7 +80,7 @@ pub(crate) struct Selection<'a> {
 impl<'a> Selection<'a> {
     pub fn new(options: &'a Options) -> Result<Self, Error> {
         let filter = PathFilter::new(&options.include, &options.exclude)?;
-        Ok(Self { options, root: std::env::current_dir()?, filter })
+        Ok(Self { options, root: real_path(std::env::current_dir()?), filter })
     }
 
     pub fn locate(&self, recorded: &str) -> PathBuf {
@@ -105,7 +88,8 @@ impl<'a> Selection<'a> {
     }
 
     pub fn name(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned()
+        // With slashes on any system, as git and the readers of reports expect.
+        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 
     pub fn shows(&self, path: &Path, is_chosen: bool, known_as_system: bool) -> bool {

@@ -33,6 +33,13 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
 }
 
+/// Of the text with LF, and with CRLF. A checkout on another system has the same lines and columns.
+pub fn digests_with_other_line_ends(text: &[u8]) -> [u64; 2] {
+    let lines = text.split(|&byte| byte == b'\n');
+    let lines: Vec<&[u8]> = lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect();
+    [&b"\n"[..], b"\r\n"].map(|end| lanecount_profile::name_hash(&lines.join(end)))
+}
+
 /// The lines that markers take out of the report.
 #[derive(Default)]
 pub struct Exclusions {

@@ -47,7 +47,7 @@ impl<'a> Files<'a> {
             return index;
         }
         // A name that a prefix map has made is kept, for `--path-map` to undo.
-        let is_real = Path::new(spelling).is_absolute() && Path::new(spelling).exists();
+        let is_real = Path::new(spelling).has_root() && Path::new(spelling).exists();
         let path = if is_real { real_path(spelling) } else { remove_dots(spelling.as_ref()) };
         let path = path.to_string_lossy().into_owned();
         let index = self.indices.get(&path).copied().unwrap_or_else(|| {

@@ -7,6 +7,7 @@ use flate2::read::ZlibDecoder;
 
 use super::{CoverageError, Reader, Result};
 use crate::bytes::NAME_SEPARATOR;
+use crate::{is_windows_path, recorded_path};
 
 /// Far above the names of the most heavily templated units.
 const MAX_CHUNK_BYTES: u64 = 256 << 20;
@@ -23,7 +24,9 @@ pub fn decode_filenames(blob: &[u8]) -> Result<Vec<String>> {
     for _ in 0..count {
         let name = String::from_utf8_lossy(reader.counted_bytes()?).into_owned();
         names.push(match names.first() {
-            Some(directory) if Path::new(&name).is_relative() => join(directory, &name),
+            Some(directory) if Path::new(&name).is_relative() && !is_windows_path(&name) => {
+                join(directory, &name)
+            }
             _ => name,
         });
     }
@@ -56,7 +59,8 @@ fn read_chunk(reader: &mut Reader) -> Result<Vec<u8>> {
 }
 
 fn join(directory: &str, name: &str) -> String {
-    remove_dots(&Path::new(directory).join(name)).to_string_lossy().into_owned()
+    let joined = Path::new(directory).join(name);
+    remove_dots(&recorded_path(&joined.to_string_lossy())).to_string_lossy().into_owned()
 }
 
 /// Resolves `.` and `..` without looking at the disk, as llvm-cov does.

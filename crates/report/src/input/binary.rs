@@ -7,8 +7,8 @@ use lanecount_profile::coverage::{CoverageError, decode_filenames, decode_functi
 use lanecount_profile::name_hash;
 use object::elf::EM_AMDGPU;
 use object::read::ReadCache;
-use object::read::elf::{ElfFile64, FileHeader};
-use object::{Endianness, Object, ObjectSection};
+use object::read::elf::FileHeader;
+use object::{Object, ObjectSection};
 
 use crate::{Error, Side};
 
@@ -43,8 +43,8 @@ pub struct FunctionRecord {
 
 #[derive(Debug, thiserror::Error)]
 enum Problem {
-    #[error("not a 64-bit ELF file, or a damaged one: {0}")]
-    Elf(#[from] object::Error),
+    #[error("not a 64-bit ELF file or a PE file, or a damaged one: {0}")]
+    Object(#[from] object::Error),
     #[error(transparent)]
     Coverage(#[from] CoverageError),
     #[error("its coverage map has version {0}; lanecount reads versions 6 and 7")]
@@ -59,21 +59,21 @@ impl Binary {
     }
 
     fn parse(path: &Path, file: &ReadCache<fs_err::File>) -> Result<Self, Problem> {
-        let elf = ElfFile64::<Endianness, _>::parse(file)?;
-        let is_gpu = elf.elf_header().e_machine(elf.endian()) == EM_AMDGPU;
+        let object = object::File::parse(file)?;
+        let is_gpu = matches!(&object, object::File::Elf64(elf) if elf.elf_header().e_machine(elf.endian()) == EM_AMDGPU);
         let mut binary = Self {
             path: path.to_owned(),
-            build_id: elf.build_id()?.map(<[u8]>::to_vec),
+            build_id: object.build_id()?.map(<[u8]>::to_vec),
             side: if is_gpu { Side::Device } else { Side::Host },
             units: HashMap::new(),
             functions: Vec::new(),
             names: HashMap::new(),
         };
-        for section in elf.sections() {
+        for section in object.sections() {
             match section.name()? {
-                "__llvm_covmap" => binary.add_units(section.data()?)?,
-                "__llvm_covfun" => binary.add_functions(section.data()?)?,
-                "__llvm_prf_names" => decode_function_names(section.data()?, |name| {
+                "__llvm_covmap" | ".lcovmap" => binary.add_units(section.data()?)?,
+                "__llvm_covfun" | ".lcovfun" => binary.add_functions(section.data()?)?,
+                "__llvm_prf_names" | ".lprfn" => decode_function_names(section.data()?, |name| {
                     binary.names.insert(name_hash(name), String::from_utf8_lossy(name).into());
                 })?,
                 _ => {}
@@ -100,6 +100,11 @@ impl Binary {
 
     fn add_functions(&mut self, mut section: &[u8]) -> Result<(), CoverageError> {
         while !section.is_empty() {
+            // Microsoft's linker may put zeros between the records.
+            if let Some(rest) = section.strip_prefix(&[0; 8]) {
+                section = rest;
+                continue;
+            }
             let word = |offset| field(section, offset).map(u64::from_le_bytes);
             let (name, hash, unit) = (word(0)?, word(12)?, word(20)?);
             let size = u32::from_le_bytes(field(section, 8)?);

@@ -61,5 +61,6 @@ fn identity(map: &SourceMap) -> Option<Identity> {
 fn is_binary(path: &Path) -> bool {
     let mut start = [0; 4];
     let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && [b"\x7fELF", b"!<ar"].contains(&&start)
+    // The last two are a program and an object for Windows.
+    read.is_ok() && matches!(&start, b"\x7fELF" | b"!<ar" | [b'M', b'Z', ..] | [0x64, 0x86, ..])
 }

@@ -35,6 +35,19 @@ pub(crate) struct Section<'a> {
     pub delta: u64,
 }
 
+impl Section<'_> {
+    /// On Windows, LLVM's counters start after a marker of one byte, and so before their padding.
+    fn aligned(mut self, flags: Flags) -> Self {
+        const PADDING: usize = 7;
+        if flags.counter_size() == 8 && self.delta % 8 == 1 && !self.data.is_empty() {
+            self.data.bytes = &self.data.bytes[PADDING..self.data.bytes.len() - 1];
+            self.data.offset += PADDING;
+            self.delta = self.delta.wrapping_add(PADDING as u64);
+        }
+        self
+    }
+}
+
 /// The fields of a function's record that are the same in every run of a binary.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct FixedFields {
@@ -110,7 +123,7 @@ impl<'a> Module<'a> {
             name_limit: 0,
             binary_ids,
             records,
-            counters: Section { data: counters, delta: counters_delta },
+            counters: Section { data: counters, delta: counters_delta }.aligned(flags),
             after_counters,
             bitmap: Section { data: bitmap, delta: bitmap_delta },
             uniform: Section { data: uniform, delta: uniform_delta },
