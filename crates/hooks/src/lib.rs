@@ -1,9 +1,12 @@
 //! The calls that the runtime and the preloaded library catch: `list.txt`, read once for both.
 
 mod list;
+mod stand_ins;
+mod template;
 mod wrappers;
 
 pub use list::{Hook, Library, Parameter, hooks};
+pub use stand_ins::stand_ins;
 pub use wrappers::{LIBC_CALLS, sources};
 
 /// What a handler is told of a call. A field is 0 unless the call has a parameter of that name.

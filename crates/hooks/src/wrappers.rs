@@ -72,7 +72,7 @@ impl Hook {
             parameters.filter_map(|(index, it)| text(index, it)).collect::<Vec<_>>().join(", ")
         };
         let result = if self.result == "void" { "int" } else { Self::plain_type(self.result) };
-        [
+        let holes = [
             ("name", self.name.as_str()),
             ("base", self.base_name()),
             ("result", result),
@@ -83,10 +83,7 @@ impl Hook {
             ("is_optional", if self.library() == Library::Llvm { "1" } else { "0" }),
             ("before", self.before.unwrap_or("nothing")),
             ("after", self.after.unwrap_or("nothing")),
-        ]
-        .iter()
-        .fold(template.into(), |text: String, (hole, value)| {
-            text.replace(&format!("${{{hole}}}"), value)
-        })
+        ];
+        crate::template::fill(template, &holes)
     }
 }

@@ -3,16 +3,16 @@
 
 use std::ffi::CStr;
 use std::ops::Range;
+use std::sync::atomic::AtomicU8;
 use std::time::Duration;
 
-use crate::collector::Source;
-use crate::ffi::{HipSession, Mapping};
-use crate::gpu::{Error, Result, Session};
+use crate::gpu::{Error, Hip, Result, Session};
+use crate::source::Source;
 use crate::units::Units;
 
 /// Splits each copy where symbols end.
 pub struct BySymbol<'a> {
-    hip: &'a HipSession,
+    hip: &'a dyn Hip,
     /// In the order of their addresses.
     symbols: Vec<Range<u64>>,
 }
@@ -37,10 +37,10 @@ pub fn reach<'a, T>(
 }
 
 impl<'a> BySymbol<'a> {
-    fn new(hip: &'a HipSession, source: Source, units: &Units) -> Result<Self> {
+    fn new(hip: &'a dyn Hip, source: Source, units: &Units) -> Result<Self> {
         let mut symbols: Vec<Range<u64>> = match source {
             Source::Module { handle } => {
-                let names = units.module_symbols.get(&handle).into_iter().flatten();
+                let names = units.module_symbols.get(&handle).into_iter().flat_map(|it| &it.names);
                 names.filter_map(|name| hip.module_symbol(handle, name).ok()).collect()
             }
             Source::Linked { .. } | Source::Stock { .. } | Source::Library { .. } => {
@@ -73,7 +73,7 @@ impl Session for BySymbol<'_> {
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()> {
         let mut bytes = vec![0; size_of_val(words)];
         for part in self.parts(address, bytes.len())? {
-            self.hip.copy_out(address + part.start as u64, &mut bytes[part])?;
+            self.hip.read_bytes(address + part.start as u64, &mut bytes[part])?;
         }
         for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
             *word = u64::from_le_bytes(*bytes);
@@ -83,7 +83,8 @@ impl Session for BySymbol<'_> {
 
     fn write(&self, address: u64, words: &[u64]) -> Result<()> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let copy = |part: Range<usize>| self.hip.copy_in(address + part.start as u64, &bytes[part]);
+        let copy =
+            |part: Range<usize>| self.hip.write_bytes(address + part.start as u64, &bytes[part]);
         self.parts(address, bytes.len())?.into_iter().try_for_each(copy)
     }
 
@@ -99,11 +100,15 @@ impl Session for BySymbol<'_> {
         self.hip.module_variable(module, name)
     }
 
-    fn share(&self, memory: &Mapping) -> Result<u64> {
+    fn share(&self, memory: &'static [AtomicU8]) -> Result<u64> {
         self.hip.share(memory)
     }
 
-    fn as_hip(&self) -> Option<&HipSession> {
+    fn architecture(&self) -> Result<(String, u32)> {
+        self.hip.architecture()
+    }
+
+    fn as_hip(&self) -> Option<&dyn Hip> {
         Some(self.hip)
     }
 }

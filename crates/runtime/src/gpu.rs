@@ -1,9 +1,9 @@
 //! What the collector needs from CUDA, HIP, HSA and OpenMP.
 
 use std::ffi::CStr;
+use std::ops::Range;
+use std::sync::atomic::AtomicU8;
 use std::time::Duration;
-
-use crate::ffi::{HipSession, Mapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
@@ -106,14 +106,25 @@ pub trait Session {
     fn read(&self, address: u64, words: &mut [u64]) -> Result<()>;
     fn write(&self, address: u64, words: &[u64]) -> Result<()>;
     /// Lets kernels write to the host's memory, and returns their address for it.
-    fn share(&self, memory: &Mapping) -> Result<u64>;
+    fn share(&self, memory: &'static [AtomicU8]) -> Result<u64>;
     /// An AMD device's name, such as `gfx90a`, and the size that its waves have by default.
     fn architecture(&self) -> Result<(String, u32)> {
-        self.as_hip().ok_or(Error::UnknownCode)?.architecture()
+        Err(Error::UnknownCode)
     }
-    fn as_hip(&self) -> Option<&HipSession> {
+    fn as_hip(&self) -> Option<&dyn Hip> {
         None
     }
+}
+
+/// What it takes to copy symbol by symbol.
+pub trait Hip: Session {
+    fn symbol(&self, handle: usize) -> Result<Range<u64>>;
+    fn module_symbol(&self, module: usize, name: &CStr) -> Result<Range<u64>>;
+    /// Makes a handle for one of the image's variables.
+    fn register(&self, image: usize, name: &CStr) -> Result<usize>;
+    /// This and the next make one call of HIP's, with no buffer in between.
+    fn read_bytes(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
+    fn write_bytes(&self, address: u64, bytes: &[u8]) -> Result<()>;
 }
 
 pub fn usual_wave_size(architecture: &str) -> u32 {

@@ -7,20 +7,13 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 
-use crate::ffi::{Bundle, HipSession};
-use crate::gpu::Result;
+use crate::code_objects::{Symbols, is_for_profiling};
+use crate::ffi::Bundle;
+use crate::gpu::{Hip, Result};
 use crate::tables;
 
 const TABLE: &str = "__llvm_profile_sections_";
 const DESCRIPTOR: &str = "__lanecount_unit_";
-const PREFIXES: [&str; 5] =
-    ["__profd_", "__profc_", "__llvm_prf_", "__llvm_profile_", "__lanecount_"];
-
-pub type Names = BTreeSet<CString>;
-
-pub fn is_for_profiling(name: &[u8]) -> bool {
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-}
 
 /// Whether the symbol is one unit's own: our descriptor, or clang's table of bounds.
 pub fn is_of_one_unit(name: &[u8]) -> bool {
@@ -33,8 +26,8 @@ pub struct Image {
     id: usize,
     bundle: Bundle,
     registered: Vec<(usize, &'static CStr)>,
-    /// `None` inside if the bundle is compressed.
-    defined: OnceCell<Option<Names>>,
+    /// `None` inside if the bundle cannot be read.
+    defined: OnceCell<Option<Symbols>>,
     /// The handles that we registered ourselves.
     added: OnceCell<Vec<usize>>,
 }
@@ -53,8 +46,12 @@ impl Image {
         }
     }
 
-    fn defined(&self) -> Option<&Names> {
+    pub fn symbols(&self) -> Option<&Symbols> {
         self.defined.get_or_init(|| self.bundle.symbols()).as_ref()
+    }
+
+    fn defined(&self) -> Option<&BTreeSet<CString>> {
+        self.symbols().map(|symbols| &symbols.names)
     }
 
     pub fn registers(&self, name: &CStr) -> bool {
@@ -84,7 +81,7 @@ impl Image {
     }
 
     /// One for each profiling symbol that is known. Clang gives helpers none, so we register them.
-    pub fn handles(&self, hip: &HipSession) -> Result<Vec<usize>> {
+    pub fn handles(&self, hip: &dyn Hip) -> Result<Vec<usize>> {
         let Some(defined) = self.defined() else {
             let tables = tables::registered();
             let own = self.registered.iter().filter_map(|&(handle, _)| tables.find(handle));

@@ -1,14 +1,20 @@
 //! The collector, linked into the user's program.
 //!
-//! The linker routes launches, resets and module loads through [`ffi`], which tells the
+//! Hooks route launches, resets and module loads through [`entry`], which tells the
 //! [`collector`] where counters may be. It reads every unit on every device in use when the counts
 //! are wanted: at exit, on demand, or just before their memory goes away.
 //!
-//! Every executable and shared library
-//! has a copy of its own, which answers for the units linked into it.
+//! Every executable and shared library has a copy of its own, which answers for the units linked
+//! into it.
+//!
+//! No module uses one that uses it: `entry` is above the collector and its parts, and `ffi` is below.
 
 mod by_symbol;
+mod code_objects;
 mod collector;
+#[allow(unsafe_code)]
+mod entry;
+mod event;
 #[allow(unsafe_code)]
 mod ffi;
 mod gpu;
@@ -23,6 +29,7 @@ mod profiles;
 mod reading;
 mod recorder;
 mod resident;
+mod source;
 mod stock;
 mod tables;
 mod units;

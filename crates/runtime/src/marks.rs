@@ -35,7 +35,7 @@ impl Boards {
             Entry::Vacant(empty) => empty.insert(Board::new(&unit.manifest, marks)?),
         };
         let mut words = vec![0; marks.mailbox_words()];
-        words[0] = session.share(&board.memory)? + board.first_mark as u64;
+        words[0] = session.share(board.memory.bytes())? + board.first_mark as u64;
         session.write(mailbox, &words)
     }
 

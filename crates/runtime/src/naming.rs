@@ -63,11 +63,13 @@ pub struct FileNames {
 
 /// A label is any text, and must not lead out of the folder.
 pub fn folder_for_label(label: &OsStr) -> OsString {
-    let mut name = Vec::new();
-    for (index, &byte) in label.as_encoded_bytes().iter().enumerate() {
-        match (index, byte) {
-            (_, b'/' | b'%') | (0, b'.') => name.extend(format!("%{byte:02X}").bytes()),
-            _ => name.push(byte),
+    let (mut name, bytes) = (Vec::new(), label.as_encoded_bytes());
+    for (index, &byte) in bytes.iter().enumerate() {
+        let is_special = matches!((index, byte), (_, b'/' | b'%') | (0, b'.'));
+        if is_special || (cfg!(windows) && is_special_on_windows(bytes, index)) {
+            name.extend(format!("%{byte:02X}").bytes());
+        } else {
+            name.push(byte);
         }
     }
     if name.len() > LONGEST_NAME {
@@ -75,6 +77,21 @@ pub fn folder_for_label(label: &OsStr) -> OsString {
         name.extend(format!("-{:016x}", name_hash(label.as_encoded_bytes())).bytes());
     }
     name.into_os_string_lossy()
+}
+
+/// Windows also drops a name's last dot or space, and takes names such as `NUL.txt` for devices.
+fn is_special_on_windows(name: &[u8], index: usize) -> bool {
+    let stem = name.split(|&byte| byte == b'.').next().unwrap_or_default().to_ascii_uppercase();
+    let is_device = match stem.trim_ascii_end() {
+        b"CON" | b"PRN" | b"AUX" | b"NUL" => true,
+        [port @ .., b'0'..=b'9'] => port == b"COM" || port == b"LPT",
+        _ => false,
+    };
+    match name[index] {
+        ..b' ' | b'\\' | b':' | b'*' | b'?' | b'"' | b'<' | b'>' | b'|' => true,
+        b'.' | b' ' => index + 1 == name.len(),
+        _ => index == 0 && is_device,
+    }
 }
 
 impl FileNames {
@@ -125,6 +142,16 @@ mod tests {
     fn a_label_is_one_folder() {
         assert_eq!(folder_for_label("../Suite/case.1".as_ref()), "%2E.%2FSuite%2Fcase.1");
         assert_eq!(folder_for_label("x".repeat(999).as_ref()).len(), LONGEST_NAME);
+    }
+
+    #[test]
+    fn what_windows_forbids_in_a_name_is_found() {
+        let special = |name: &str| {
+            Vec::from_iter((0..name.len()).filter(|&at| is_special_on_windows(name.as_bytes(), at)))
+        };
+        assert_eq!(special(r"C:\a b.c."), [1, 2, 8]);
+        assert_eq!([special("nul.txt"), special("com1")], [[0], [0]]);
+        assert!(special("null").is_empty());
     }
 
     #[test]

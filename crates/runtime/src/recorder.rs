@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use lanecount_profile::device::Manifest;
 
-use crate::collector::{Afterwards, Collector, Launch, Source};
+use crate::collector::Collector;
 use crate::ffi::Host;
 use crate::gpu::{Place, Vendor};
 use crate::ledger::{Balance, Ledger};
 use crate::output::{Output, Stage};
+use crate::source::{Afterwards, Launch, Source};
 use crate::{messages, profiles};
 
 pub struct Recorder {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::by_symbol::reach;
-use crate::collector::{Afterwards, Launch, Source};
 use crate::gpu::{Error, Result, Session};
 use crate::marks::Boards;
 use crate::reading::{Located, Reading, UNITS, descriptors_in};
+use crate::source::{Afterwards, Launch, Source};
 use crate::stock;
 use crate::units::Units;
 
@@ -57,7 +57,13 @@ fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Lo
             let find = |name| session.module_variable(handle, name).ok()?;
             if let Some(table) = find(stock::TABLE).filter(|_| session.architecture().is_ok()) {
                 let is_exact = find(stock::EXACT).is_some();
-                located.extend(stock::locate(session, table, &located, is_exact)?);
+                located.extend(stock::locate(
+                    session,
+                    table,
+                    units.module_symbols.get(&handle),
+                    &located,
+                    is_exact,
+                )?);
             }
         }
         Source::Stock { image } => {
@@ -68,7 +74,7 @@ fn locate(session: &dyn Session, source: Source, units: &Units) -> Result<Vec<Lo
             if let Some((image, table)) = units.image_of(source).and_then(|i| Some((i, i.table()?)))
             {
                 let (table, is_exact) = (session.variable(table)?, image.defines(stock::EXACT));
-                located.extend(stock::locate(session, table, &own, is_exact)?);
+                located.extend(stock::locate(session, table, image.symbols(), &own, is_exact)?);
             }
         }
     }

@@ -10,6 +10,7 @@ use lanecount_profile::device::{
 };
 use lanecount_profile::{Flags, name_hash};
 
+use crate::code_objects::Symbols;
 use crate::gpu::{Error, Result, Session};
 use crate::reading::{Located, words};
 
@@ -38,6 +39,7 @@ struct Record {
 pub fn locate(
     session: &dyn Session,
     table: u64,
+    symbols: Option<&Symbols>,
     own: &[Located],
     is_exact: bool,
 ) -> Result<Option<Located>> {
@@ -51,7 +53,11 @@ pub fn locate(
         return Ok(None);
     }
 
-    let version_word = words(session, bounds[8], 1)?[0];
+    let version_word = match (words(session, bounds[8], 1), symbols.and_then(|it| it.version_word))
+    {
+        (Err(Error::NoSymbol), Some(in_image)) => in_image,
+        (read, _) => read?[0],
+    };
     if version_word as u32 != VERSION {
         return Err(Error::WrongVersion { found: version_word as u32, expected: VERSION });
     }

@@ -5,17 +5,17 @@ use std::ffi::CStr;
 
 use lanecount_profile::device::Manifest;
 
-use crate::collector::{Launch, Source};
-use crate::ffi::Bundle;
+use crate::code_objects::Symbols;
+use crate::ffi::{Bundle, Entry};
 use crate::gpu::Vendor;
-use crate::images::{Image, Names};
+use crate::images::Image;
+use crate::source::{Launch, Source};
 
-/// One target of one unit, as its host object lists it.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    /// The host's stand-in for the unit's descriptor. 0 if the unit has no counters.
-    pub shadow: usize,
-    pub manifest: &'static [u8],
+/// What a unit's constructor has told the vendor's runtime.
+pub enum Registration {
+    Image { image: usize, bundle: Bundle },
+    Kernel { image: usize, kernel: usize },
+    Variable { image: usize, shadow: usize, name: &'static CStr },
 }
 
 /// Images are known by the handles under which the host registered them.
@@ -27,8 +27,8 @@ pub struct Units {
     /// For HIP. A template's kernel is in each image that instantiates it.
     images_of: BTreeMap<usize, Vec<usize>>,
     hip_images: BTreeMap<usize, Image>,
-    /// Of the modules that were registered with their code, by their handles.
-    pub module_symbols: BTreeMap<usize, Names>,
+    /// Of HIP's modules, by their handles.
+    pub module_symbols: BTreeMap<usize, Symbols>,
     /// CUDA's, which every context has.
     pub libraries: BTreeSet<usize>,
     /// The handles of HIP's modules and HSA's executables, by an address that is theirs alone.
@@ -46,20 +46,22 @@ impl Units {
         Self { entries, manifests_of, ..Self::default() }
     }
 
-    pub fn add_image(&mut self, image: usize, bundle: Bundle) {
-        self.hip_images.entry(image).or_insert_with(|| Image::new(image, bundle));
-    }
-
-    pub fn add_kernel(&mut self, image: usize, kernel: usize) {
-        self.images_of.entry(kernel).or_default().push(image);
-    }
-
-    pub fn add_variable(&mut self, image: usize, shadow: usize, name: &'static CStr) {
-        if let Some(image) = self.hip_images.get_mut(&image) {
-            image.add_variable(shadow, name);
-        }
-        if self.manifests_of.contains_key(&shadow) {
-            self.shadows_in.entry(image).or_default().push(shadow);
+    pub fn add(&mut self, registration: Registration) {
+        match registration {
+            Registration::Image { image, bundle } => {
+                self.hip_images.entry(image).or_insert_with(|| Image::new(image, bundle));
+            }
+            Registration::Kernel { image, kernel } => {
+                self.images_of.entry(kernel).or_default().push(image);
+            }
+            Registration::Variable { image, shadow, name } => {
+                if let Some(image) = self.hip_images.get_mut(&image) {
+                    image.add_variable(shadow, name);
+                }
+                if self.manifests_of.contains_key(&shadow) {
+                    self.shadows_in.entry(image).or_default().push(shadow);
+                }
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lanecount_profile::Profile;
+use lanecount_profile::{Flags, Profile};
 use lanecount_testkit::llvm_tool;
 
 use crate::compilers::{BARE, with_release};
@@ -24,11 +24,13 @@ pub fn cases() -> Vec<Case> {
     };
     vec![
         Case::new("by_symbol", by_symbol, HIP).with("--survive-crash", "-O2"),
+        Case::new("by_symbol", by_symbol, HIP).with("", "-O2 --offload-compress"),
         Case::new("entry_point", entry_point, HIP),
         Case::new("entry_point", entry_point, HIP).with("--mode profile", "-O0"),
         case("stock_relocatable", relocatable, "--offload-new-driver"),
         case("stock_relocatable", relocatable, "--no-offload-new-driver"),
         case("stock_whole", whole, "--no-offload-new-driver"),
+        case("stock_hidden_version", hidden_version, "--no-offload-new-driver"),
         case("stock_starved", starved, "--no-offload-new-driver"),
     ]
 }
@@ -150,7 +152,19 @@ fn whole(scene: &Scene) -> Outcome {
     Ok(())
 }
 
-/// The bundles are compressed, so that the registered handles are all that the collector has.
+/// Under `-fprofile-generate` the version word has no symbol that HIP could be asked for.
+fn hidden_version(scene: &Scene) -> Outcome {
+    let flags = "-fgpu-rdc -fprofile-generate -Xarch_device -mllvm=-pgo-instrument-entry";
+    let program = link(scene, &[stock(scene, "a", flags)], &[], "-fgpu-rdc -fprofile-generate");
+    for strict in ["0", "1"] {
+        let profile = device_profile(&run(scene.start(&program)?.env(STRICT, strict)));
+        assert_eq!(profile.flags, Flags::IR | Flags::ENTRY_FIRST);
+        assert_eq!(counts(profile)["kernel_a"].0, [192, 48]);
+    }
+    Ok(())
+}
+
+/// A unit is lost only with its table, since the other symbols are also found in its code.
 fn starved(scene: &Scene) -> Outcome {
     // Enough that the list of tables has to grow.
     let units = ["a", "b", "c", "d", "e"];
@@ -171,7 +185,8 @@ fn starved(scene: &Scene) -> Outcome {
         let profile = device_profile(&run.profiles);
         assert!(profile.device.missing.iter().any(|loss| loss.contains("memory ran out")));
         let found = counts(profile);
-        assert_eq!(found.len(), units.len() - 1, "allocation {failing}");
+        let lost = usize::from(run.stdout().contains("no table"));
+        assert_eq!(found.len(), units.len() - lost, "allocation {failing}");
         assert!(found.iter().all(|(name, counts)| all[name] == *counts), "allocation {failing}");
     }
     Ok(())

@@ -14,7 +14,7 @@ void __llvm_profile_offload_unregister_dynamic_module(void *);
 __attribute__((weak)) void launch_a(int *), launch_b(int *), launch_c(int *), launch_d(int *),
     launch_e(int *);
 
-// Loads and unloads past the linker's hooks, as on Windows, which has none.
+// Loads and unloads past the linker's hooks.
 static void run_module(const char *path, int *out) {
   int (*load)(void **, const void *) = dlsym(RTLD_DEFAULT, "hipModuleLoadData");
   int (*unload)(void *) = dlsym(RTLD_DEFAULT, "hipModuleUnload");
@@ -76,8 +76,10 @@ void __wrap___llvm_profile_offload_register_shadow_variable(void *table) {
   const int before = allocations, failing = atoi(getenv("FAIL"));
   starved(__real___llvm_profile_offload_register_shadow_variable, table);
   // No handle, which would spoil any table that it were taken for.
-  if (before < failing && failing <= allocations)
+  if (before < failing && failing <= allocations) {
     __real___llvm_profile_offload_register_section_shadow_variable((void *)24);
+    puts("no table");
+  }
   __hipRegisterVar(last_image, version, name, name, 0, 8, 0, 0);
   starved(REGISTER(version_shadow_variable), version);
 }

@@ -2,11 +2,13 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::AtomicU8;
 use std::time::{Duration, Instant};
 
-use super::process::{Event, tell_all};
+use super::library::{call, library};
+use super::peers;
 use super::system::{loaded_library, weak};
-use super::{Mapping, call, library};
+use crate::event::Event;
 use crate::gpu::{Error, Place, Result, Session, Vendor, if_found};
 
 const NOT_READY: i32 = 600;
@@ -120,11 +122,16 @@ fn primary_place(device: i32) -> Option<Place> {
             .ok()
             .filter(|()| is_active != 0)?;
         call!(cuDevicePrimaryCtxRetain(&mut context, device)).ok()?;
-        tell_all(&Event::OwnRelease(true));
+        announce_own_release(true);
         let _ = call!(cuDevicePrimaryCtxRelease_v2(device));
-        tell_all(&Event::OwnRelease(false));
+        announce_own_release(false);
     }
     Some(Place { vendor: Vendor::Cuda, device, context, context_id: context_id(context) })
+}
+
+fn announce_own_release(begins: bool) {
+    set_own_release(begins);
+    peers::tell_others(&Event::OwnRelease(begins));
 }
 
 pub fn set_own_release(begins: bool) {
@@ -255,9 +262,9 @@ impl Session for CudaSession {
         }
     }
 
-    fn share(&self, memory: &Mapping) -> Result<u64> {
-        let ((start, length), mut address) = (memory.address_and_length(), 0);
-        // SAFETY: a mapping is never unmapped. It may be registered already, by another context.
+    fn share(&self, memory: &'static [AtomicU8]) -> Result<u64> {
+        let (start, length, mut address) = (memory.as_ptr() as usize, memory.len(), 0);
+        // SAFETY: the memory is never freed. It may be registered already, by another context.
         unsafe {
             let registered = call!(cuMemHostRegister_v2(start, length, PORTABLE_AND_MAPPED));
             call!(cuMemHostGetDevicePointer_v2(&mut address, start, 0))

@@ -3,17 +3,17 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::ops::Range;
+use std::sync::atomic::AtomicU8;
 use std::time::Duration;
 
-use super::system::{loaded_library, may_use_amd_gpu, weak};
-use super::{Mapping, call, hsa, library};
-use crate::gpu::{Error, Place, Result, Session, Vendor, if_found, usual_wave_size};
+use super::hsa;
+use super::library::{call, library};
+use super::system::{HIP_FILES, hip_register_variable, loaded_library, may_use_amd_gpu};
+use crate::gpu::{Error, Hip, Place, Result, Session, Vendor, if_found, usual_wave_size};
 
 const HOST_TO_DEVICE: i32 = 1;
 const DEVICE_TO_HOST: i32 = 2;
 const DEVICE_TO_DEVICE: i32 = 3;
-const FILES: [&CStr; 4] =
-    [c"libamdhip64.so", c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5"];
 /// Later releases take an address in loaded code for the host's, unless the copy's other end is on
 /// the device too. The CPU then faults on it.
 const FIRST_TO_NEED_STAGING: i32 = 60_200_000;
@@ -25,12 +25,8 @@ const STREAM_PER_THREAD: usize = 2;
 const ARCHITECTURE_IN_HIP_5: usize = 396;
 const ARCHITECTURE_SINCE_HIP_6: usize = 1160;
 
-weak! {
-    __real___hipRegisterVar: unsafe extern "C" fn(usize, usize, usize, usize, i32, usize, i32, i32);
-}
-
 library! {
-    loaded_library(c"hipGetDevice", &FILES);
+    loaded_library(c"hipGetDevice", HIP_FILES);
     hipGetDevice(*mut i32) -> i32;
     hipSetDevice(i32) -> i32;
     hipGetStreamDeviceId(usize) -> i32;
@@ -131,7 +127,7 @@ pub fn places_in_use() -> Vec<Place> {
 }
 
 /// A type for which any bytes are a value.
-pub trait Plain {}
+trait Plain {}
 impl Plain for u8 {}
 impl Plain for u64 {}
 
@@ -154,47 +150,6 @@ impl HipSession {
         Ok(session)
     }
 
-    pub fn symbol(&self, handle: usize) -> Result<Range<u64>> {
-        let (start, mut size) = (self.variable(handle)?, 0);
-        // SAFETY: it only looks `handle` up, and writes `size`.
-        unsafe { call!(hipGetSymbolSize(&mut size, handle)) }.map(|()| start..start + size as u64)
-    }
-
-    pub fn module_symbol(&self, module: usize, name: &CStr) -> Result<Range<u64>> {
-        let (mut start, mut size) = (0, 0);
-        // SAFETY: the collector forgets a module before it is unloaded.
-        unsafe { call!(hipModuleGetGlobal(&mut start, &mut size, module, name.as_ptr())) }?;
-        Ok(start..start + size as u64)
-    }
-
-    /// Makes a handle for one of the image's variables.
-    pub fn register(&self, image: usize, name: &CStr) -> Result<usize> {
-        let register = __real___hipRegisterVar().ok_or(Error::NoFunction("__hipRegisterVar"))?;
-        // HIP may keep the name, and any address of our own serves as a handle.
-        let name = name.to_owned().into_raw() as usize;
-        // SAFETY: the image is registered, and HIP takes a variable's size from the device's code.
-        unsafe { register(image, name, name, name, 0, size_of::<u64>(), 0, 0) };
-        Ok(name)
-    }
-
-    /// The device's name, such as `gfx90a`, and the size that its waves have by default.
-    pub fn architecture(&self) -> Result<(String, u32)> {
-        let (mut properties, device) = ([0_u64; 512], current_device()?);
-        // SAFETY: the buffer is larger than either layout of `hipDeviceProp_t`.
-        let name_at = unsafe {
-            call!(hipGetDevicePropertiesR0600(properties.as_mut_ptr(), device))
-                .map(|()| ARCHITECTURE_SINCE_HIP_6)
-                .or_else(|_| {
-                    call!(hipGetDeviceProperties(properties.as_mut_ptr(), device))
-                        .map(|()| ARCHITECTURE_IN_HIP_5)
-                })
-        }?;
-        let bytes = properties.into_iter().flat_map(u64::to_le_bytes).skip(name_at);
-        let name: String = bytes.take_while(u8::is_ascii_alphanumeric).map(char::from).collect();
-        let wave_size = usual_wave_size(&name);
-        Ok((name, wave_size))
-    }
-
     fn stage(&self) -> Result<Option<u64>> {
         let (mut version, mut stage) = (0, self.stage.get());
         // SAFETY: each call writes only its first argument.
@@ -215,14 +170,14 @@ impl HipSession {
         unsafe { call!(hipMemcpy(to, from, bytes, DEVICE_TO_DEVICE)) }
     }
 
-    pub fn copy_out<T: Plain>(&self, address: u64, items: &mut [T]) -> Result<()> {
+    fn copy_out<T: Plain>(&self, address: u64, items: &mut [T]) -> Result<()> {
         // SAFETY: the copy fits `items`, and is over on return.
         unsafe {
             call!(hipMemcpy(items.as_mut_ptr() as u64, address, size_of_val(items), DEVICE_TO_HOST))
         }
     }
 
-    pub fn copy_in<T: Plain>(&self, address: u64, items: &[T]) -> Result<()> {
+    fn copy_in<T: Plain>(&self, address: u64, items: &[T]) -> Result<()> {
         // SAFETY: it only reads `items`, and is over on return.
         unsafe {
             call!(hipMemcpy(address, items.as_ptr() as u64, size_of_val(items), HOST_TO_DEVICE))
@@ -268,9 +223,9 @@ impl Session for HipSession {
         Ok(())
     }
 
-    fn share(&self, memory: &Mapping) -> Result<u64> {
-        let ((start, length), mut address) = (memory.address_and_length(), 0);
-        // SAFETY: a mapping is never unmapped. It may be registered already, for another device.
+    fn share(&self, memory: &'static [AtomicU8]) -> Result<u64> {
+        let (start, length, mut address) = (memory.as_ptr() as usize, memory.len(), 0);
+        // SAFETY: the memory is never freed. It may be registered already, for another device.
         unsafe {
             let registered = call!(hipHostRegister(start, length, PORTABLE_AND_MAPPED));
             call!(hipHostGetDevicePointer(&mut address, start, 0))
@@ -279,8 +234,57 @@ impl Session for HipSession {
         Ok(address)
     }
 
-    fn as_hip(&self) -> Option<&HipSession> {
+    fn architecture(&self) -> Result<(String, u32)> {
+        let (mut properties, device) = ([0_u64; 512], current_device()?);
+        // SAFETY: the buffer is larger than either layout of `hipDeviceProp_t`.
+        let name_at = unsafe {
+            call!(hipGetDevicePropertiesR0600(properties.as_mut_ptr(), device))
+                .map(|()| ARCHITECTURE_SINCE_HIP_6)
+                .or_else(|_| {
+                    call!(hipGetDeviceProperties(properties.as_mut_ptr(), device))
+                        .map(|()| ARCHITECTURE_IN_HIP_5)
+                })
+        }?;
+        let bytes = properties.into_iter().flat_map(u64::to_le_bytes).skip(name_at);
+        let name: String = bytes.take_while(u8::is_ascii_alphanumeric).map(char::from).collect();
+        let wave_size = usual_wave_size(&name);
+        Ok((name, wave_size))
+    }
+
+    fn as_hip(&self) -> Option<&dyn Hip> {
         Some(self)
+    }
+}
+
+impl Hip for HipSession {
+    fn symbol(&self, handle: usize) -> Result<Range<u64>> {
+        let (start, mut size) = (self.variable(handle)?, 0);
+        // SAFETY: it only looks `handle` up, and writes `size`.
+        unsafe { call!(hipGetSymbolSize(&mut size, handle)) }.map(|()| start..start + size as u64)
+    }
+
+    fn module_symbol(&self, module: usize, name: &CStr) -> Result<Range<u64>> {
+        let (mut start, mut size) = (0, 0);
+        // SAFETY: the collector forgets a module before it is unloaded.
+        unsafe { call!(hipModuleGetGlobal(&mut start, &mut size, module, name.as_ptr())) }?;
+        Ok(start..start + size as u64)
+    }
+
+    fn register(&self, image: usize, name: &CStr) -> Result<usize> {
+        let register = hip_register_variable().ok_or(Error::NoFunction("__hipRegisterVar"))?;
+        // HIP may keep the name, and any address of our own serves as a handle.
+        let name = name.to_owned().into_raw() as usize;
+        // SAFETY: the image is registered, and HIP takes a variable's size from the device's code.
+        unsafe { register(image, name, name, name, 0, size_of::<u64>(), 0, 0) };
+        Ok(name)
+    }
+
+    fn read_bytes(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        self.copy_out(address, bytes)
+    }
+
+    fn write_bytes(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.copy_in(address, bytes)
     }
 }
 

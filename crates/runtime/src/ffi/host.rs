@@ -1,20 +1,28 @@
 //! The executable or shared library that this copy of the runtime is linked into.
 
-use std::ffi::{CStr, OsString, c_char};
+use std::ffi::{OsString, c_char};
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use bstr::ByteSlice;
 use lanecount_profile::name_hash;
 
-use super::system::{hide, host_name, peers, weak};
+use super::process_id::process_id;
+use super::system::{host_name, own_object, unit_entries, weak};
+use super::text::text;
 use crate::naming::{FileNames, Pattern, Specifiers, folder_for_label};
-use crate::units::Entry;
 
-/// What `lanecount cc` puts into the section `lanecount_host_units` of a host object.
+/// One target of one unit, as its host object lists it.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    /// The host's stand-in for the unit's descriptor. 0 if the unit has no counters.
+    pub shadow: usize,
+    pub manifest: &'static [u8],
+}
+
+/// As `host_unit.h` of the driver lays it out.
 #[repr(C)]
 struct RawEntry {
     shadow: usize,
@@ -23,41 +31,42 @@ struct RawEntry {
 }
 
 weak! {
-    __start_lanecount_host_units: NonNull<RawEntry>;
-    __stop_lanecount_host_units: NonNull<RawEntry>;
     __llvm_profile_filename: NonNull<c_char>;
     __llvm_profile_get_filename: unsafe extern "C" fn() -> *const c_char;
 }
 
-// A library without units must not bind to the bounds of another's.
-hide!("__start_lanecount_host_units", "__stop_lanecount_host_units");
-
 pub fn has_entries() -> bool {
-    __start_lanecount_host_units().is_some()
+    unit_entries::<RawEntry>().next().is_some()
 }
 
 pub fn entries() -> Vec<Entry> {
-    let Some((start, stop)) = __start_lanecount_host_units().zip(__stop_lanecount_host_units())
-    else {
-        return Vec::new();
+    // SAFETY: entries and their manifests are constants.
+    let entry = |raw: NonNull<RawEntry>| unsafe {
+        let RawEntry { shadow, manifest, length } = raw.read();
+        Entry { shadow, manifest: std::slice::from_raw_parts(manifest, length) }
     };
-    // SAFETY: the section holds nothing but entries, and their manifests are constants.
-    unsafe {
-        let raw = std::slice::from_raw_parts(start.as_ptr(), stop.offset_from_unsigned(start));
-        let entry = |raw: &RawEntry| Entry {
-            shadow: raw.shadow,
-            manifest: std::slice::from_raw_parts(raw.manifest, raw.length),
-        };
-        raw.iter().map(entry).collect()
-    }
+    unit_entries().map(entry).collect()
 }
 
-#[derive(Clone, Default)]
-pub struct Object {
+struct Object {
     /// Empty for the executable.
-    pub path: PathBuf,
-    /// How many objects the process has loaded so far.
-    pub loads: u64,
+    path: PathBuf,
+    /// Grows with each object that the process loads.
+    loads: u64,
+}
+
+/// The first call takes the loader's lock, and so is made at the start.
+fn object() -> &'static Object {
+    static OBJECT: LazyLock<Object> = LazyLock::new(|| {
+        let (path, loads) = own_object();
+        Object { path, loads }
+    });
+    &OBJECT
+}
+
+/// `None` for the executable.
+pub fn library_path() -> Option<&'static Path> {
+    Some(&*object().path).filter(|path| !path.as_os_str().is_empty())
 }
 
 pub struct Host {
@@ -74,14 +83,8 @@ pub struct Host {
 }
 
 impl Host {
-    /// The first call takes the loader's lock, and so is made at the start.
-    pub fn object() -> &'static Object {
-        static OBJECT: LazyLock<Object> = LazyLock::new(peers::own_object);
-        &OBJECT
-    }
-
     pub fn find() -> Self {
-        let object = Self::object().clone();
+        let object = object();
         let (path, steady_number) = if object.path.as_os_str().is_empty() {
             (std::env::current_exe().unwrap_or_default(), 0)
         } else {
@@ -89,7 +92,7 @@ impl Host {
             let identity =
                 [object.path.as_os_str().as_encoded_bytes(), &object.loads.to_le_bytes()].concat();
             (
-                std::path::absolute(&object.path).unwrap_or(object.path),
+                std::path::absolute(&object.path).unwrap_or_else(|_| object.path.clone()),
                 as_number(name_hash(&identity)),
             )
         };
@@ -121,7 +124,7 @@ impl Host {
             from_environment.or_else(from_build).unwrap_or_else(|| "default.profraw".into());
         let (host_name, temporary_dir) = (host_name(), std::env::temp_dir());
         let specifiers = Specifiers {
-            process: super::process_id(),
+            process: process_id(),
             host_name: &host_name,
             temporary_dir: temporary_dir.as_os_str(),
         };
@@ -134,6 +137,8 @@ impl Host {
             let name = get();
             text(name).inspect(|_| libc::free(name.cast_mut().cast()))
         });
+        // On Windows it has a `?` for each letter that the system's code page lacks.
+        let from_host = from_host.filter(|it| cfg!(unix) || !it.as_encoded_bytes().contains(&b'?'));
         let mut host_file = from_host.map_or(pattern.expanded, PathBuf::from);
         if let Some((label, name)) = self.label.as_ref().zip(host_file.file_name()) {
             host_file = host_file.with_file_name(folder_for_label(label)).join(name);
@@ -149,14 +154,6 @@ impl Host {
             },
         }
     }
-}
-
-/// # Safety
-/// `string` is null or ends with a NUL.
-pub unsafe fn text(string: *const c_char) -> Option<OsString> {
-    // SAFETY: as the caller promised.
-    let bytes = unsafe { CStr::from_ptr(NonNull::new(string.cast_mut())?.as_ptr()) }.to_bytes();
-    (!bytes.is_empty()).then(|| bytes.to_os_str_lossy().into_owned())
 }
 
 /// Processes on many machines write into one folder, and take no lock.

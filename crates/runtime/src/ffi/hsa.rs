@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicU8;
 use std::time::Duration;
 
+use super::library::{call, library};
 use super::system::loaded_library;
-use super::{Mapping, call, library};
 use crate::gpu::{Error, Place, Result, Session, Vendor, usual_wave_size};
 
 const FILES: [&CStr; 2] = [c"libhsa-runtime64.so.1", c"libhsa-runtime64.so"];
@@ -200,9 +201,9 @@ impl Session for HsaSession {
         unsafe { call!(hsa_memory_copy(address, words.as_ptr() as u64, size_of_val(words))) }
     }
 
-    fn share(&self, memory: &Mapping) -> Result<u64> {
-        let ((start, length), mut address) = (memory.address_and_length(), 0);
-        // SAFETY: a mapping is never unmapped.
+    fn share(&self, memory: &'static [AtomicU8]) -> Result<u64> {
+        let (start, length, mut address) = (memory.as_ptr() as usize, memory.len(), 0);
+        // SAFETY: the memory is never freed.
         unsafe { call!(hsa_amd_memory_lock(start, length, &self.place.context, 1, &mut address)) }?;
         Ok(address)
     }

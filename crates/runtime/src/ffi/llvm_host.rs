@@ -25,18 +25,12 @@ weak! {
     __llvm_profile_get_num_data: unsafe extern "C" fn(*const Record, *const Record) -> u64;
     __llvm_profile_register_write_file_atexit: unsafe extern "C" fn() -> c_int;
     __llvm_profile_initialize_file: unsafe extern "C" fn();
-    __real___llvm_profile_write_file: unsafe extern "C" fn() -> c_int;
 }
 
 /// Our files are named after LLVM's, whose own constructor comes later.
 pub fn name_its_file() {
     // SAFETY: it takes no arguments, and a second call changes nothing.
     __llvm_profile_initialize_file().inspect(|initialize| unsafe { initialize() });
-}
-
-pub fn write() {
-    // SAFETY: it takes no arguments, and LLVM lets any thread call it.
-    __real___llvm_profile_write_file().map(|write| unsafe { write() });
 }
 
 /// Has `handler` run at the exit, right before LLVM writes its profile.

@@ -2,10 +2,11 @@
 //! reach it on any vendor's GPU.
 
 use std::ffi::CStr;
+use std::sync::atomic::AtomicU8;
 use std::time::Duration;
 
+use super::library::{call, library};
 use super::system::loaded_library;
-use super::{Mapping, call, library};
 use crate::gpu::{Error, Place, Result, Session, Vendor};
 
 const DEFAULT_DEVICE: i64 = -1;
@@ -77,7 +78,7 @@ impl Session for OpenMpSession {
         unsafe { call!(omp_target_memcpy(address, from, size, 0, 0, self.device, self.host)) }
     }
 
-    fn share(&self, _: &Mapping) -> Result<u64> {
+    fn share(&self, _: &'static [AtomicU8]) -> Result<u64> {
         Err(Error::NoFunction("way to share the host's memory under OpenMP"))
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::signals;
-use crate::ffi::process::{has_units, save};
+use crate::event::Rescuer;
 
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -30,7 +30,7 @@ fn wake() -> *mut libc::sem_t {
     (&raw mut WAKE).cast()
 }
 
-pub fn is_running() -> bool {
+fn is_running() -> bool {
     OWNER.load(SeqCst) == std::process::id()
 }
 
@@ -47,7 +47,7 @@ fn without_signals<T>(action: impl FnOnce() -> T) -> T {
     }
 }
 
-pub fn start() {
+pub fn start(rescuer: &'static Rescuer) {
     if is_running() {
         return;
     }
@@ -57,11 +57,16 @@ pub fn start() {
     OWNER.store(std::process::id(), SeqCst);
     // SAFETY: it only fills `thread`.
     if without_signals(|| unsafe {
-        libc::pthread_create(&mut thread, null_mut(), serve, null_mut())
+        libc::pthread_create(
+            &mut thread,
+            null_mut(),
+            serve,
+            std::ptr::from_ref(rescuer).cast_mut().cast(),
+        )
     }) == 0
     {
         THREAD.store(thread as usize, SeqCst);
-        signals::catch();
+        signals::catch(rescuer);
     } else {
         OWNER.store(0, SeqCst);
     }
@@ -96,28 +101,29 @@ fn wait_while(mut is_busy: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// Safe in a signal handler. `is_last` says that the process will not go on.
-pub fn request(is_last: bool) {
+/// Safe in a signal handler. `is_last` says that the process will not go on, and `has_units`
+/// that there is something to write though it has not used the GPU.
+pub fn request(rescuer: &Rescuer, is_last: bool, has_units: bool) {
     if is_running() {
         IS_LAST.fetch_or(is_last, SeqCst);
         PENDING.store(true, SeqCst);
         // SAFETY: `start` has made it.
         unsafe { libc::sem_post(wake()) };
         wait_while(|| PENDING.load(SeqCst));
-    } else if has_units() {
-        without_signals(|| save_in_snapshot(is_last));
+    } else if has_units {
+        without_signals(|| save_in_snapshot(rescuer, is_last));
     }
 }
 
 /// A program that has not used the GPU gets no thread, which would keep it from `unshare`.
-fn save_in_snapshot(is_last: bool) {
+fn save_in_snapshot(rescuer: &Rescuer, is_last: bool) {
     // SAFETY: this is a fork that runs no handlers and sends no signal at its end. The child only
     // writes files, and never returns.
     unsafe {
         match libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) as libc::pid_t {
             ..0 => {}
             0 => {
-                let _ = std::panic::catch_unwind(|| save(is_last, false, PATIENCE));
+                let _ = std::panic::catch_unwind(|| (rescuer.save)(is_last, false, PATIENCE));
                 libc::syscall(libc::SYS_exit_group, 0);
             }
             child => {
@@ -131,7 +137,9 @@ fn save_in_snapshot(is_last: bool) {
     }
 }
 
-extern "C" fn serve(_: *mut c_void) -> *mut c_void {
+extern "C" fn serve(rescuer: *mut c_void) -> *mut c_void {
+    // SAFETY: `start` passes a static one.
+    let rescuer: &Rescuer = unsafe { &*rescuer.cast() };
     // SAFETY: the name is short enough, and ends with a NUL.
     unsafe { libc::pthread_setname_np(libc::pthread_self(), NAME.as_ptr()) };
     while is_running() && !is_left_alone() {
@@ -141,7 +149,8 @@ extern "C" fn serve(_: *mut c_void) -> *mut c_void {
         // SAFETY: `start` has made it.
         unsafe { libc::sem_timedwait(wake(), &until) };
         if PENDING.load(SeqCst) {
-            let _ = std::panic::catch_unwind(|| save(IS_LAST.load(SeqCst), true, PATIENCE));
+            let _ =
+                std::panic::catch_unwind(|| (rescuer.save)(IS_LAST.load(SeqCst), true, PATIENCE));
             PENDING.store(false, SeqCst);
         }
     }

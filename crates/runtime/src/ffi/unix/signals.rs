@@ -5,12 +5,13 @@
 use std::ffi::c_int;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use libc::{SIG_DFL, SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU, sigaction};
 
-use super::{hide, rescue, weak};
-use crate::ffi::process::{Event, tell_all};
+use super::weak::{hide, weak};
+use crate::event::{Event, Rescuer};
 
 const FATAL: [c_int; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU];
 /// The one signal that our handlers leave unblocked, by which each copy knows the others' too.
@@ -18,6 +19,10 @@ const SIGNATURE: c_int = libc::SIGSTKFLT;
 
 /// The process that one of them is ending, or 0.
 static ENDING: AtomicU32 = AtomicU32::new(0);
+
+/// The process in which they are caught, or 0. A fork inherits the handlers, but sets no more.
+static CATCHER: AtomicU32 = AtomicU32::new(0);
+static RESCUER: OnceLock<&Rescuer> = OnceLock::new();
 
 weak! {
     __real_sigaction: unsafe extern "C" fn(c_int, *const sigaction, *mut sigaction) -> c_int;
@@ -48,6 +53,7 @@ fn replace(signal: c_int, old: libc::sighandler_t, new: libc::sighandler_t) {
 
 fn own_handler() -> libc::sighandler_t {
     extern "C" fn on_signal(signal: c_int) {
+        let tell_all = |event| RESCUER.get().map(|rescuer| (rescuer.tell_all)(event));
         // A library's later handler that calls on to ours decides whether the process ends.
         if action_of(signal).sa_sigaction != own_handler() {
             tell_all(&Event::Replacing);
@@ -66,14 +72,17 @@ pub fn is_being_handled() -> bool {
     ENDING.load(SeqCst) == std::process::id()
 }
 
-pub fn catch() {
+pub fn catch(rescuer: &'static Rescuer) {
+    RESCUER.get_or_init(|| rescuer);
     // The first process of a container is not ended by them.
     if std::process::id() != 1 {
+        CATCHER.store(std::process::id(), SeqCst);
         FATAL.iter().for_each(|&signal| replace(signal, SIG_DFL, own_handler()));
     }
 }
 
 pub fn release() {
+    CATCHER.store(0, SeqCst);
     FATAL.iter().for_each(|&signal| replace(signal, own_handler(), SIG_DFL));
 }
 
@@ -91,7 +100,7 @@ extern "C" fn __lanecount_set_action(signal: c_int, old: Option<&mut sigaction>)
         *old = unsafe { zeroed() };
     }
     // A handler often ends by restoring the default and raising its signal again.
-    if rescue::is_running() && std::process::id() != 1 {
+    if CATCHER.load(SeqCst) == std::process::id() {
         replace(signal, SIG_DFL, own_handler());
     }
 }

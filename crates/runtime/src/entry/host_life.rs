@@ -6,9 +6,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::host::{self, Host};
-use super::process::{Event, is_fork};
-use super::{host_units, llvm_host};
+use crate::event::Event;
+use crate::ffi::{Host, host, host_units, is_fork, llvm_host, text};
 use crate::host_counts::HostCounts;
 use crate::output::Stage;
 
@@ -55,7 +54,7 @@ pub fn act(event: Event) -> bool {
         Event::Dump => counts().write(Stage::Dumped),
         Event::Dying => counts().finish(),
         // SAFETY: the program's caller has promised a string.
-        Event::Label(label) => counts().label(unsafe { host::text(label) }),
+        Event::Label(label) => counts().label(unsafe { text(label) }),
         Event::Reset => {
             counts().reset();
             true

@@ -4,11 +4,15 @@
 //! A launch of anything but a registered kernel stands for all images.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::googletest::TestEvent;
-use super::process::{Event, tell_all};
+use crate::event::TestEvent;
+use crate::ffi::{is_fork, text};
 use crate::ledger;
+
+/// This copy follows GoogleTest from test to test.
+pub static IS_FOLLOWING: AtomicBool = AtomicBool::new(false);
 
 struct Kernels {
     /// By the host's address of the kernel. A template's is in each image that instantiates it.
@@ -27,7 +31,7 @@ fn kernels() -> Option<MutexGuard<'static, Kernels>> {
         launched: None,
     });
     // In a fork, the lock's holder may be gone.
-    let is_wanted = ledger::wants_cases() && !super::process::is_fork();
+    let is_wanted = ledger::wants_cases() && !is_fork();
     is_wanted.then(|| KERNELS.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -39,19 +43,29 @@ pub fn add_handle(handle: usize, kernel: usize) {
     kernels().into_iter().for_each(|mut it| _ = it.by_handle.insert(handle, kernel));
 }
 
-/// `kernel` is what a launch was given, or 0.
-pub fn tell(kernel: usize) {
-    let registered = kernels().map(|it| {
-        let kernel = it.by_handle.get(&kernel).copied().unwrap_or(kernel);
-        if it.images_of.contains_key(&kernel) { kernel } else { 0 }
-    });
-    if let Some(kernel) = registered {
-        tell_all(&Event::Test(TestEvent::Launched(kernel)));
+/// What the other copies must hear of a launch that was given `kernel`, or 0.
+pub fn registered(kernel: usize) -> Option<usize> {
+    let kernels = kernels()?;
+    let kernel = kernels.by_handle.get(&kernel).copied().unwrap_or(kernel);
+    Some(if kernels.images_of.contains_key(&kernel) { kernel } else { 0 })
+}
+
+pub fn hear(event: TestEvent) -> bool {
+    match event {
+        TestEvent::Volunteer => return !IS_FOLLOWING.load(Relaxed),
+        TestEvent::Case(name) => {
+            // SAFETY: its sender has promised a string.
+            let name = unsafe { text(name) }.unwrap_or_default();
+            ledger::set_case(name.to_string_lossy().into());
+        }
+        TestEvent::Launched(kernel) => add(kernel),
+        TestEvent::Ended => {}
     }
+    true
 }
 
 /// `kernel` is one that some copy of the runtime has registered, or 0 for any.
-pub fn hear(kernel: usize) {
+fn add(kernel: usize) {
     let Some(mut kernels) = kernels() else { return };
     let Kernels { images_of, launched, .. } = &mut *kernels;
     match launched.as_mut().filter(|_| kernel != 0) {

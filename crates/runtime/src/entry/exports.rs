@@ -2,7 +2,8 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::process::{Event, tell_all};
+use super::process::tell_all;
+use crate::event::Event;
 
 fn status_of(event: Event) -> c_int {
     if tell_all(&event) { 0 } else { -1 }

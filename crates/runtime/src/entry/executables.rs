@@ -6,15 +6,18 @@
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::hsa::{self, Loaded};
-use super::process::{Event, tell_all};
 use super::state::{LONGEST_WAIT, with_state};
-use super::{HipSession, hip};
-use crate::collector::{Afterwards, Source};
+use crate::event::Event;
+use crate::ffi::hip::{self, HipSession};
+use crate::ffi::hsa::{self, Loaded};
 use crate::gpu::{Place, Session, Vendor};
 use crate::images::is_of_one_unit;
 use crate::reading::UNITS;
+use crate::source::{Afterwards, Source};
 use crate::stock;
+
+/// Tells every copy, this one too.
+type TellAll = fn(&Event) -> bool;
 
 static HAS_UNSEEN: AtomicBool = AtomicBool::new(false);
 
@@ -36,14 +39,14 @@ fn take(loaded: Loaded, identity: Option<u64>) {
 }
 
 /// For one that the program has just loaded by a call of its own.
-pub fn frozen(executable: usize) {
+pub fn frozen(executable: usize, tell_all: TellAll) {
     tell_all(&Event::Unloading { handle: executable });
     let own = hsa::walk().into_iter().filter(|loaded| loaded.executable == executable);
     own.for_each(|loaded| take(loaded, identity_of(loaded)));
 }
 
 /// For a module of HIP's. Another thread's walk may have come between its load and this call.
-pub fn claim_module(place: Place, module: usize) {
+pub fn claim_module(place: Place, module: usize, tell_all: TellAll) {
     if place.vendor != Vendor::Hip || hsa::is_running() != Some(true) {
         return;
     }
@@ -55,7 +58,7 @@ pub fn claim_module(place: Place, module: usize) {
 }
 
 /// Retires those that have gone unseen, and takes those that have come unseen.
-pub fn discover() {
+pub fn discover(tell_all: TellAll) {
     if hsa::is_running().is_none() {
         return;
     }

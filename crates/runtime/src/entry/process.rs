@@ -1,116 +1,24 @@
-//! This copy's life in the process: its start, forks, the exit, and what its peers tell it.
+//! The exit, and what this copy's peers tell it.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::panic::catch_unwind;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::googletest::{self, TestEvent};
-use super::host::{self, Host};
 use super::state::{self, INHERITED, LONGEST_WAIT, State, with_state};
-use super::system::{self, peers, rescue};
-use super::{cuda, executables, hip, host_life, llvm_host};
-use crate::collector::{Afterwards, Launch, Source};
+use super::{executables, host_life, launched};
+use crate::event::{Event, Rescuer, TestEvent};
+use crate::ffi::system::{self, rescue};
+use crate::ffi::{cuda, hip, host, host_units, is_fork, peers, process_id, text};
 use crate::gpu::{Place, Vendor};
-use crate::messages;
+use crate::source::{Afterwards, Source};
 
-/// What every copy of the runtime has to act on.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub enum Event {
-    Launched(Place, Launch),
-    /// A module or a library.
-    Unloading {
-        handle: usize,
-    },
-    Resetting(Vendor, i32, Afterwards),
-    DestroyingContext(usize),
-    Capturing(bool),
-    /// Asks whether no copy has the loaded code of this identity.
-    Lacks(u64),
-    /// Asks whether no copy has registered the unit that defines this symbol.
-    LacksUnit(*const c_char),
-    /// The code of this identity is a module that has just been loaded.
-    Claiming(u64),
-    /// Before a call that may shut HSA down.
-    LeavingHsa,
-    /// After one that has.
-    HsaHasEnded,
-    /// This thread begins or ends a release of a context that is ours, and not the program's.
-    OwnRelease(bool),
-    Dump,
-    Reset,
-    /// Null, or a string that ends with a NUL.
-    Label(*const c_char),
-    Test(TestEvent),
-    /// `exit` has begun, and no exit handler has run.
-    Exiting,
-    /// This and the next may come from a signal handler, or from the child of a `vfork`.
-    Dying,
-    /// An `exec`, which may fail.
-    Replacing,
-}
-
-/// Unlike the system's answer, this stays the parent's after a `vfork` or in a snapshot.
-static PROCESS: AtomicU32 = AtomicU32::new(0);
-static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
-
-pub fn process_id() -> u32 {
-    PROCESS.load(Relaxed)
-}
-
-pub fn is_fork() -> bool {
-    process_id() != FIRST_PROCESS.load(Relaxed)
-}
-
-#[used]
-#[cfg_attr(unix, unsafe(link_section = ".init_array.00101"))]
-static START: extern "C" fn() = start;
-/// Runs after the program's exit handlers and destructors, which are counted too.
-#[used]
-#[cfg_attr(unix, unsafe(link_section = ".fini_array.00101"))]
-static END: extern "C" fn() = end;
-
-/// Its drop is the only thing that runs before all exit handlers.
-struct Exiting;
-
-impl Drop for Exiting {
-    fn drop(&mut self) {
-        tell_all(&Event::Exiting);
-    }
-}
-
-extern "C" fn start() {
-    extern "C" fn in_child() {
-        PROCESS.store(std::process::id(), Relaxed);
-        INHERITED.store(true, Relaxed);
-        host_life::forked();
-    }
-    thread_local!(static EXITING: Exiting = const { Exiting });
-
-    std::panic::set_hook(Box::new(|panic| messages::warn(format_args!("internal error: {panic}"))));
-    [&PROCESS, &FIRST_PROCESS].iter().for_each(|id| id.store(std::process::id(), Relaxed));
-    system::watch_process(in_child);
-    peers::join();
-    let _ = catch_unwind(|| {
-        // It would keep a library from being unloaded.
-        if Host::object().path.as_os_str().is_empty() {
-            EXITING.with(|_| {});
-        }
-        host_life::start();
-        finish_at_exit();
-        with_state(|state| state.recorder.start());
-    });
-}
-
-extern "C" fn end() {
-    host_life::act(Event::Dying);
-    peers::leave();
-}
+pub static RESCUER: Rescuer = Rescuer { tell_all, save };
 
 pub extern "C" fn at_exit() {
     rescue::yield_to_signal();
-    if INHERITED.load(Relaxed) {
+    // The GPU's library would wait for its threads for ever. The files say that counts are missing.
+    if INHERITED.load(Relaxed) || system::are_threads_gone() {
         return;
     }
     if with_state(|state| state.is_armed) {
@@ -135,7 +43,7 @@ fn discover() {
         (!state.is_finished && !collector.is_capturing()).then(|| collector.units.vendors())
     });
     let Some(vendors) = vendors else { return };
-    let _ = catch_unwind(executables::discover);
+    let _ = catch_unwind(|| executables::discover(tell_all));
     let in_use = |vendor| match vendor {
         Vendor::Cuda => cuda::places_in_use(),
         Vendor::Hip => hip::places_in_use(),
@@ -170,9 +78,9 @@ impl State {
             Event::HsaHasEnded => collector.forget(Vendor::Hsa),
             Event::Dump => return recorder.dump(),
             Event::Reset => return recorder.reset(),
-            Event::Test(_) => recorder.end_test(super::launched::take_images()),
+            Event::Test(_) => recorder.end_test(launched::take_images()),
             // SAFETY: the program's caller has promised a string.
-            Event::Label(label) => return recorder.label(unsafe { host::text(label) }),
+            Event::Label(label) => return recorder.label(unsafe { text(label) }),
             Event::Unloading { handle } => {
                 collector.collect(|_, source| source.handle() == Some(handle), Afterwards::Goes);
                 collector.units.libraries.remove(&handle);
@@ -187,7 +95,7 @@ impl State {
             Event::DestroyingContext(context) => {
                 collector.collect(|place, _| place.context == context, Afterwards::Goes);
             }
-            Event::Launched(..) | Event::OwnRelease(_) => {}
+            Event::Launched(..) | Event::OwnRelease(_) | Event::Unwatched => {}
             Event::Exiting | Event::Dying | Event::Replacing => {}
         }
         true
@@ -197,16 +105,20 @@ impl State {
 pub extern "C" fn listen(event: &Event) -> bool {
     match *event {
         Event::Dying | Event::Replacing if process_id() != std::process::id() => {}
-        Event::Dying | Event::Replacing => rescue::request(matches!(event, Event::Dying)),
+        Event::Dying | Event::Replacing => {
+            rescue::request(&RESCUER, matches!(event, Event::Dying), has_units())
+        }
         Event::Launched(place, launch) => drop(state::hear_of_launch(place, launch)),
+        Event::Unwatched => system::take_over_watch(),
         Event::OwnRelease(begins) => cuda::set_own_release(begins),
         Event::Test(
             event @ (TestEvent::Volunteer | TestEvent::Case(_) | TestEvent::Launched(_)),
         ) => {
-            return googletest::hear(event);
+            return launched::hear(event);
         }
         // A fork can neither use its parent's GPU nor trust that the lock is free.
         _ if INHERITED.load(Relaxed) => return host_life::act(*event),
+        _ if system::are_threads_gone() => return false,
         Event::Exiting => discover(),
         Event::Capturing(_)
         | Event::DestroyingContext(_)
@@ -235,9 +147,15 @@ pub fn tell_all(event: &Event) -> bool {
     listen(event) & peers::tell_others(event)
 }
 
-/// Writes all counts for a process that skips its exit handlers. Without `uses_gpu` it makes no call
-/// to the vendor's library.
-pub fn save(is_last: bool, uses_gpu: bool, patience: Duration) {
+/// `kernel` is what a launch was given, or 0.
+pub fn tell_of_launch(kernel: usize) {
+    if let Some(kernel) = launched::registered(kernel) {
+        tell_all(&Event::Test(TestEvent::Launched(kernel)));
+    }
+}
+
+/// Writes all counts for a process that skips its exit handlers.
+fn save(is_last: bool, uses_gpu: bool, patience: Duration) {
     if uses_gpu {
         discover();
     }
@@ -251,11 +169,11 @@ pub fn save(is_last: bool, uses_gpu: bool, patience: Duration) {
     host_life::act(if is_last { Event::Dying } else { Event::Dump });
     // A fork's counters of LLVM's still hold its parent's counts.
     if !is_fork() {
-        llvm_host::write();
+        system::write_llvm_profile();
     }
 }
 
 /// Whether [`save`] has anything to write for a process that has not used the GPU.
-pub fn has_units() -> bool {
-    !super::host_units().is_empty() || (host::has_entries() && !INHERITED.load(Relaxed))
+fn has_units() -> bool {
+    !host_units().is_empty() || (host::has_entries() && !INHERITED.load(Relaxed))
 }

@@ -4,16 +4,17 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 use std::time::Duration;
 
-use super::host::{self, Host};
-use super::process::{self, Event};
-use super::system::{peers, rescue};
-use crate::collector::{Afterwards, Collector, Launch};
+use crate::collector::Collector;
+use crate::event::Event;
+use crate::ffi::{self, Host, host, peers};
 use crate::gpu::{Place, Vendor};
 use crate::recorder::Recorder;
-use crate::units::Units;
+use crate::source::{Afterwards, Launch};
+use crate::tables;
+use crate::units::{Registration, Units};
 
 /// A program may exit while a kernel that never ends is running.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -30,10 +31,33 @@ pub struct State {
 pub static INHERITED: AtomicBool = AtomicBool::new(false);
 
 static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
-    let collector = Collector::new(Units::new(host::entries()), super::open, LONGEST_WAIT);
+    let collector = Collector::new(Units::new(host::entries()), ffi::open, LONGEST_WAIT);
     let recorder = Recorder::new(collector, Host::find());
     Mutex::new(State { recorder, is_armed: false, is_finished: false })
 });
+
+static ON_ARMING: OnceLock<fn()> = OnceLock::new();
+
+/// `watch` has to register the exit handler. Another object's constructor may have armed us already.
+pub fn when_armed(watch: fn()) {
+    ON_ARMING.get_or_init(|| watch);
+    with_state(|state| state.is_armed.then(watch));
+}
+
+/// Those that the state has yet to take in.
+fn registrations() -> MutexGuard<'static, Vec<Registration>> {
+    static REGISTRATIONS: Mutex<Vec<Registration>> = Mutex::new(Vec::new());
+    REGISTRATIONS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// This runs before `main`, and a lack of memory must not end the program.
+pub fn register(registration: Registration) {
+    guarded(|| {
+        if !tables::try_push(&mut registrations(), registration) {
+            tables::registered().any_lost = true;
+        }
+    });
+}
 
 struct Launches {
     /// Those that came while the state was locked. Whoever holds it takes them in.
@@ -105,6 +129,8 @@ pub fn hear_of_launch(place: Place, launch: Launch) -> bool {
 
 impl State {
     fn take_waiting(&mut self) {
+        let registered = std::mem::take(&mut *registrations());
+        registered.into_iter().for_each(|it| self.recorder.collector.units.add(it));
         let waiting = std::mem::take(&mut launches().waiting);
         waiting.into_iter().for_each(|(place, launch)| self.arm().launched(place, launch));
     }
@@ -123,8 +149,7 @@ impl State {
             self.recorder.resume();
         }
         if !std::mem::replace(&mut self.is_armed, true) {
-            process::finish_at_exit();
-            rescue::start();
+            ON_ARMING.get().inspect(|watch| watch());
         }
         &mut self.recorder
     }
@@ -132,7 +157,7 @@ impl State {
     pub fn finish(&mut self, patience: Duration) {
         if !std::mem::replace(&mut self.is_finished, true) {
             // OpenMP keeps a closed library's image, which another copy would then count again.
-            if !Host::object().path.as_os_str().is_empty() {
+            if host::library_path().is_some() {
                 let is_openmp = |place: Place, _| place.vendor == Vendor::OpenMp;
                 self.recorder.collector.collect(is_openmp, Afterwards::Goes);
             }

@@ -7,12 +7,14 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::catch_unwind;
 use std::ptr::{NonNull, null};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use super::process::{Event, tell_all};
-use super::system::weak;
-use super::{host, launched};
+use super::launched::IS_FOLLOWING;
+use super::process::{tell_all, tell_of_launch};
+use crate::event::{Event, TestEvent};
+use crate::ffi::host;
+use crate::ffi::system::{stay_loaded, weak};
 use crate::ledger;
 
 type Object = *const c_void;
@@ -28,24 +30,8 @@ weak! {
     _ZN7testing4Test14RecordPropertyERKNSt3__112basic_stringIcNS1_11char_traitsIcEENS1_9allocatorIcEEEES9_: NonNull<c_void>;
 }
 
-/// What the copies of the runtime tell each other of tests.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub enum TestEvent {
-    /// Fails if some copy follows the tests already.
-    Volunteer,
-    /// Null, or a string that ends with a NUL.
-    Case(*const c_char),
-    /// The host's address of a kernel, or 0 if any may run.
-    Launched(usize),
-    /// All counts so far are the present case's.
-    Ended,
-}
-
 const DESTRUCTORS: usize = 2;
 const SUITE_START: usize = 6;
-
-static IS_FOLLOWING: AtomicBool = AtomicBool::new(false);
 
 struct Progress {
     suite: usize,
@@ -60,25 +46,11 @@ static PROGRESS: Mutex<Progress> =
     Mutex::new(Progress { suite: 0, test: 0, test_start: SUITE_START + 1, is_idle: false });
 
 #[used]
-#[cfg_attr(unix, unsafe(link_section = ".init_array"))]
+#[unsafe(link_section = ".init_array")]
 static START: extern "C" fn() = start;
 
 extern "C" fn start() {
     let _ = catch_unwind(|| ledger::wants_cases().then(listen));
-}
-
-pub fn hear(event: TestEvent) -> bool {
-    match event {
-        TestEvent::Volunteer => return !IS_FOLLOWING.load(Relaxed),
-        TestEvent::Case(name) => {
-            // SAFETY: its sender has promised a string.
-            let name = unsafe { host::text(name) }.unwrap_or_default();
-            ledger::set_case(name.to_string_lossy().into());
-        }
-        TestEvent::Launched(kernel) => launched::hear(kernel),
-        TestEvent::Ended => {}
-    }
-    true
 }
 
 fn listen() -> Option<()> {
@@ -93,8 +65,7 @@ fn listen() -> Option<()> {
     let append = _ZN7testing18TestEventListeners6AppendEPNS_17TestEventListenerE()?;
     Strings::find()?;
     tell_all(&Event::Test(TestEvent::Volunteer)).then_some(())?;
-    #[cfg(unix)]
-    stay_loaded()?;
+    host::library_path().is_none_or(stay_loaded).then_some(())?;
     IS_FOLLOWING.store(true, Relaxed);
 
     let methods = methods!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
@@ -108,15 +79,6 @@ fn listen() -> Option<()> {
         append(listeners(instance()), (&raw const LISTENER).cast());
     }
     Some(())
-}
-
-#[cfg(unix)]
-fn stay_loaded() -> Option<()> {
-    let library = CString::new(host::Host::object().path.as_os_str().as_encoded_bytes()).ok()?;
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-    // SAFETY: it only marks an object that is loaded already.
-    (library.is_empty() || !unsafe { libc::dlopen(library.as_ptr(), flags) }.is_null())
-        .then_some(())
 }
 
 extern "C" fn method<const SLOT: usize>(_: Object, subject: Object) {
@@ -147,7 +109,7 @@ impl Progress {
             self.announce();
             // What code without our hooks has launched goes at least to its suite.
             if suite == 0 {
-                launched::tell(0);
+                tell_of_launch(0);
             }
             tell_all(&Event::Test(TestEvent::Ended));
         }

@@ -1,27 +1,14 @@
-//! The other copies of the runtime in this process.
-//!
-//! A reset in the executable wipes a library's counters too. Copies export no symbol to find each
-//! other by, which a version script could hide; each has an ELF note that leads to a board that
-//! they share.
+//! Finds the other copies of the runtime. They export no symbol, which a version script could hide;
+//! each has an ELF note that leads to the board that they share.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
-use crate::ffi::host::Object;
-use crate::ffi::process::{Event, listen};
-
-/// Raised whenever [`Event`] or [`Board`] changes, so that copies of other releases are passed over.
-const PROTOCOL: u32 = 3;
-
-type Listener = extern "C" fn(&Event) -> bool;
-
-/// The address of each copy's listener. The first copy makes it, and it is never freed.
-type Board = [AtomicUsize; 4096];
-
-const UNUSED: usize = 0;
-const LEFT: usize = 1;
+use super::memory::zeroed_pages;
+use crate::event::{Board, PROTOCOL};
 
 static BOARD: AtomicPtr<Board> = AtomicPtr::new(null_mut());
 
@@ -37,49 +24,26 @@ std::arch::global_asm!(
     board = sym BOARD,
 );
 
-fn own_listener() -> usize {
-    listen as Listener as usize
-}
-
-fn board() -> &'static [AtomicUsize] {
-    // SAFETY: it is never freed.
-    unsafe { BOARD.load(SeqCst).as_ref() }.map_or(&[], |board| board)
-}
-
 /// Only a constructor may call this, since those run one at a time.
-pub fn join() {
+pub fn find_board() -> Option<NonNull<Board>> {
     let mut found = None;
     each_copy(&mut |_, board| found = found.or(NonNull::new(board.load(SeqCst))));
-    let board_of_all = found.or_else(|| super::zeroed_pages(size_of::<Board>()).map(NonNull::cast));
-    BOARD.store(board_of_all.map_or(null_mut(), NonNull::as_ptr), SeqCst);
-    if let Some(free) = board().iter().find(|it| matches!(it.load(SeqCst), UNUSED | LEFT)) {
-        free.store(own_listener(), SeqCst);
-    }
+    let board = found.or_else(|| zeroed_pages(size_of::<Board>()).map(NonNull::cast))?;
+    BOARD.store(board.as_ptr(), SeqCst);
+    Some(board)
 }
 
-pub fn leave() {
-    let _ =
-        board().iter().find(|it| it.compare_exchange(own_listener(), LEFT, SeqCst, SeqCst).is_ok());
-}
-
-pub fn own_object() -> Object {
-    let mut own = Object::default();
+/// Its path, which is empty for the executable, and how many objects have been loaded so far.
+pub fn own_object() -> (PathBuf, u64) {
+    let mut own = Default::default();
     each_copy(&mut |info, board| {
         if std::ptr::eq(board, &BOARD) {
             // SAFETY: the loader names every object.
             let path = unsafe { CStr::from_ptr(info.dlpi_name) }.to_bytes();
-            own = Object { path: OsStr::from_bytes(path).into(), loads: info.dlpi_adds };
+            own = (OsStr::from_bytes(path).into(), info.dlpi_adds);
         }
     });
     own
-}
-
-/// Returns whether all of them succeeded. It takes no lock, since a signal handler calls it.
-pub fn tell_others(event: &Event) -> bool {
-    let listeners = board().iter().map(|it| it.load(SeqCst)).take_while(|&it| it != UNUSED);
-    let others = listeners.filter(|&it| it != LEFT && it != own_listener());
-    // SAFETY: a copy takes its listener off the board before it is unloaded.
-    others.fold(true, |all, it| all & unsafe { std::mem::transmute::<usize, Listener>(it) }(event))
 }
 
 type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info, &AtomicPtr<Board>);

@@ -7,19 +7,22 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanecount_hooks::Call;
 use lanecount_profile::device::Manifest;
 
-use super::googletest::TestEvent;
-use super::process::{self, Event, tell_all};
+use super::process::{self, tell_all};
 use super::state::{self, with_state};
-use super::system::{hide, peers};
-use super::{Bundle, cuda, executables, hip, host, hsa, launched, openmp};
-use crate::collector::{Afterwards, Launch};
+use super::{executables, launched};
+use crate::code_objects::Symbols;
+use crate::event::{Event, TestEvent};
+use crate::ffi::system::hide;
+use crate::ffi::{Bundle, cuda, hip, host, hsa, openmp, peers, text};
 use crate::gpu::{Place, Vendor};
+use crate::source::{Afterwards, Launch};
+use crate::units::Registration;
 
 /// Hidden, so that each object calls its own copy.
 macro_rules! handlers {
     ($(fn $name:ident($call:pat) $body:block)*) => {$(
         #[unsafe(export_name = concat!("__lanecount_", stringify!($name)))]
-        extern "C" fn $name($call: &Call) $body
+        pub extern "C" fn $name($call: &Call) $body
 
         hide!(concat!("__lanecount_", stringify!($name)));
     )*};
@@ -29,11 +32,11 @@ handlers! {
     fn registered_image(&Call { handle: wrapper, result: image, .. }) {
         // SAFETY: the wrapper is a magic and a version in one word, then the address of a constant.
         let bundle = unsafe { Bundle::at(*(wrapper as *const usize).add(1)) };
-        with_state(|state| state.recorder.collector.units.add_image(image, bundle));
+        state::register(Registration::Image { image, bundle });
     }
 
     fn registered_kernel(&Call { image, kernel, .. }) {
-        with_state(|state| state.recorder.collector.units.add_kernel(image, kernel));
+        state::register(Registration::Kernel { image, kernel });
         launched::register(image, kernel);
     }
 
@@ -51,7 +54,7 @@ handlers! {
     fn registered_variable(&Call { image, shadow, name, .. }) {
         // SAFETY: the compiler passes a constant string.
         let name = unsafe { CStr::from_ptr(name as *const c_char) };
-        with_state(|state| state.recorder.collector.units.add_variable(image, shadow, name));
+        state::register(Registration::Variable { image, shadow, name });
     }
 
     // If a constructor has launched, the units after it go before our exit handler runs.
@@ -73,7 +76,7 @@ handlers! {
 
     // A launch that fails may be telling of a kernel that ran and trapped.
     fn launched(call) {
-        launched::tell(call.kernel);
+        process::tell_of_launch(call.kernel);
         // Not in HIP, where a trap ends the program. Up to HIP 6, any call of ours would also take
         // the launch's place as the thread's last error.
         if call.is_hip != 0 && call.result != 0 {
@@ -96,8 +99,13 @@ handlers! {
         let Some(handle) = take_over(call) else { return };
         match place_of(call) {
             Some(place) => {
-                executables::claim_module(place, handle);
-                with_state(|state| state.arm().loaded(place, handle));
+                executables::claim_module(place, handle, tell_all);
+                with_state(|state| {
+                    let recorder = state.arm();
+                    let symbols = symbols_of_module(call).map(|it| (handle, it));
+                    recorder.collector.units.module_symbols.extend(symbols);
+                    recorder.loaded(place, handle);
+                });
             }
             None => lose("a module's"),
         }
@@ -111,7 +119,7 @@ handlers! {
 
     fn froze_executable(call) {
         if call.result == 0 {
-            executables::frozen(call.handle);
+            executables::frozen(call.handle, tell_all);
         }
     }
 
@@ -211,6 +219,17 @@ fn place_of(call: &Call) -> Option<Place> {
         return cuda::current_place();
     }
     hip::place_of(if call.result == 0 { call.stream } else { 0 }).ok()
+}
+
+/// Read at once, since the program may free the image or remove its file.
+fn symbols_of_module(call: &Call) -> Option<Symbols> {
+    // SAFETY: HIP has just loaded the file of that name, or the image. The other is null.
+    unsafe {
+        match text(call.name as *const c_char) {
+            Some(path) => Symbols::of(&std::fs::read(path).ok()?),
+            None => Bundle::at(call.image).symbols(),
+        }
+    }
 }
 
 fn lose(whose: &str) {

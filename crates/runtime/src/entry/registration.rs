@@ -2,10 +2,11 @@
 
 use std::ffi::c_int;
 
-use super::process::{Event, tell_all};
+use super::process::tell_all;
 use super::state::with_state;
-use super::system::hide;
-use super::{Bundle, hip};
+use crate::event::Event;
+use crate::ffi::system::hide;
+use crate::ffi::{Bundle, hip};
 use crate::tables;
 
 #[unsafe(no_mangle)]
@@ -23,7 +24,7 @@ extern "C" fn __llvm_profile_offload_register_version_shadow_variable(handle: us
     tables::registered().add_symbol(handle);
 }
 
-/// For a module that was loaded where the linker's hooks do not reach.
+/// For a module that was loaded where our hooks do not reach.
 ///
 /// # Safety
 /// The arguments are the status, the result and the image of a call that has just loaded a module.
