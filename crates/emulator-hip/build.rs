@@ -3,6 +3,9 @@ use std::env;
 fn main() {
     let folder = env::var("CARGO_MANIFEST_DIR").expect("cargo sets it");
     println!("cargo::rerun-if-changed=versions.map");
+    if env::var_os("CARGO_CFG_UNIX").is_none() {
+        return;
+    }
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libamdhip64.so.5");
     // The exit handler and the devices' memory must outlive a `dlclose` of the last user.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");

@@ -3,10 +3,11 @@
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use lanecount_testkit::windows::{Abi, wine};
 use lanecount_testkit::{Compiler, cuda_clang_for, hip_clang, nvcc};
 
-use crate::install;
 use crate::process::{cargo, run};
+use crate::{install, windows};
 
 const EXAMPLE: &str = "examples/shade.cu";
 const FOLDER: &str = "target/demo";
@@ -19,11 +20,7 @@ pub fn demo() -> Result<()> {
     install::debian(&[install::CLANG, install::HIP].concat())?;
     install::cuda()?;
     run(cargo().args(["build", "--package", "lanecount"]))?;
-    // Counts of an earlier run would be added to.
-    if fs_err::exists(FOLDER)? {
-        fs_err::remove_dir_all(FOLDER)?;
-    }
-    fs_err::create_dir_all(FOLDER)?;
+    clear_folder()?;
 
     eprintln!("\nAs HIP, on the emulator:");
     show("hip", &hip_clang("gfx90a").context("rocm-device-libs lacks gfx90a")?, &["--emulate"])?;
@@ -37,6 +34,33 @@ pub fn demo() -> Result<()> {
             show("cuda", &nvcc(), &["--emulate"])
         }
     }
+}
+
+pub fn on_windows() -> Result<()> {
+    let exe = windows::build()?.context(windows::NEEDS_MICROMAMBA)?;
+    clear_folder()?;
+    eprintln!("\nAs HIP for Windows, under Wine, on the emulator:");
+    let flags = format!("--config={}", Abi::MinGw.configuration().display());
+    let (program, profiles) = (r"target\demo\shade.exe", r"target\demo\profiles-windows");
+    let commands: [&[&str]; 3] = [
+        &["cc", "clang++", &flags, "-x", "hip", "-O2", r"examples\shade.cu", "-o", program],
+        &["run", "--emulate", "-o", profiles, "--", program],
+        &["report", "--side", "device", "--annotate", profiles],
+    ];
+    for arguments in commands {
+        eprintln!("\n> lanecount.exe {}", arguments.join(" "));
+        run(wine(&exe).args(arguments))?;
+    }
+    Ok(())
+}
+
+fn clear_folder() -> Result<()> {
+    // Counts of an earlier run would be added to.
+    if fs_err::exists(FOLDER)? {
+        fs_err::remove_dir_all(FOLDER)?;
+    }
+    fs_err::create_dir_all(FOLDER)?;
+    Ok(())
 }
 
 fn show(name: &str, compiler: &Compiler, options: &[&str]) -> Result<()> {

@@ -13,6 +13,7 @@ pub const CLANG: &[&str] =
 pub const OLDEST_CLANG: &[&str] = &["clang-19", "lld-19", "clang-tools-19", "libclang-rt-19-dev"];
 pub const HIP: &[&str] = &["libamdhip64-dev", "rocm-device-libs", "g++"];
 pub const OPENMP_AND_HSA: &[&str] = &["libomp-19-dev", "llvm-19", "libhsa-runtime-dev"];
+pub const WINDOWS: &[&str] = &["wine", "wine64", "g++-mingw-w64-x86-64-win32"];
 
 const CUDA_WHEELS: &[&str] = &[
     "nvidia-cuda-nvcc==13.0.*",

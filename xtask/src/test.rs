@@ -4,10 +4,11 @@ use std::env;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use lanecount_testkit::windows::EXE;
 use lanecount_testkit::{HAS_ALL_TOOLS, ON_REAL_HIP, rocm_dir, tools_dir, workspace};
 
-use crate::install;
 use crate::process::{cargo, run};
+use crate::{install, windows};
 
 pub fn test() -> Result<()> {
     install::debian(
@@ -23,10 +24,17 @@ pub fn test() -> Result<()> {
     install::rocm()?;
     // Without micromamba some are missing, and their tests say that they were skipped.
     let has_all = tools_dir().join("clang23").exists().then_some((HAS_ALL_TOOLS, "1"));
-    run(cargo().args(["test", "--workspace", "--no-fail-fast"]).envs(has_all))?;
+    let exe = windows::build()?.map(|exe| (EXE, exe));
+    run(cargo().args(["test", "--workspace", "--no-fail-fast"]).envs(has_all).envs(exe))?;
     on_real_hip()?;
     python()?;
     conformance()
+}
+
+pub fn under_wine() -> Result<()> {
+    let exe = windows::build()?.context(windows::NEEDS_MICROMAMBA)?;
+    install::conda("clang23", "clang-23")?;
+    run(cargo().args(["test", "--package", "lanecount", "--test", "windows"]).env(EXE, exe))
 }
 
 /// The HIP tests again, linked against AMD's own HIP 6 in place of ours.
@@ -81,19 +89,12 @@ pub fn lint() -> Result<()> {
     run(&mut Command::new(install::python_tool("mypy")?))
 }
 
-/// Only checks types: nothing is linked for Windows.
+/// The code that differs most. The tests build all of `lanecount.exe`.
 fn check_for_windows() -> Result<()> {
-    const TARGET: &str = "x86_64-pc-windows-msvc";
-    let about = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
-    let release = about.split(' ').nth(1).context("rustc does not tell its version")?;
-    let folder = format!("rust-{release}-windows");
-    install::conda(&folder, &format!("rust-std-{TARGET}={release}"))?;
-    let library = tools_dir().join(folder);
-    if !library.exists() {
+    let Some(mut clippy) = windows::cargo_for("clippy")? else {
         eprintln!("SKIPPED the check for Windows: its standard library needs micromamba");
         return Ok(());
-    }
-    let flags = format!("target.{TARGET}.rustflags=['--sysroot={}']", library.display());
-    let packages = ["--package", "lanecount", "--package", "lanecount-runtime"];
-    run(cargo().args(["check", "--target", TARGET, "--config", &flags]).args(packages))
+    };
+    let packages = ["--package", "lanecount-runtime", "--package", "lanecount-emulator-core"];
+    run(clippy.args(packages).args(["--", "-D", "warnings"]))
 }

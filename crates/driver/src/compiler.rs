@@ -20,7 +20,13 @@ impl Compiler {
 
     /// Takes names such as `x86_64-linux-gnu-g++-12`, but not `clang-tidy` or `gcc-ar`.
     fn by_name(program: &Path) -> Option<Self> {
-        let name = program.file_name()?.to_str()?;
+        let mut name = program.file_name()?.to_str()?.to_owned();
+        if cfg!(windows) {
+            name.make_ascii_lowercase();
+        }
+        // AMD's SDK has had `hipcc.bat` and `hipcc.bin.exe`.
+        let name =
+            [".exe", ".bat", ".bin"].iter().fold(&*name, |name, it| name.trim_end_matches(it));
         let unversioned =
             name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
         match unversioned.rsplit('-').next()? {
@@ -40,6 +46,7 @@ mod tests {
     fn compilers_are_told_from_their_tools() {
         let kind = |name: &str| Compiler::by_name(name.as_ref());
         assert_eq!(kind("/usr/bin/clang++-22"), Some(Compiler::Clang));
+        assert_eq!(kind("clang++.exe"), Some(Compiler::Clang));
         assert_eq!(kind("x86_64-linux-gnu-g++-12"), Some(Compiler::Gcc));
         for tool in ["clang-tidy", "clang-scan-deps-22", "gcc-ar-12", "ar"] {
             assert_eq!(kind(tool), None);

@@ -32,7 +32,9 @@ pub fn remove_dependency(dependency_file: &Path, header: &Path) -> io::Result<()
     let header =
         header.to_string_lossy().replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
     let mut rules = fs_err::read_to_string(dependency_file)?;
-    for mention in [format!("{header}:\n"), format!(" \\\n  {header}"), format!(" {header}")] {
+    let end = if rules.contains("\r\n") { "\r\n" } else { "\n" };
+    for mention in [format!("{header}:{end}"), format!(" \\{end}  {header}"), format!(" {header}")]
+    {
         rules = rules.replace(&mention, "");
     }
     lanecount_profile::write_atomically(dependency_file, rules)

@@ -33,8 +33,11 @@ impl Job {
         command
     }
 
+    /// The program's, without its folder and without `.exe`.
     pub fn name(&self) -> &str {
-        self.program.rsplit('/').next().unwrap_or_default()
+        let name = self.program.rsplit(std::path::is_separator).next().unwrap_or_default();
+        let is_exe = |(_, ending): &(&str, &str)| ending.eq_ignore_ascii_case("exe");
+        name.rsplit_once('.').filter(is_exe).map_or(name, |(name, _)| name)
     }
 
     pub fn has(&self, flag: &str) -> bool {

@@ -15,6 +15,7 @@ mod nvcc;
 mod options;
 mod registers;
 mod relocatable;
+mod response_files;
 mod scope;
 mod transcript;
 mod unit;
@@ -66,6 +67,9 @@ pub fn compile(
     let attempt =
         scratch.as_ref().map_err(|error| Failure::Ours(error.to_string())).and_then(|scratch| {
             error::without_panics(|| match compiler {
+                Compiler::Nvcc if cfg!(windows) => {
+                    Err(Failure::Ours("CUDA is not supported on Windows".into()))
+                }
                 _ if let Some(half) = nvcc::bypassed::host_half(&job) => {
                     nvcc::bypassed::build(options, &job, half, scratch.path())
                 }
@@ -108,8 +112,14 @@ fn run_unchanged(command: &mut Command) -> Result<ExitStatus, Error> {
 
 /// A compiler's file, which may quote source that is not UTF-8.
 fn read_text(path: impl AsRef<std::path::Path>) -> std::io::Result<String> {
-    let bytes = fs_err::read(path.as_ref())?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
+    fs_err::read(path.as_ref()).map(text_of)
+}
+
+/// On Windows, compilers end their lines with CRLF.
+fn text_of(bytes: Vec<u8>) -> String {
+    let text =
+        String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+    if cfg!(windows) { text.replace("\r\n", "\n") } else { text }
 }
 
 fn warn(message: &str) {

@@ -1,6 +1,6 @@
 //! Adds the runtime to a link.
 //!
-//! It is an archive, so a program that calls neither CUDA nor HIP takes nothing from it.
+//! On Linux it is an archive, so a program that calls neither CUDA nor HIP takes nothing from it.
 
 use std::path::Path;
 
@@ -21,16 +21,34 @@ pub fn is_final_link(job: &Job) -> bool {
         Some("ld" | "ld64" | "mold" | "collect2" | "clang-linker-wrapper")
     );
     let is_partial = ["-r", "--relocatable", "--emit-fatbin-only"].iter().any(|flag| job.has(flag));
+    if is_for_windows(job) {
+        return !is_partial;
+    }
     // No GPU's library can be loaded by a static program.
     is_linker && !is_partial && !job.has("-static") && job.value("-m") != Some("elf64_amdgpu")
 }
 
-pub fn is_for_windows(job: &Job) -> bool {
-    matches!(job.name().trim_end_matches(".exe"), "link" | "lld-link")
+/// Whether it runs Microsoft's linker, MinGW's, or LLVM's in the place of either.
+fn is_for_windows(job: &Job) -> bool {
+    let wraps_one = job.name() == "clang-linker-wrapper"
+        && job.joined("--host-triple=").is_some_and(|triple| triple.contains("-windows"));
+    matches!(job.name(), "link" | "lld-link") || job.value("-m") == Some("i386pep") || wraps_one
+}
+
+/// The runtime is an object there, which catches HIP's calls by itself.
+fn for_windows(scratch: &Path) -> Result<Vec<String>, Failure> {
+    let folder = lanecount_embedded::windows_runtime(scratch)?;
+    let files = lanecount_embedded::WINDOWS_RUNTIME.map(|name| folder.join(name));
+    let passed_on =
+        files.iter().flat_map(|file| ["-Xlinker".into(), file.to_string_lossy().into()]);
+    Ok(passed_on.chain(["-lkernel32".into()]).collect())
 }
 
 /// What to append to the compiler's command whose last job is `link`.
 pub fn arguments(link: &Job, scratch: &Path) -> Result<Vec<String>, Failure> {
+    if is_for_windows(link) {
+        return for_windows(scratch);
+    }
     let is_hidden = link.arguments.iter().any(|argument| argument.starts_with('@'));
     let is_library = ["-shared", "--shared", "-Bshareable"].iter().any(|flag| link.has(flag));
     // GNU ld also routes the driver's calls in the shared libraries that it is given. Without the
@@ -61,7 +79,7 @@ pub fn with_gcc(job: &Job, scratch: &Path) -> Result<Outcome, Failure> {
     let Ok(listing) = succeed(job.name(), job.command().arg("-###")) else {
         return Ok(Outcome::NotOurs);
     };
-    let listing = String::from_utf8_lossy(&listing.stderr);
+    let listing = crate::text_of(listing.stderr);
     let mut jobs = listing
         .lines()
         .filter(|line| line.starts_with(' '))

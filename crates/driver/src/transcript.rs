@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use crate::error::{Error, Failure};
 use crate::job::Job;
+use crate::response_files;
 
 #[derive(Default)]
 pub struct Transcript {
@@ -43,7 +44,8 @@ impl Transcript {
 }
 
 pub fn run_quietly(job: &Job) -> Result<Output, Failure> {
-    succeed(job.name(), &mut job.command())
+    let short = response_files::shorten(job)?;
+    succeed(job.name(), &mut short.as_ref().map_or(job, |(job, _)| job).command())
 }
 
 pub fn succeed(name: &str, command: &mut Command) -> Result<Output, Failure> {

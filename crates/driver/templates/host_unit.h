@@ -15,10 +15,16 @@ struct __lanecount_entry {
   }
 #endif
 
+#ifdef _WIN32
+// Microsoft's linker may put zeros between the objects' parts, so the section holds only pointers.
+#define LANECOUNT_ENTRY(name, shadow, manifest)                            \
+  static __lanecount_entry name = {shadow, manifest, sizeof manifest - 1}; \
+  __attribute__((used, section(".lcunit$M"))) static __lanecount_entry *name##_listed = &name;
+#else
 #define LANECOUNT_ENTRY(name, shadow, manifest)                                \
   __attribute__((used, retain, aligned(8), section("lanecount_host_units")))  \
   static __lanecount_entry name = {shadow, manifest, sizeof manifest - 1};
-
+#endif
 
 // Clang 23 registers the symbols of its own lowering, which our device code does not define. These
 // take its calls, so that no collector asks HIP for them.

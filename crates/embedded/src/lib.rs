@@ -1,5 +1,6 @@
 //! The runtime and the emulator, carried inside the binary so that it is all there is to install.
 
+mod files;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -8,6 +9,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use files::WINDOWS_RUNTIME;
 pub use system::*;
 
 /// What is known of a link that the runtime goes into.

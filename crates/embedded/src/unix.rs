@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use lanecount_hooks::{Hook, LIBC_CALLS, Library, hooks};
-use lanecount_profile::write_atomically;
 
 use crate::Link;
+use crate::files::{HEADER, own_folder, unpack};
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_rt.a"));
-const HEADER: &[u8] = include_bytes!("../../runtime/include/lanecount.h");
 const WRAPPERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/liblanecount_wrappers.a"));
 const CUDA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so"));
 const HIP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libamdhip64.so"));
@@ -83,18 +82,22 @@ pub fn preload_library() -> io::Result<PathBuf> {
     unpack(&library, PRELOAD).map(|()| library)
 }
 
-/// Named by its contents, so that two releases never share a file.
+/// That for Windows is only in `lanecount.exe`, so that building for Linux needs nothing of Windows.
+pub fn windows_runtime(_scratch: &Path) -> io::Result<PathBuf> {
+    let named = env::var_os("LANECOUNT_WINDOWS_RUNTIME").filter(|folder| !folder.is_empty());
+    named.map(PathBuf::from).ok_or_else(|| {
+        io::Error::other(
+            "to link for Windows, set LANECOUNT_WINDOWS_RUNTIME to a copy of the folder that \
+         `lanecount.exe print runtime-dir` names",
+        )
+    })
+}
+
 fn cache_dir(name: &str) -> io::Result<PathBuf> {
     let configured =
         env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = configured.or_else(|| Some(env::home_dir()?.join(".cache")));
     let cache =
         cache.ok_or_else(|| io::Error::other("there is no cache folder; set XDG_CACHE_HOME"))?;
-    let folder = cache.join("lanecount").join(env!("EMBEDDED_ID")).join(name);
-    fs_err::create_dir_all(&folder)?;
-    Ok(folder)
-}
-
-fn unpack(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path.exists() { Ok(()) } else { write_atomically(path, bytes) }
+    own_folder(&cache, name)
 }

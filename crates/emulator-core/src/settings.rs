@@ -81,7 +81,7 @@ impl Settings {
         })?;
         Ok(Self {
             threads: threads.unwrap_or(1),
-            strict_symbols: switch("STRICT_SYMBOLS")?,
+            strict_symbols: switch("STRICT_SYMBOLS")? || cfg!(windows),
             large_bar: switch("LARGE_BAR")?,
             devices: visible(visibility, count).into_iter().map(device).collect(),
             seed: read("SEED", "a whole number", |text| text.parse().ok())?.unwrap_or(0),

@@ -14,6 +14,7 @@ use crate::{Result, sections};
 
 const REGISTER_GLOBALS: &str = "@__hip_register_globals";
 const RECEIVER: &str = "@__llvm_profile_offload_register_";
+const NO_COLLECTOR: &str = "__lanecount_no_collector";
 const ENTRY_TYPE: &str = "%struct.__tgt_offload_entry";
 const ENTRY_FIELDS: &str = "type { i64, i16, i16, i32, ptr, ptr, i64, i64, ptr }";
 
@@ -69,11 +70,33 @@ pub fn register_handles(text: &str, relocatable: bool) -> Result<String> {
     if let Some(function) = module.functions_mut().find(|found| is_named(found, &function)) {
         insert_after_table(function, calls);
     }
-    for receiver in handles.iter().map(|handle| &handle.receiver).collect::<BTreeSet<_>>() {
-        module.remove_statements(|statement| statement.declared() == Some(receiver));
-        module.link(&fill(include_str!("../templates/handle_receiver.ll"), &[("name", receiver)]));
-    }
+    let receivers = handles.iter().map(|handle| &*handle.receiver).collect();
+    define_receivers(&mut module, &receivers);
     Ok(module.to_string())
+}
+
+/// Lets the program link without a collector.
+fn define_receivers(module: &mut Module, receivers: &BTreeSet<&str>) {
+    let is_msvc =
+        |it: &Statement| it.text.starts_with("target triple") && it.text.contains("-msvc");
+    if !module.statements().any(is_msvc) {
+        for receiver in receivers {
+            module.remove_statements(|statement| statement.declared() == Some(receiver));
+            module.link(&fill(
+                include_str!("../templates/handle_receiver.ll"),
+                &[("name", receiver)],
+            ));
+        }
+    } else if !receivers.is_empty() {
+        receivers.iter().for_each(|receiver| module.link(&format!("declare void {receiver}(ptr)")));
+        let option = |name: &&str| format!(r#"!"/alternatename:{}={NO_COLLECTOR}""#, &name[1..]);
+        let options = Vec::from_iter(receivers.iter().map(option)).join(", ");
+        module.link(&fill(
+            include_str!("../templates/handle_no_collector.ll"),
+            &[("options", &options)],
+        ));
+        append(module, "@llvm.compiler.used", "ptr", [format!("ptr @{NO_COLLECTOR}")]);
+    }
 }
 
 fn is_named(function: &Function, name: &str) -> bool {

@@ -1,5 +1,7 @@
 //! Where tests and `xtask` find the compilers that `cargo xtask test` installs.
 
+pub mod windows;
+
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Whole jobs that start programs.
 
 mod doctor;
+mod environment;
 mod fold;
 mod marks;
 mod run;

@@ -2,23 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, io};
 
 use lanecount_embedded::without_percent;
 use lanecount_jit::{Environment, Settings};
 use lanecount_profile::device::{Marks, Test};
-use object::elf::DT_NEEDED;
-use object::read::elf::{Dyn, ElfFile64};
-use object::{LittleEndian, ReadCache};
 
+use crate::environment::{emulate, prepend};
 use crate::fold::fold;
 use crate::{marks, system};
-
-const EMULATED_LIBRARIES: &str =
-    "liblanecount_hsa.so:liblanecount_cuda.so:libcudart.so.12:libcudart.so.13";
-const HIP_5: &str = "libamdhip64.so.5";
 
 pub struct Run<'a> {
     pub folder: &'a Path,
@@ -60,14 +54,7 @@ impl Run<'_> {
             .env("LLVM_PROFILE_FILE", folder.join(format!("host.{token}-%h@%p-%m.profraw")));
         command.envs(self.per_test.then_some((Test::SWITCH_VARIABLE, "1")));
         if self.emulate {
-            // Preloading also wins over a library that the program finds by its own search path.
-            let emulator = lanecount_embedded::emulator_dir()?;
-            prepend(&mut command, "LD_PRELOAD", OsStr::new(EMULATED_LIBRARIES));
-            // Not for every program, since it would also take the calls that are meant for HIP 6.
-            if needs(self.program, HIP_5).unwrap_or(false) {
-                prepend(&mut command, "LD_PRELOAD", OsStr::new("liblanecount_hip.so"));
-            }
-            prepend(&mut command, "LD_LIBRARY_PATH", emulator.as_os_str());
+            emulate(&mut command, &lanecount_embedded::emulator_dir()?);
         }
         let jit = self.jit.as_ref().map(|settings| Environment::new(settings, self.folder, &token));
         let jit = jit.transpose()?;
@@ -101,27 +88,8 @@ impl Run<'_> {
     }
 }
 
-/// Whether the program itself is linked against that library.
-fn needs(program: &OsStr, library: &str) -> Option<bool> {
-    let file = ReadCache::new(std::fs::File::open(which::which(program).ok()?).ok()?);
-    let elf = ElfFile64::<LittleEndian, _>::parse(&file).ok()?;
-    let sections = elf.elf_section_table();
-    let (entries, names) = sections.dynamic(LittleEndian, &file).ok()??;
-    let names = sections.strings(LittleEndian, &file, names).ok()?;
-    let needed = entries.iter().filter(|entry| entry.tag32(LittleEndian) == Some(DT_NEEDED));
-    let mut needed = needed.filter_map(|entry| names.get(entry.val32(LittleEndian)?).ok());
-    Some(needed.any(|name| name == library.as_bytes()))
-}
-
 /// The machine and the process that write the file of this name.
 pub(crate) fn writer<'a>(name: &'a str, token: &str) -> Option<(&'a str, i32)> {
     let (machine, rest) = name.split_once(token)?.1.strip_prefix('-')?.rsplit_once('@')?;
     Some((machine, rest.split('-').next()?.parse().ok()?))
-}
-
-fn prepend(command: &mut Command, variable: &str, first: &OsStr) {
-    let set = command.get_envs().find(|(name, _)| *name == variable).and_then(|(_, value)| value);
-    let rest = set.map(OsString::from).or(env::var_os(variable)).filter(|rest| !rest.is_empty());
-    let parts: Vec<&OsStr> = std::iter::once(first).chain(rest.as_deref()).collect();
-    command.env(variable, parts.join(OsStr::new(":")));
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lanecount_llvm::{Family, fusion};
-use lanecount_profile::indexed;
+use lanecount_profile::{indexed, real_path};
 
 use super::openmp;
 use crate::error::Failure;
@@ -26,7 +26,7 @@ pub fn is_for_gpu(job: &Job) -> bool {
 }
 
 pub fn release(job: &Job) -> Option<u32> {
-    job.value("-resource-dir")?.rsplit('/').next()?.split('.').next()?.parse().ok()
+    job.value("-resource-dir")?.rsplit(['/', '\\']).next()?.split('.').next()?.parse().ok()
 }
 
 /// Keeps what uses a profile.
@@ -151,7 +151,7 @@ impl<'a> Cc1<'a> {
             .values("-I")
             .map(|folder| Path::new(folder).join("hip"))
             .filter(|hip| hip.join("hip_runtime.h").exists());
-        system.chain(cuda).chain(hip).filter_map(|folder| folder.canonicalize().ok()).collect()
+        system.chain(cuda).chain(hip).filter(|folder| folder.exists()).map(real_path).collect()
     }
 
     pub fn is_preprocessed(&self) -> bool {

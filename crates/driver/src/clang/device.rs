@@ -50,6 +50,14 @@ impl DeviceBuild<'_> {
         ptxas: Option<&Job>,
         transcript: &mut Transcript,
     ) -> Result<Manifest, DeviceFailure> {
+        // Its runtime is linked statically there, where no hook would see its launches.
+        if self.cc1.is_nvptx()
+            && self.cc1.job.value("-aux-triple").is_some_and(|it| it.contains("-windows"))
+        {
+            return Err(DeviceFailure::Counters(Failure::Ours(
+                "CUDA is not supported on Windows".into(),
+            )));
+        }
         let text = self.front_end(transcript).map_err(|failure| match failure {
             Failure::Job { status, .. } if status.code() == Some(1) => {
                 DeviceFailure::Source(failure)

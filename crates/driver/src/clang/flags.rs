@@ -9,7 +9,7 @@ use super::listing::Listing;
 use super::mcdc;
 use crate::error::Failure;
 use crate::job::Job;
-use crate::{Lowering, Options};
+use crate::{Lowering, Options, response_files};
 
 const SAMPLING: &str = "offload-pgo-sampling=";
 const DRIVER_FLAGS: &[&str] = &[
@@ -24,8 +24,6 @@ const DRIVER_FLAGS: &[&str] = &[
     "-fno-profile-instr-use",
     "-fno-coverage-mapping",
 ];
-/// Response files may name others. The limit ends a cycle.
-const MOST_NESTED_FILES: usize = 16;
 
 /// With a profile, control-height reduction copies barriers under per-thread branches, and kernels
 /// hang. Peeling copies them too, and code that few lanes run must not be optimised for size.
@@ -86,21 +84,10 @@ fn is_driver_flag(argument: &str) -> bool {
     DRIVER_FLAGS.contains(&argument.split('=').next().unwrap_or_default())
 }
 
-fn expand_files(arguments: &[String], depth: usize) -> Vec<String> {
-    let expand = |argument: &String| {
-        let path = argument.strip_prefix('@').filter(|_| depth < MOST_NESTED_FILES)?;
-        Some(expand_files(&shlex::split(&std::fs::read_to_string(path).ok()?)?, depth + 1))
-    };
-    arguments
-        .iter()
-        .flat_map(|argument| expand(argument).unwrap_or_else(|| vec![argument.clone()]))
-        .collect()
-}
-
 impl OwnFlags {
     /// Also returns the command to give clang.
     pub fn take(given: &Job) -> (Job, Self) {
-        let arguments = expand_files(&given.arguments, 0);
+        let arguments = response_files::expand(&given.arguments);
         let mut own = Self {
             sample_bits: arguments.iter().rev().find_map(|a| sample_bits(a)),
             ..Self::default()
@@ -171,12 +158,8 @@ impl OwnFlags {
         if flags.is_empty() {
             return Ok(flags);
         }
-        let query = Job { program: device.program.clone(), arguments: flags }.with([
-            "-c",
-            "-x",
-            "c",
-            "/dev/null",
-        ]);
+        let query =
+            Job { program: device.program.clone(), arguments: flags }.with(["-c", "-x", "c", "-"]);
         let arguments =
             Listing::of(&query, scratch)?.jobs.into_iter().flat_map(|job| job.arguments);
         Ok(arguments

@@ -76,8 +76,11 @@ impl Listing {
 
 fn ask(driver: &Job, scratch: &Path) -> Result<String, Failure> {
     let mut command = with_terminal_colours(driver.clone()).command();
-    let output = succeed(driver.name(), command.arg("-###").env("TMPDIR", scratch))?;
-    Ok(String::from_utf8_lossy(&output.stderr).into())
+    let output = succeed(
+        driver.name(),
+        command.arg("-###").env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, scratch),
+    )?;
+    Ok(crate::text_of(output.stderr))
 }
 
 fn embedding_source(jobs: &[Job]) -> Option<&str> {

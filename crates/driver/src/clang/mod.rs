@@ -86,9 +86,6 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
         job = plain.clone();
         listing = Listing::of(&job, scratch)?;
     }
-    if listing.jobs.iter().any(link::is_for_windows) {
-        return Err(Failure::Ours("there is no runtime for Windows programs yet".into()));
-    }
     let compiles = listing.jobs.iter().any(|job| Cc1::of(job).is_some());
     let link = listing.jobs.iter().rfind(|job| link::is_final_link(job));
     if !compiles && link.is_none() {
@@ -100,13 +97,15 @@ fn list(options: &Options, plain: Job, own: &OwnFlags, scratch: &Path) -> Result
 
     let needs_replay = listing.jobs.iter().filter_map(Cc1::of).any(|cc1| cc1.is_offloaded())
         || listing.jobs.iter().any(|job| {
-            windows_host::needs_handles(job) || gaps::reason(job, &listing.jobs).is_some()
+            windows_host::needs_handles(job)
+                || (covers_host && windows_host::has_counters(job))
+                || gaps::reason(job, &listing.jobs).is_some()
         })
         || listing.jobs.iter().any(|job| readable::too_new(job).is_some())
         || (covers_host && listing.jobs.iter().any(host::is_countable));
     if let Some(link) = link {
         let is_absent =
-            |file: &String| file.contains("libclang_rt.profile") && !Path::new(file).exists();
+            |file: &String| file.contains("clang_rt.profile") && !Path::new(file).exists();
         let base = if link.arguments.iter().any(is_absent) { plain } else { job };
         job = base
             .with(link::arguments(link, scratch)?)
@@ -276,7 +275,7 @@ impl Build<'_> {
             Some(Err(failure)) => Some(failure),
             None => None,
         };
-        windows_host::run(job, self.scratch, transcript)?;
+        windows_host::run(job, !self.own.any && !self.is_cc1, self.scratch, transcript)?;
         if let Some((cc1, failure)) = cc1.zip(failure) {
             transcript.warn(&format!(
                 "threads may lose some of the host's counts of {}: {failure}",

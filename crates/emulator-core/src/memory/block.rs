@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::{ptr, slice};
 
+use crate::system;
+
 /// A pointer that the program passed in, with the API's promise that it is valid for what the call
 /// does with it.
 #[derive(Clone, Copy)]
@@ -76,15 +78,7 @@ impl Block {
 
     /// Whole pages of zeros, at `wish` if nothing else is there.
     pub(super) fn map(size: usize, wish: u64) -> Option<Self> {
-        let (access, kind) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: without `MAP_FIXED`, no other mapping is replaced.
-        let start = unsafe { libc::mmap(wish as *mut _, size, access, kind, -1, 0) };
-        (start != libc::MAP_FAILED).then_some(Self {
-            start: start as usize,
-            size,
-            origin: Origin::Mapped,
-        })
+        Some(Self { start: system::map_pages(size, wish)?, size, origin: Origin::Mapped })
     }
 
     pub fn address(&self) -> u64 {
@@ -121,7 +115,7 @@ impl Drop for Block {
             // SAFETY: `new` allocated the bytes with this layout.
             Origin::Allocated(layout) => unsafe { alloc::dealloc(self.start as *mut u8, layout) },
             // SAFETY: `map` mapped these pages.
-            Origin::Mapped => _ = unsafe { libc::munmap(self.start as *mut _, self.size) },
+            Origin::Mapped => unsafe { system::unmap_pages(self.start, self.size) },
         }
     }
 }

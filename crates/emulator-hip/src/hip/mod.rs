@@ -81,6 +81,8 @@ extern "C" fn hipGetErrorString(status: Status) -> *const c_char {
     system::intern(error::texts(status)[1]).as_ptr()
 }
 
-/// By this, lanecount's runtime knows that this HIP starts without HSA.
+/// By this, lanecount's runtime knows that this HIP starts without HSA. On Windows it must do
+/// without, as it has to with AMD's.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn lanecountOwnHip() {}

@@ -1,8 +1,8 @@
 //! How code reaches HIP: the calls that the compiler emits to register it, and modules.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
 
 use super::{Out, Status, call, text};
 use crate::image::Source;
@@ -62,7 +62,7 @@ fn load_from_memory(runtime: &mut Runtime, image: Pointer) -> Result<Handle> {
 #[unsafe(no_mangle)]
 extern "C" fn hipModuleLoad(module: Out<Handle>, path: Pointer) -> Status {
     call("hipModuleLoad", |runtime| {
-        let path = OsStr::from_bytes(path.c_string().ok_or(Error::InvalidValue)?.to_bytes());
+        let path = path.c_string().ok_or(Error::InvalidValue)?.to_bytes().to_path_lossy();
         let bytes = fs::read(path).or(Err(Error::FileNotFound))?;
         module.set(runtime.load_module(Source::Bytes(&bytes))?)
     })

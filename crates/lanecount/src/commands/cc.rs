@@ -47,10 +47,10 @@ pub struct BuildOptions {
     #[arg(long = "use", value_name = "PROFILE", env = "LANECOUNT_USE", value_hint = clap::ValueHint::AnyPath)]
     feedback: Option<PathBuf>,
     /// Count in the files that match, in place of the project's own
-    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = super::GLOB_SEPARATOR)]
     include: Vec<String>,
     /// Do not count in files that match
-    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = ':')]
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = super::GLOB_SEPARATOR)]
     exclude: Vec<String>,
     /// Keep which lines ran even if a kernel traps or the process is killed. This is slower
     #[arg(long, env = "LANECOUNT_SURVIVE_CRASH", value_parser = clap::builder::FalseyValueParser::new())]

@@ -75,6 +75,11 @@ impl Command {
     }
 }
 
+/// Between the globs of one option. On Windows, a `:` follows a drive's letter.
+const GLOB_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
 fn exit_code(status: ExitStatus) -> ExitCode {
-    ExitCode::from(lanecount_workflow::shell_status(status).unwrap_or(1) as u8)
+    let code = lanecount_workflow::shell_status(status).unwrap_or(1);
+    // On Windows it has 32 bits, which no `ExitCode` can be made from.
+    u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from)
 }

@@ -51,10 +51,10 @@ struct JitOptions {
     #[arg(long, value_enum, default_value_t, env = "LANECOUNT_DETAIL")]
     detail: DetailName,
     /// Count them only in files that match, even in installed packages
-    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = ':')]
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_INCLUDE", value_delimiter = super::GLOB_SEPARATOR)]
     include: Vec<String>,
     /// Do not count them in files that match
-    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = ':')]
+    #[arg(long, value_name = "GLOB", env = "LANECOUNT_EXCLUDE", value_delimiter = super::GLOB_SEPARATOR)]
     exclude: Vec<String>,
 }
 

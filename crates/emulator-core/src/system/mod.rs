@@ -1,20 +1,21 @@
 //! What the emulator needs from the C library and the CPU.
 #![allow(unsafe_code)]
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_int};
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::FromRawFd;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 use std::{process, ptr};
+
+pub use os::{anonymous_file, map_pages, thread_cpu_time, unmap_pages};
 
 unsafe extern "C" {
     pub safe fn ldexp(value: f64, exponent: c_int) -> f64;
-    static stdout: *mut libc::FILE;
-    static stderr: *mut libc::FILE;
 }
 
 /// Runs `work` compiled for AVX2 and FMA where the CPU has them.
@@ -46,8 +47,8 @@ pub fn warn(message: impl Display) {
 
 /// Ends the process with `SIGABRT`, as AMD's runtime does when a kernel faults.
 pub fn stop(message: impl Display) -> ! {
-    // SAFETY: `stdout` is the C library's own stream.
-    unsafe { libc::fflush(stdout) };
+    // SAFETY: it is the C library's own stream.
+    unsafe { libc::fflush(os::stream(false)) };
     warn(message);
     process::abort()
 }
@@ -55,10 +56,10 @@ pub fn stop(message: impl Display) -> ! {
 /// Ends the process with status 1, when the emulator cannot work as it was set up.
 pub fn refuse(message: impl Display) -> ! {
     warn(message);
-    // SAFETY: `stdout` is the C library's own stream. Exit handlers must not run: they may call
+    // SAFETY: it is the C library's own stream. Exit handlers must not run: they may call
     // us, whose lock this thread holds.
     unsafe {
-        libc::fflush(stdout);
+        libc::fflush(os::stream(false));
         libc::_exit(1)
     }
 }
@@ -68,28 +69,11 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
-pub fn thread_cpu_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is valid for writing.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
-
-/// A file that needs no folder, and vanishes when it is closed.
-pub fn anonymous_file() -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(c"code-object".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => Err(io::Error::last_os_error()),
-        // SAFETY: the descriptor is new, and has no other owner.
-        descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
-    }
-}
-
 /// Writes through the C library's streams, which keeps the order with the program's own output.
 pub fn print(text: &[u8], to_standard_error: bool) {
     // SAFETY: the streams are the C library's own, and `text` has that many bytes.
     unsafe {
-        let stream = if to_standard_error { stderr } else { stdout };
+        let stream = os::stream(to_standard_error);
         libc::fwrite(text.as_ptr().cast(), 1, text.len(), stream);
     }
 }
@@ -108,11 +92,11 @@ pub fn format(layout: &str, conversion: char, value: Printable) -> Vec<u8> {
         // SAFETY: the format takes one argument, of the value's type, and the buffer has `size` bytes.
         unsafe {
             match &value {
-                Printable::Integer(value) => libc::snprintf(buffer, size, format.as_ptr(), *value),
-                Printable::Float(value) => libc::snprintf(buffer, size, format.as_ptr(), *value),
+                Printable::Integer(value) => os::snprintf(buffer, size, format.as_ptr(), *value),
+                Printable::Float(value) => os::snprintf(buffer, size, format.as_ptr(), *value),
                 Printable::Text(text) => {
                     let text = CString::new(&text[..]).unwrap_or_default();
-                    libc::snprintf(buffer, size, format.as_ptr(), text.as_ptr())
+                    os::snprintf(buffer, size, format.as_ptr(), text.as_ptr())
                 }
             }
         }
