@@ -99,7 +99,7 @@ fn assemble_file(
     };
     let Some(bytes) = bytes else { return Ok((file, warnings)) };
 
-    let text = String::from_utf8_lossy(&bytes);
+    let text = source::decode(&bytes);
     file.length = source::lines(&text).count() as u32;
     let is_edited = match digest {
         Some(_) => digest != on_disk,

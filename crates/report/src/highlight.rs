@@ -52,7 +52,7 @@ impl Highlighter {
 
     /// Each token's class, and the offset at which it ends.
     pub fn line(&mut self, line: &str) -> Vec<(Class, usize)> {
-        let mut tokens: Vec<(Class, usize)> = Vec::new();
+        let mut tokens: Vec<(Class, usize)> = Vec::with_capacity(line.len().min(8));
         let mut offset = 0;
         while offset < line.len() {
             let (class, length) = self.token(&line[offset..]);

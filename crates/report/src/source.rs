@@ -1,5 +1,6 @@
 //! Source files as they are on disk today, and lcov's and gcovr's exclusion markers in them.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use memchr::memmem;
@@ -24,13 +25,24 @@ impl File {
     pub fn text(&self) -> Option<String> {
         let bytes =
             std::fs::read(&self.path).ok().filter(|_| self.source == SourceState::Current)?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(decode(&bytes).into_owned())
     }
+}
+
+/// The check alone is far quicker than the lossy conversion.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Compilers take LF, CRLF and CR alone for the end of a line.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))
+    let mut rest = text.trim_start_matches('\u{feff}');
+    std::iter::from_fn(move || {
+        let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes());
+        let (line, ending) = rest.split_at(end.or((!rest.is_empty()).then_some(rest.len()))?);
+        rest = ending.strip_prefix("\r\n").or(ending.get(1..)).unwrap_or_default();
+        Some(line)
+    })
 }
 
 /// Of the text with LF, and with CRLF. A checkout on another system has the same lines and columns.
@@ -117,4 +129,10 @@ fn reason(marker: &str) -> Option<String> {
     let rest = marker.trim_start_matches(|it: char| it.is_ascii_uppercase());
     let rest = rest.split("*/").next()?.trim_start_matches([' ', '\t', ':', '-', ',']).trim_end();
     (!rest.is_empty()).then(|| rest.into())
+}
+
+#[test]
+fn each_kind_of_ending_ends_one_line() {
+    assert_eq!(Vec::from_iter(lines("\u{feff}a\r\n\nb\rc\n\rd")), ["a", "", "b", "c", "", "d"]);
+    assert_eq!(lines("a\n").count(), 1);
 }

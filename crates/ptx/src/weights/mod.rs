@@ -21,6 +21,9 @@ use crate::map::locations::Locations;
 use crate::syntax::{Function, Kind, Marker, Module, Statement, Wanted};
 pub use machine::{Flow, Instruction, Routine};
 
+/// In instructions. Assembling a larger module twice would add seconds to its build.
+const MOST_ASSEMBLED: usize = 30_000;
+
 /// A function whose control flow is understood.
 struct Weighed<'a> {
     function: &'a Function<'a>,
@@ -54,7 +57,9 @@ pub(crate) fn add(module: &Module, calls: &Calls, options: &Options, map: &mut S
     let index_of: HashMap<&str, usize> =
         functions.iter().map(|it| it.function.name).zip(0..).collect();
     let mut codes: Vec<Code> = functions.iter().map(|it| it.code(&index_of, &guarded)).collect();
-    let routines = (options.assemble)(&machine::numbered(module, &functions));
+    let size: usize = codes.iter().flat_map(|it| &it.blocks).map(|it| it.costs.len()).sum();
+    let assemble = || (options.assemble)(&machine::numbered(module, &functions));
+    let routines = (size <= MOST_ASSEMBLED).then(assemble).flatten();
     routines.iter().for_each(|routines| machine::replace_costs(&functions, routines, &mut codes));
     let weights = weigh(&codes, |anchor| vec![anchor.index]);
     build.weights =

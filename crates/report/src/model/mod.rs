@@ -201,14 +201,16 @@ impl Report {
 
     /// The lines for which some compiler made code, if they are under nine tenths of all.
     pub(crate) fn compiled_lines(&self) -> Option<Ratio> {
+        if !self.notes.knows_builds {
+            return None;
+        }
         let in_file = |file: &File| {
             Ratio::of(
                 file.combined().lines.iter().map(|line| line.tally).filter(Tally::is_compiled),
             )
         };
         let compiled: Ratio = self.files.iter().map(in_file).sum();
-        (self.notes.knows_builds && compiled.total * 10 < self.totals().lines.total * 9)
-            .then_some(compiled)
+        (compiled.total * 10 < self.totals().lines.total * 9).then_some(compiled)
     }
 
     /// The sum over all device lines with measured waves.

@@ -1,5 +1,6 @@
 //! The wording that the text and HTML reports share.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::diff::{Change, Diff};
@@ -113,7 +114,7 @@ pub fn call_path(site: &DivergenceSite) -> String {
 /// A branch, by the text of its condition or its case.
 pub struct BranchWords<'a> {
     pub condition: String,
-    pub arms: Vec<(String, &'a Tally)>,
+    pub arms: Vec<(Cow<'static, str>, &'a Tally)>,
 }
 
 /// `line` is the source line on which the branch starts.
@@ -131,10 +132,10 @@ pub fn branch<'a>(arms: &'a [Arm], line: &str) -> BranchWords<'a> {
     let name = |arm: &'a Arm| {
         let name = match (arm.index, is_case) {
             (index, _) if start.column == 0 || index > 1 => {
-                format!("arm {}:", u64::from(index) + 1)
+                format!("arm {}:", u64::from(index) + 1).into()
             }
             (index, true) => ["taken", "not taken"][index as usize].into(),
-            (index, false) => (index == 0).to_string(),
+            (index, false) => ["true", "false"][index as usize].into(),
         };
         (name, &arm.tally)
     };

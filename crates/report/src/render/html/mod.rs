@@ -25,11 +25,16 @@ pub fn write(report: &Report, diff: Option<&Diff>, folder: &Path) -> Result<(), 
     }
     let findings = diff.map(|diff| words::findings(report, diff)).unwrap_or_default();
     let scale = source_page::Scale::of(report);
-    let write_page = |file| {
-        save(&folder.join(page_of(file)), &source_page::render(report, file, &findings, scale))
+    let write_pages = || {
+        report.files.par_iter().try_for_each_init(String::new, |page, file| {
+            page.clear();
+            source_page::render(page, report, file, &findings, scale);
+            save(&folder.join(page_of(file)), page)
+        })
     };
-    report.files.par_iter().try_for_each(write_page)?;
-    save(&folder.join("index.html"), &overview::render(report, diff))?;
+    let (overview, written) = rayon::join(|| overview::render(report, diff), write_pages);
+    written?;
+    save(&folder.join("index.html"), &overview)?;
 
     // The pages of an earlier report would pass for this one's.
     let pages: HashSet<PathBuf> = report.files.iter().map(|it| folder.join(page_of(it))).collect();

@@ -71,10 +71,11 @@ pub fn render(report: &Report, diff: Option<&Diff>) -> String {
             FileRow { file, side, totals: coverage.totals(), occupancy }
         }));
     }
+    let totals_of = |side| files.iter().filter(|it| it.side == side).map(|it| it.totals).sum();
     let overview = Overview {
         notes: &report.notes,
         remarks: words::remarks(report),
-        sides: report.sides().into_iter().map(|side| (side, report.side_totals(side))).collect(),
+        sides: report.sides().into_iter().map(|side| (side, totals_of(side))).collect(),
         occupancy: report.wave_work().occupancy(),
         legend: words::legend(report),
         instructions: report.instructions(),

@@ -116,7 +116,13 @@ impl Scale {
     }
 }
 
-pub fn render(report: &Report, file: &File, all_findings: &[Finding], scale: Scale) -> String {
+pub fn render(
+    out: &mut String,
+    report: &Report,
+    file: &File,
+    all_findings: &[Finding],
+    scale: Scale,
+) {
     let text = file.text();
     let mut highlighter = Highlighter::for_file(&file.name);
     let lines = text.iter().flat_map(|text| source::lines(text));
@@ -150,7 +156,7 @@ pub fn render(report: &Report, file: &File, all_findings: &[Finding], scale: Sca
         notes: &report.notes,
     };
     let listing = Listing::new(&code, listing::file_rows(file, text.as_deref()), true);
-    Page { notes: &report.notes, file, listing }.to_string()
+    Page { notes: &report.notes, file, listing }.render_into(out).expect("a string takes any text");
 }
 
 impl<'a> Listing<'a> {
@@ -273,6 +279,13 @@ impl<'a> Listing<'a> {
         let never_run = self.never_run_columns(row, line.text);
         let mut pieces = Vec::with_capacity(line.tokens.len());
         let mut start = 0;
+        if never_run.is_empty() {
+            pieces.extend(line.tokens.iter().map(|&(class, end)| {
+                let text = &line.text[std::mem::replace(&mut start, end)..end];
+                Piece { text, class: class.css(), never_run: false }
+            }));
+            return pieces;
+        }
         for &(class, token_end) in &line.tokens {
             while start < token_end {
                 let edges = never_run.iter().flat_map(|range| [range.start, range.end]);
