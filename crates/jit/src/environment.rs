@@ -24,6 +24,7 @@ const HOOKS: &[(&str, &str)] = &python_files! {
     "lanecount_hooks/kernels.py"
     "lanecount_hooks/regions.py"
     "lanecount_hooks/session.py"
+    "lanecount_hooks/triton_assembly.py"
     "lanecount_hooks/triton_cache.py"
     "lanecount_hooks/triton_emulator.py"
     "lanecount_hooks/triton_marks.py"

@@ -10,10 +10,10 @@ from importlib import import_module
 from typing import Any
 
 from . import conditions, kernels, session, triton_masks
+from .triton_assembly import MAP_GATE, assemble, gate, is_real_round, moved, place, under
 
 # The builtins that run a function of the user's for single values, each thread by itself.
 PER_THREAD = {"associative_scan", "map_elementwise", "reduce"}
-inside: ContextVar[str] = ContextVar("inside", default="")
 counts_masks: ContextVar[bool] = ContextVar("counts_masks", default=True)
 
 # `map_elementwise` refuses volatile assembly, but takes a call. Its callee's name holds the mark.
@@ -75,11 +75,19 @@ class Noted(Wrapper):
     result: Any
 
 
+class Otherwise(list[ast.stmt]):
+    """An `else` in a loop, whose marks count only if `is_real`."""
+
+    is_real: Any
+
+
 def install() -> None:
     module = import_module("triton.compiler.code_generator")
     hooks: list[tuple[Any, str, Callable[..., Any]]] = [
         (module.CodeGenerator, "visit_Pass", visit_pass),
         (module.CodeGenerator, "visit_For", visit_for),
+        (module.CodeGenerator, "visit_if_scf", visit_if),
+        (module.CodeGenerator, "visit_compound_statement", visit_statements),
         (module.CodeGenerator, "call_Function", call_function),
         (module, "mangle_fn", mangle),
     ]
@@ -130,14 +138,27 @@ def visit_for(original: Any, self: Any, node: Any) -> None:
     keywords = {it.arg for it in getattr(node.iter, "keywords", [])}
     loops = [it for it in ast.walk(node) if isinstance(it, ast.For)]
     is_flattened = "flatten" in keywords and len(loops) > 1 and isinstance(node.body[0], Mark)
-    before = triton_masks.is_flattened.set(is_flattened)
-    try:
-        if is_flattened and not inside.get():
+    with moved(is_in_loop=True, is_flattened=is_flattened, is_real=None):
+        if is_flattened and not place.get().per_thread:
             visit_flattened(original, self, node)
         else:
             original(self, node)
-    finally:
-        triton_masks.is_flattened.reset(before)
+
+
+def visit_if(original: Any, self: Any, condition: Any, node: ast.If) -> None:
+    here = place.get()
+    is_marked = bool(node.orelse) and isinstance(node.orelse[0], Mark)
+    is_pipelined = here.is_in_loop and not here.is_flattened and not here.per_thread
+    if is_marked and is_pipelined and here.is_real is None:
+        node = copy.copy(node)
+        node.orelse = Otherwise(node.orelse)
+        node.orelse.is_real = is_real_round(self.builder)
+    original(self, condition, node)
+
+
+def visit_statements(original: Any, self: Any, statements: Any) -> None:
+    with moved(is_real=getattr(statements, "is_real", place.get().is_real)):
+        original(self, statements)
 
 
 def visit_flattened(original: Any, self: Any, node: Any) -> None:
@@ -161,16 +182,16 @@ def visit_flattened(original: Any, self: Any, node: Any) -> None:
     if isinstance(rounds.step, language.constexpr) and rounds.step.value < 0:
         bounds = [rounds.end, rounds.start, -rounds.step.value]
     bounds = [self.semantic.cast(self.semantic.to_tensor(it), language.int64) for it in bounds]
-    triton_masks.assemble(self.builder, EACH_ROUND.format(marks="\n".join(marks)), *bounds)
+    assemble(self.builder, EACH_ROUND.format(marks="\n".join(marks)), *bounds)
 
 
 def emit(generator: Any, text: str) -> None:
     builder = generator.builder
-    if inside.get() != "map_elementwise":
-        triton_masks.assemble(builder, text)
+    if place.get().per_thread != "map_elementwise":
+        assemble(builder, text)
     elif text.startswith(kernels.MARK):
         callee = carrier(generator, CARRIER + "_".join(text.split()[-2:]))
-        with triton_masks.gated(builder, triton_masks.MAP_GATE):
+        with under(builder, gate(builder, MAP_GATE)):
             builder.call(callee, [])
 
 
@@ -196,7 +217,9 @@ def without_carriers(llvm_ir: str) -> str:
 
 def mangle(original: Any, *args: Any, **kwargs: Any) -> str:
     """A function is generated once for each name, and its marks depend on what calls it."""
-    return f"{original(*args, **kwargs)}{inside.get()}{'_' * triton_masks.is_flattened.get()}"
+    here = place.get()
+    loops = "_" * (here.is_in_loop + here.is_flattened)
+    return f"{original(*args, **kwargs)}{here.per_thread}{loops}"
 
 
 def visit_probe(self: Any, node: Probe) -> Any:
@@ -216,11 +239,10 @@ def call_function(original: Any, self: Any, node: Any, fn: Any, args: Any, kws: 
     # A tensor's methods all have this name.
     if name == "wrapper" and isinstance(node, ast.Call):
         name = conditions.name_of(node)
-    before = inside.set(inside.get() or (name if name in PER_THREAD else ""))
-    try:
+    per_thread = place.get().per_thread or (name if name in PER_THREAD else "")
+    # A callee cannot see its caller's values.
+    with moved(per_thread=per_thread, is_real=None):
         result = original(self, node, fn, args, kws)
-    finally:
-        inside.reset(before)
     if arm := getattr(node, "lanecount_arm", None):
         operands = [fn.__self__, *args] if hasattr(fn, "__self__") else args
         count_call(self, arm, name, dict(enumerate(operands)) | kws, result)
@@ -247,9 +269,9 @@ def count_elements(
     generator: Any, arm: kernels.Arm, mask: Any, accessed: Any, is_choice: bool = False
 ) -> None:
     mask = truth(generator, mask)
-    if inside.get() and not mask.type.is_block():
+    if place.get().per_thread and not mask.type.is_block():
         count_threads(generator, arm, mask)
-    elif inside.get() or not counts_masks.get():
+    elif place.get().per_thread or not counts_masks.get():
         emit(generator, arm.void())
     else:
         shape = [int(length) for length in accessed.shape]
@@ -262,9 +284,9 @@ def count_elements(
 
 def count_threads(generator: Any, arm: kernels.Arm, condition: Any) -> None:
     builder = generator.builder
-    if inside.get() != "map_elementwise":
+    if place.get().per_thread != "map_elementwise":
         text = EITHER.format(true=arm.mark(True), false=arm.mark(False))
-        triton_masks.assemble(builder, text, condition)
+        assemble(builder, text, condition)
         return
     choice, after = builder.create_if_op([], condition.handle, True), builder.get_insertion_point()
     for block, is_true in [(choice.get_then_block(), True), (choice.get_else_block(), False)]:

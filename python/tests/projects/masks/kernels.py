@@ -68,6 +68,20 @@ def product(a, b, c, size, TILE: tl.constexpr, STEP: tl.constexpr):
 
 
 @triton.jit
+def ahead(x, y, rounds):
+    """Its `if` decides an address, and so runs some rounds ahead too."""
+    i, total = tl.arange(0, 512), tl.zeros((512,), tl.int32)
+    for k in tl.range(rounds, num_stages=3):
+        start = 0
+        if k < 100:  # arms [(5 * 128, 0)]
+            start = tl.load(y + k) * 512  # runs 5 * 128
+        elif k < 200:  # runs 0
+            start = tl.where(k > 150, k, 0) * 512  # arms [(0, 0)]
+        total += tl.load(x + start + i)
+    tl.store(y + i, total)
+
+
+@triton.jit
 def flattened(y, rows, columns):
     for row in tl.range(0, rows, flatten=True):  # runs 2 * 128
         for column in range(columns):  # runs 2 * 3 * 128

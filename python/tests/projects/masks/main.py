@@ -15,6 +15,9 @@ compiled = kernels.product[(1,)](Array(a), Array(b), c, 112, 64, 32)
 assert numpy.array_equal(c.read(), numpy.tril(a @ b))
 assert "async_copy" in compiled.asm["ttgir"]
 
+compiled = kernels.ahead[(1,)](zeros(512), zeros(512), 5)
+assert "async_copy" in compiled.asm["ttgir"]
+
 for columns in [5, 0]:
     compiled = kernels.flattened[(1,)](zeros(15), 3, columns)
     assert compiled.asm["ttgir"].count("scf.for") == 1
