@@ -86,6 +86,9 @@ def test_a_failed_assertion_loses_only_its_own_tests_counts(project: Project) ->
     assert FIRST in project.python_coverage()["executed_lines"]
     assert project.lanes("kernels.py")[FIRST] == 128
     assert project.report()["missing"]
+    # It must not pass for a kernel that was never compiled.
+    assert [gap["what"] for gap in project.report()["not_measured"]] == ["checked"]
+    assert "checked" not in [it["name"] for it in project.file("kernels.py")["functions"]]
 
 
 def test_a_pools_worker_is_counted_under_coverage_pys_handler(project: Project) -> None:

@@ -13,15 +13,26 @@ use crate::{Result, Session};
 
 /// The reason of a kernel that was compiled from a file that is not measured. It is listed if it ran.
 const LEFT_OUT: &str = "left out";
+/// The reason of a kernel that was given counters. It is listed if a fault may have taken them unread.
+const COUNTED: &str = "counted";
+const LOST: &str = "it was compiled, but its counts are among those that are missing";
 
 impl Session {
     /// Replaces what an earlier call wrote, and returns the folder of the run's profiles.
     pub fn settle(&self) -> Result<&Path> {
         let notes = String::from_utf8_lossy(&fs_err::read(self.folder.join("gaps"))?).into_owned();
-        let gaps: Vec<Gap> = notes.lines().filter_map(Gap::parse).collect();
-        let others = self.maps_of_profiles()?;
-
+        let (others, has_losses) = self.maps_of_profiles()?;
         let compiled: BTreeSet<(&str, u32)> = others.iter().flat_map(first_lines).collect();
+        let is_read = |id: &str| {
+            let outline = Outline::read(&self.folder.join("outlines").join(id));
+            outline.map_or(true, |outline| compiled.contains(&outline.place()))
+        };
+        let gaps = notes.lines().filter_map(Gap::parse).filter_map(|gap| match gap.reason {
+            COUNTED => (has_losses && !is_read(gap.outline)).then_some(Gap { reason: LOST, ..gap }),
+            _ => Some(gap),
+        });
+        let gaps: Vec<Gap> = gaps.collect();
+
         let mut files = Files::new(&|_| FileRole::Measured);
         let mut functions = Vec::new();
         let mut ids: Vec<_> = fs_err::read_dir(self.folder.join("outlines"))?.flatten().collect();
@@ -54,13 +65,16 @@ impl Session {
         Ok(&self.stored.profiles)
     }
 
-    /// What cannot be read is left for `report` to name.
-    fn maps_of_profiles(&self) -> Result<Vec<SourceMap>> {
-        let profiles =
-            find_profiles(&self.stored.profiles)?.into_iter().flat_map(|it| Profile::read(&it));
-        let maps =
-            profiles.flat_map(|profile| profile.device.units).flat_map(|unit| unit.map.unpack());
-        Ok(maps.filter(|map| map.functions.iter().any(|function| function.hash != 0)).collect())
+    /// And whether any counts are missing. What cannot be read is left for `report` to name.
+    fn maps_of_profiles(&self) -> Result<(Vec<SourceMap>, bool)> {
+        let (mut maps, mut has_losses) = (Vec::new(), false);
+        for profile in find_profiles(&self.stored.profiles)?.iter().flat_map(|it| Profile::read(it))
+        {
+            has_losses |= !profile.device.missing.is_empty();
+            maps.extend(profile.device.units.iter().flat_map(|unit| unit.map.unpack()));
+        }
+        maps.retain(|map| map.functions.iter().any(|function| function.hash != 0));
+        Ok((maps, has_losses))
     }
 }
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from . import (
@@ -178,6 +179,8 @@ def with_marks(attempt: Callable[[], Any], compilation: Compilation) -> Any:
     compiled = context.run(attempt)
     if compilation.sources and compilation.is_complete:
         triton_cache.keep(compilation.cache, compilation.sources)
+    sources = compilation.sources or triton_cache.sources_in(Path(compilation.cache.cache_dir))
+    session.note(compiled.name, session.COUNTED, filter(str.isalnum, sources or []))
     return compiled
 
 

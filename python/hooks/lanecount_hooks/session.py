@@ -12,6 +12,8 @@ from typing import Any
 FOLDER = Path(os.environ.get("LANECOUNT_JIT", os.devnull))
 # The reason of a kernel whose file is not measured. It is listed only if it runs.
 LEFT_OUT = "left out"
+# That of a kernel with counters. It is listed only if they are lost.
+COUNTED = "counted"
 
 
 @functools.cache

@@ -43,12 +43,19 @@ def manager_for(key: str) -> Any:
 
 def variant_of(key: str) -> Path:
     variants = (session.FOLDER / "kept" / "triton" / key).resolve()
-    for sources in variants.glob("*/sources"):
-        with contextlib.suppress(OSError):
-            if defined.issuperset(filter(None, os.fsdecode(sources.read_bytes()).split("\0"))):
-                return sources.parent
+    for variant in variants.glob("*"):
+        if (sources := sources_in(variant)) is not None and sources <= defined:
+            return variant
     (session.FOLDER / "grew").touch()
     return variants / os.urandom(8).hex()
+
+
+def sources_in(entry: Path) -> set[str] | None:
+    """`None` if it is not finished."""
+    try:
+        return set(os.fsdecode((entry / "sources").read_bytes()).split("\0")) - {""}
+    except OSError:
+        return None
 
 
 def keep(manager: Any, sources: Iterable[str]) -> None:
