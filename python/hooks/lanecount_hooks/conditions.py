@@ -16,6 +16,8 @@ MASKS = {
 }
 # What these are given has to be true.
 CLAIMS = {"assume", "device_assert", "static_assert"}
+# Statements are searched by themselves, and the others hold no condition and are none.
+PASSED_OVER = (ast.stmt, ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
 
 
 @dataclass
@@ -28,15 +30,18 @@ class Condition:
 
 
 def find(function: ast.FunctionDef) -> list[Condition]:
+    inside = [it for top in function.body for it in regions.statements(top)]
     variables = {it.arg for it in ast.walk(function.args) if isinstance(it, ast.arg)}
-    names = (it for it in ast.walk(function) if isinstance(it, ast.Name))
-    variables |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    targets = (target for it in inside for target in getattr(it, "targets", []))
+    variables |= {
+        it.id for target in targets for it in ast.walk(target) if isinstance(it, ast.Name)
+    }
 
     def search(node: ast.AST, line: int, is_tested: bool) -> Iterator[Condition]:
         if isinstance(node, ast.Call) and name_of(node) in CLAIMS:
             return
         for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.stmt):
+            if isinstance(child, PASSED_OVER):
                 continue
             is_test = child is getattr(node, "test", None)
             if isinstance(node, ast.BoolOp):
@@ -47,12 +52,11 @@ def find(function: ast.FunctionDef) -> list[Condition]:
             is_choice = isinstance(node, ast.BoolOp) and not isinstance(child, ast.BoolOp)
             if is_test and (is_choice or isinstance(node, ast.IfExp)):
                 assert isinstance(node, ast.BoolOp | ast.IfExp)
-                if isinstance(child, ast.expr) and not isinstance(child, ast.Constant):
+                if isinstance(child, ast.expr):
                     yield Condition(line, child, node)
         if isinstance(node, ast.Call) and has_mask(node, variables):
             yield Condition(line, node)
 
-    inside = [it for top in function.body for it in regions.statements(top)]
     searched = (it for it in inside if not isinstance(it, ast.Assert))
     return [found for it in searched for found in search(it, it.lineno, False)]
 

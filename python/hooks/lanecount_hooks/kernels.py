@@ -1,7 +1,6 @@
 """Tells lanecount of each kernel function, and makes the marks that refer to it."""
 
 import ast
-import copy
 import functools
 import hashlib
 import json
@@ -85,7 +84,7 @@ def source_of(code: CodeType) -> str:
 
 
 def find(module: ast.Module, first_line: int, name: str) -> ast.FunctionDef:
-    for node in ast.walk(module):
+    for node in regions.statements(module):
         if isinstance(node, ast.FunctionDef):
             start = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             if (start, node.name) == (first_line, name):
@@ -106,7 +105,7 @@ def declare_at(path: str, source: str, first_line: int, name: str, has_condition
 def declare_tree(
     path: str, source: str, function: ast.FunctionDef, has_conditions: bool = False
 ) -> Kernel:
-    found = regions.cut(copy.deepcopy(function), lambda _: ast.Pass())
+    found = regions.cut(regions.with_own_statements(function), lambda _: ast.Pass())
     lines = [it.line for it in conditions.find(function)] if has_conditions else []
 
     def kernel(outline: str) -> Kernel:

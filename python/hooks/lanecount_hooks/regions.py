@@ -5,11 +5,16 @@ worked out from others.
 """
 
 import ast
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 # Makes the statement that marks the region with this number.
 Mark = Callable[[int], ast.stmt]
+Node = TypeVar("Node", bound=ast.AST)
+# The fields of a statement that hold others.
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 @dataclass
@@ -26,7 +31,20 @@ class Loop:
 
 
 def statements(node: ast.AST) -> Iterator[ast.stmt]:
-    return (inner for inner in ast.walk(node) if isinstance(inner, ast.stmt))
+    """Passes over expressions, which are most of a tree. A library has a thousand kernels."""
+    if isinstance(node, ast.stmt):
+        yield node
+    for name in BLOCKS:
+        for inner in getattr(node, name, []):
+            yield from statements(inner)
+
+
+def with_own_statements(node: Node) -> Node:
+    """A copy that `cut` can change. Its expressions are shared."""
+    node = copy.copy(node)
+    for name in vars(node).keys() & BLOCKS:
+        setattr(node, name, [with_own_statements(inner) for inner in getattr(node, name)])
+    return node
 
 
 def cut(function: ast.FunctionDef, mark: Mark) -> list[Region]:
