@@ -33,7 +33,6 @@ pub fn test() -> Result<()> {
 
 pub fn under_wine() -> Result<()> {
     let exe = windows::build()?.context(windows::NEEDS_MICROMAMBA)?;
-    install::conda("clang23", "clang-23")?;
     run(cargo().args(["test", "--package", "lanecount", "--test", "windows"]).env(EXE, exe))
 }
 

@@ -22,6 +22,7 @@ mod unit;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 pub use error::Error;
@@ -41,7 +42,7 @@ enum Outcome {
 }
 
 /// Whether [`compile`] does more with this program than run it.
-pub fn is_compiler(program: &std::path::Path) -> bool {
+pub fn is_compiler(program: &Path) -> bool {
     Compiler::recognise(program).is_some()
 }
 
@@ -51,6 +52,11 @@ pub fn compile(
     program: &OsString,
     arguments: &[OsString],
 ) -> Result<ExitStatus, Error> {
+    if cfg!(windows)
+        && Path::new(program).file_stem().is_some_and(|it| it.eq_ignore_ascii_case("clang-cl"))
+    {
+        warn("what clang-cl builds is not measured; use clang or clang++");
+    }
     let is_nested = std::env::var_os(job::NESTED).is_some();
     let Some(compiler) = Compiler::recognise(program.as_ref()).filter(|_| !is_nested) else {
         return run_unchanged(Command::new(program).args(arguments));
@@ -111,7 +117,7 @@ fn run_unchanged(command: &mut Command) -> Result<ExitStatus, Error> {
 }
 
 /// A compiler's file, which may quote source that is not UTF-8.
-fn read_text(path: impl AsRef<std::path::Path>) -> std::io::Result<String> {
+fn read_text(path: impl AsRef<Path>) -> std::io::Result<String> {
     fs_err::read(path.as_ref()).map(text_of)
 }
 

@@ -33,7 +33,7 @@ impl Handle {
 }
 
 /// Adds the handles that a host module lacks. The optimiser must not have seen it yet.
-pub fn register_handles(text: &str, relocatable: bool) -> Result<String> {
+pub fn register_handles(text: &str, relocatable: bool, is_lto: bool) -> Result<String> {
     let mut module = Module::parse(text)?;
     // Without that function, relocatable code is registered from entries when it is linked.
     let by_entries = !module.functions().any(|function| is_named(function, REGISTER_GLOBALS));
@@ -71,15 +71,16 @@ pub fn register_handles(text: &str, relocatable: bool) -> Result<String> {
         insert_after_table(function, calls);
     }
     let receivers = handles.iter().map(|handle| &*handle.receiver).collect();
-    define_receivers(&mut module, &receivers);
+    define_receivers(&mut module, &receivers, is_lto);
     Ok(module.to_string())
 }
 
-/// Lets the program link without a collector.
-fn define_receivers(module: &mut Module, receivers: &BTreeSet<&str>) {
+/// Lets the program link without a collector. Only GNU ld needs weak definitions for that, and lld
+/// takes one in bitcode for a duplicate of the collector's.
+fn define_receivers(module: &mut Module, receivers: &BTreeSet<&str>, is_lto: bool) {
     let is_msvc =
         |it: &Statement| it.text.starts_with("target triple") && it.text.contains("-msvc");
-    if !module.statements().any(is_msvc) {
+    if !is_lto && !module.statements().any(is_msvc) {
         for receiver in receivers {
             module.remove_statements(|statement| statement.declared() == Some(receiver));
             module.link(&fill(

@@ -13,6 +13,10 @@ enum { LONGEST = 1 << 15 };
 
 static const char SCRIPT[] =
     "cd \"$1\" && export TMPDIR=\"$2\" && files=\"$3\" && shift 3 || exit\n"
+    // A response file that was written for this one job, in which each backslash is doubled.
+    "case $2 in @\"$TMPDIR\"*)\n"
+    "  sed -i '/coverage-compilation-dir=/b; s|\\\\\\\\|/|g; s|Z:/|/|; s|C:/|" DRIVE_C "/|' \"${2#@}\"\n"
+    "esac\n"
     "\"$@\" <\"$files\" >\"$files.out\" 2>\"$files.err\"; status=$?\n"
     "for word; do\n"
     "  case $before$word in -o*.ll) sed -i 's/$/\\r/' \"$word\" 2>/dev/null; esac; before=$word\n"

@@ -36,7 +36,11 @@ pub fn run(
     transcript.run(&Cc1::with_ir_as_output(front, &path).with(["-disable-llvm-passes"]))?;
     fs_err::write(
         &path,
-        lanecount_llvm::register_handles(&read_text(&path)?, job.has("-fgpu-rdc"))?,
+        lanecount_llvm::register_handles(
+            &read_text(&path)?,
+            job.has("-fgpu-rdc"),
+            job.joined("-flto").is_some(),
+        )?,
     )?;
     transcript.run(&cc1.with_ir_as_input(&path))
 }

@@ -2,8 +2,35 @@
 
 use lanecount_profile::{Flags, Profile, find_profiles};
 use lanecount_testkit::windows::Abi;
+use lanecount_testkit::{hip_clang, succeed, workspace};
 
 use crate::project::{On, Project, STATUS, assert_silent, text};
+
+#[test]
+fn the_example_has_the_lines_and_counts_that_it_has_on_linux() {
+    let Some(project) = Project::new(Abi::MinGw) else { return };
+    std::fs::copy(workspace().join("examples/shade.cu"), project.path("shade.cu")).unwrap();
+    let linux = hip_clang("gfx90a").unwrap();
+    let mut build = project.lanecount(On::Linux, "cc");
+    succeed(
+        build
+            .arg(linux.program)
+            .args(linux.compile)
+            .args(["-O2", "shade.cu", "-o", "shade"])
+            .args(linux.link),
+    );
+    succeed(&mut project.lanecount(On::Linux, "run --emulate -o linux -- ./shade"));
+    let mut build = project.lanecount(On::Wine, "cc clang++ -x hip -O2 shade.cu -o shade.exe");
+    succeed(build.arg(format!("--config={}", Abi::MinGw.configuration().display())));
+    succeed(&mut project.lanecount(On::Wine, r"run --emulate -o windows -- .\shade.exe"));
+
+    let [linux, windows] = [(On::Linux, "linux"), (On::Wine, "windows")].map(|(on, folder)| {
+        let file = &project.report(on, &format!("--include shade.cu {folder}")).json["files"][0];
+        ["lines", "branches", "regions"].map(|list| file[list].as_array().unwrap().clone())
+    });
+    assert!(linux[0].iter().any(|line| line["lanes"] == 768));
+    assert_eq!(windows, linux);
+}
 
 /// Two units, with `lanecount.exe` for every step.
 fn whole_way(abi: Abi, mode: &str, flags: &str) {
@@ -68,7 +95,7 @@ fn dumps_resets_labels_and_sudden_ends() {
 fn dlls(abi: Abi) {
     let Some(project) = Project::new(abi) else { return };
     project.cc(On::Linux, "", "-DUNIT=a -shared unit.hip -o a.dll");
-    project.cc(On::Linux, "", "-DUNIT=b -shared unit.hip -o b.dll");
+    project.cc(On::Linux, "", "-DUNIT=b -shared -flto unit.hip -o b.dll");
     project.plain_clang("steps.c -o plain.exe");
     project.cc(On::Linux, "", "steps.c -o app.exe");
 

@@ -1,6 +1,6 @@
 //! A program keeps its output and its status, whatever becomes of its counts.
 
-use lanecount_testkit::windows::Abi;
+use lanecount_testkit::windows::{self, Abi};
 
 use crate::project::{On, Project, STATUS, text};
 
@@ -42,12 +42,11 @@ fn objects_link_and_run_without_the_runtime() {
 fn run_passes_on_all_32_bits_of_a_status() {
     let Some(project) = Project::new(Abi::Msvc) else { return };
     project.plain_clang("steps.c -o plain.exe");
-    let exe =
-        lanecount_testkit::windows::path(lanecount_testkit::windows::lanecount_exe().unwrap());
+    let exe = windows::path(windows::lanecount_exe().unwrap());
     let script =
         format!("@\"{exe}\" run --emulate -- .\\plain.exe status 256\r\n@echo %errorlevel%\r\n");
     std::fs::write(project.path("status.bat"), script).unwrap();
-    let mut shell = lanecount_testkit::windows::wine("cmd");
+    let mut shell = windows::wine("cmd");
     let output = shell.args(["/c", "status.bat"]).current_dir(project.path("")).output().unwrap();
     assert_eq!(text(&output.stdout), "256\n");
 }

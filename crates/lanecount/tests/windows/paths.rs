@@ -14,6 +14,9 @@ fn a_profile_from_windows_is_reported_on_linux() {
     fs::create_dir(project.path("Src")).unwrap();
     fs::write(project.path("Src/unit.hip"), unit.replace('\n', "\r\n")).unwrap();
     let arguments = "\u{feff}-DUNIT=a\r\nSrc/unit.hip steps.c\r\n-o app.exe\r\n";
+    // More than a command line can hold.
+    let macros: String = (0..2000).map(|number| format!("-DSOME_LONG_NAME_{number}\r\n")).collect();
+    let arguments = format!("{arguments}{macros}");
     let wide: Vec<u8> = arguments.encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::write(project.path("app.rsp"), wide).unwrap();
     project.cc(On::Wine, "", "@app.rsp");
