@@ -68,8 +68,7 @@ impl Session {
     /// And whether any counts are missing. What cannot be read is left for `report` to name.
     fn maps_of_profiles(&self) -> Result<(Vec<SourceMap>, bool)> {
         let (mut maps, mut has_losses) = (Vec::new(), false);
-        for profile in find_profiles(&self.stored.profiles)?.iter().flat_map(|it| Profile::read(it))
-        {
+        for profile in find_profiles(&self.stored.profiles)?.iter().flat_map(Profile::read) {
             has_losses |= !profile.device.missing.is_empty();
             maps.extend(profile.device.units.iter().flat_map(|unit| unit.map.unpack()));
         }
