@@ -22,6 +22,9 @@ pub struct Call {
     pub handle: usize,
     /// Where the call has stored a handle.
     pub out: usize,
+    /// The products of a launch's three dimensions.
+    pub grid: usize,
+    pub block: usize,
     /// After the call. A status is 0 for success.
     pub result: usize,
     pub is_hip: usize,

@@ -31,8 +31,8 @@ pub enum Library {
     Llvm,
 }
 
-const FIELDS: [&str; 8] =
-    ["kernel", "stream", "image", "shadow", "name", "device", "handle", "out"];
+const FIELDS: [&str; 10] =
+    ["kernel", "stream", "image", "shadow", "name", "device", "handle", "out", "grid", "block"];
 
 pub fn hooks() -> Vec<Hook> {
     let lines = include_str!("../list.txt").lines();

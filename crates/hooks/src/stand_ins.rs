@@ -29,12 +29,13 @@ fn function(hook: &Hook) -> String {
     let each = |text: &dyn Fn(usize, &Parameter) -> Option<String>| -> String {
         hook.parameters.iter().enumerate().filter_map(|(at, it)| text(at, it)).collect()
     };
+    let to_word = |it: &Parameter| if it.c_type == "dim3" { ".size()" } else { " as _" };
     let holes = [
         ("name", hook.name.as_str()),
         ("result", rust_type(hook.result)),
         ("parameters", &each(&|at, it| Some(format!("p{at}: {}, ", rust_type(it.c_type))))),
         ("arguments", &each(&|at, _| Some(format!("p{at}, ")))),
-        ("fields", &each(&|at, it| Some(format!("{}: p{at} as _, ", it.field?)))),
+        ("fields", &each(&|at, it| Some(format!("{}: p{at}{}, ", it.field?, to_word(it))))),
         ("before", hook.before.unwrap_or("nothing")),
         ("after", hook.after.unwrap_or("nothing")),
     ];

@@ -72,13 +72,15 @@ impl Hook {
             parameters.filter_map(|(index, it)| text(index, it)).collect::<Vec<_>>().join(", ")
         };
         let result = if self.result == "void" { "int" } else { Self::plain_type(self.result) };
+        let to_word =
+            |it: &crate::Parameter| if it.c_type == "dim3" { "size_of" } else { "(uintptr_t)" };
         let holes = [
             ("name", self.name.as_str()),
             ("base", self.base_name()),
             ("result", result),
             ("parameters", &each(&|at, it| Some(format!("{} p{at}", Self::plain_type(it.c_type))))),
             ("arguments", &each(&|at, _| Some(format!("p{at}")))),
-            ("fields", &each(&|at, it| Some(format!(".{} = (uintptr_t)p{at}", it.field?)))),
+            ("fields", &each(&|at, it| Some(format!(".{} = {}(p{at})", it.field?, to_word(it))))),
             ("is_hip", if self.library() == Library::Hip { "1" } else { "0" }),
             ("is_optional", if self.library() == Library::Llvm { "1" } else { "0" }),
             ("before", self.before.unwrap_or("nothing")),

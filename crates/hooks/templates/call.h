@@ -3,10 +3,11 @@
 #include <stdint.h>
 
 typedef struct { unsigned x, y, z; } dim3;
+static inline uintptr_t size_of(dim3 it) { return (uintptr_t)it.x * it.y * it.z; }
 
 // `Call` of src/lib.rs.
 struct call {
-  uintptr_t kernel, stream, image, shadow, name, device, handle, out, result, is_hip;
+  uintptr_t kernel, stream, image, shadow, name, device, handle, out, grid, block, result, is_hip;
 };
 typedef void handler(const struct call *);
 

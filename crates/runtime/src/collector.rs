@@ -16,7 +16,7 @@ use crate::reading::{Located, Reading};
 use crate::resident::Resident;
 use crate::source::{Afterwards, Launch, Source};
 use crate::units::Units;
-use crate::{messages, tables};
+use crate::{launches, messages, tables};
 
 /// What is known so far.
 #[derive(Default)]
@@ -184,6 +184,7 @@ impl Collector {
             return false;
         }
         self.findings = Findings::default();
+        launches::clear();
         self.boards.clear();
         for resident in self.residents.values_mut() {
             resident.unattached = resident.sources.keys().copied().collect();
@@ -197,6 +198,7 @@ impl Collector {
         let sums = self.sums().into_iter().map(|(id, (_, totals))| (id, totals.into_owned()));
         self.findings.settled = sums.collect();
         self.findings.lost.clear();
+        launches::clear();
     }
 
     fn readings(&self) -> impl Iterator<Item = &Reading> {
@@ -225,6 +227,7 @@ impl Collector {
 
     pub fn forget_runs(&mut self) {
         (self.findings, self.boards, self.residents) = Default::default();
+        launches::clear();
     }
 }
 

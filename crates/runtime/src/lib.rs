@@ -20,6 +20,7 @@ mod ffi;
 mod gpu;
 mod host_counts;
 mod images;
+mod launches;
 mod ledger;
 mod marks;
 mod messages;

@@ -7,8 +7,8 @@ use lanecount_profile::{Flags, Profile, Record, raw};
 
 use crate::collector::Collector;
 use crate::ledger::Ledger;
-use crate::messages;
 use crate::output::Stage;
+use crate::{launches, messages};
 
 /// The target, and the version word.
 type Kind = (String, u64);
@@ -44,6 +44,9 @@ pub fn of(
         let mut unit = with_history(manifest, manifest.unit(Some(totals)));
         ledger.complete(key, &mut unit);
         profile.device.units.push(unit);
+    }
+    if let Some(first) = profiles.values_mut().next() {
+        first.device.launches = launches::by_symbol();
     }
     profiles.values_mut().for_each(|profile| fold_repeats(&mut profile.records));
     for (manifest, unit) in

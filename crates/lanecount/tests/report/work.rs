@@ -40,6 +40,10 @@ fn assert_weighed(project: &Project, waves: u64) {
     assert_near(&kernel(&report, "second")["instructions"], 5 * (3 * 64 + 128), 20);
     assert_eq!(kernel(&report, "never_launched")["instructions"], Value::Null);
 
+    let launches =
+        ["first", "second", "replayed"].map(|it| kernel(&report, it)["launches"].as_u64());
+    assert_eq!(launches, [Some(1), Some(5), None]);
+
     let sites = items(&report["causes"]);
     assert_eq!([&sites[0]["line"], &sites[1]["line"]], [line["one_long_line"], line["many_lines"]]);
     assert_near(&sites[0]["wasted"], 5 * 128 * 3 / 4, 10);

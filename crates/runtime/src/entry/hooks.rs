@@ -15,6 +15,7 @@ use crate::event::{Event, TestEvent};
 use crate::ffi::system::hide;
 use crate::ffi::{Bundle, cuda, hip, host, hsa, openmp, peers, text};
 use crate::gpu::{Place, Vendor};
+use crate::launches;
 use crate::source::{Afterwards, Launch};
 use crate::units::Registration;
 
@@ -35,19 +36,21 @@ handlers! {
         state::register(Registration::Image { image, bundle });
     }
 
-    fn registered_kernel(&Call { image, kernel, .. }) {
+    fn registered_kernel(call @ &Call { image, kernel, .. }) {
         state::register(Registration::Kernel { image, kernel });
-        launched::register(image, kernel);
+        register_kernel(call);
     }
 
-    fn registered_cuda_kernel(&Call { image, kernel, .. }) {
-        launched::register(image, kernel);
+    fn registered_cuda_kernel(call) {
+        register_kernel(call);
     }
 
     fn found_kernel(call) {
         if call.result == 0 {
             // SAFETY: the call has stored a handle there.
-            launched::add_handle(unsafe { *(call.out as *const usize) }, call.kernel);
+            let handle = unsafe { *(call.out as *const usize) };
+            launched::add_handle(handle, call.kernel);
+            launches::add_handle(handle, call.kernel);
         }
     }
 
@@ -77,6 +80,9 @@ handlers! {
     // A launch that fails may be telling of a kernel that ran and trapped.
     fn launched(call) {
         process::tell_of_launch(call.kernel);
+        if call.result == 0 && call.grid != 0 {
+            launches::count(call.kernel, (call.grid as u64).wrapping_mul(call.block as u64));
+        }
         // Not in HIP, where a trap ends the program. Up to HIP 6, any call of ours would also take
         // the launch's place as the thread's last error.
         if call.is_hip != 0 && call.result != 0 {
@@ -199,6 +205,14 @@ handlers! {
 
     fn resetting_counters(_) {
         tell_all(&Event::Reset);
+    }
+}
+
+fn register_kernel(&Call { image, kernel, name, .. }: &Call) {
+    launched::register(image, kernel);
+    if name != 0 {
+        // SAFETY: the compiler passes a constant string.
+        launches::register(kernel, unsafe { CStr::from_ptr(name as *const c_char) });
     }
 }
 

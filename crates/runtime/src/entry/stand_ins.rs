@@ -17,6 +17,12 @@ const FIRST_NAME: usize = 1 << 16;
 #[repr(C)]
 struct Dim3([u32; 3]);
 
+impl Dim3 {
+    fn size(self) -> usize {
+        self.0.into_iter().fold(1, |size, it| size.wrapping_mul(it as usize))
+    }
+}
+
 struct Row {
     name: &'static CStr,
     base_name: &'static CStr,

@@ -1,6 +1,9 @@
 // Each line that is marked is a chain of so many dependent multiply-adds, one instruction each.
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
+#define GPU(name) hip##name
+#else
+#define GPU(name) cuda##name
 #endif
 
 #define TIMES_4(x) x x x x
@@ -46,7 +49,21 @@ __global__ void second() {
 
 __global__ void never_launched(int rounds) { data[0] = inlined(data[1], rounds); }
 
+__global__ void replayed() { data[0] = 1; }
+
 int main() {
   first<<<1, 128>>>(100);
   for (int launch = 0; launch < 5; ++launch) second<<<1, 128>>>();
+
+  // One call launches it twice.
+  GPU(Stream_t) stream;
+  GPU(Graph_t) graph;
+  GPU(GraphExec_t) ready;
+  (void)GPU(StreamCreate)(&stream);
+  (void)GPU(StreamBeginCapture)(stream, GPU(StreamCaptureModeGlobal));
+  replayed<<<1, 1, 0, stream>>>();
+  (void)GPU(StreamEndCapture)(stream, &graph);
+  (void)GPU(GraphInstantiateWithFlags)(&ready, graph, 0);
+  (void)GPU(GraphLaunch)(ready, stream);
+  return GPU(GraphLaunch)(ready, stream);
 }
