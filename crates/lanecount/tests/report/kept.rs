@@ -106,3 +106,12 @@ fn decisions_and_tests_are_kept() {
     let tests = report(&project, "decided.v10.profraw")["tests"].take();
     assert_eq!(json!([tests[0]["name"], tests[1]["name"]]), json!(["decided high", "low"]));
 }
+
+/// `weighed.cu` makes three launches of two warps, each with 100 rounds of one instruction on line 6.
+#[test]
+fn weights_and_launches_are_kept() {
+    let report = report(&samples(), "weighed.v10.profraw");
+    let on_line = items(&report["instructions"]["lines"]).iter().find(|it| it["line"] == 6);
+    assert_eq!(on_line.unwrap()["instructions"], 3 * 2 * 100);
+    assert_eq!(file(&report, "weighed.cu")["functions"][0]["instances"][0]["launches"], 3);
+}
