@@ -115,6 +115,10 @@ fn count_unit(
         }
     }
     let has_waves = unit.counts.waves.iter().any(|&it| it > 0);
+    // Marked code that was compiled without line information has no instructions on its lines.
+    if let Some(build) = map.build.as_mut().filter(|_| map.mode == Mode::Coverage) {
+        build.weights.take_if(|it| it.parts.is_empty());
+    }
     if let Some(weights) = map.build.as_mut().and_then(|build| build.weights.as_mut()) {
         if has_waves && !options.flat && options.wants(side) {
             counter.expect_weights(weights, counters.waves)?;
