@@ -99,7 +99,7 @@ pub fn advice(notes: &Notes, site: &DivergenceSite, text: &str) -> String {
     notes.say(match site.cause {
         Cause::Launch => "Make the workgroup's size a multiple of the wave's.",
         Cause::Caller => "Look at the branches around its calls.",
-        _ if has("for") || has("while") || has("break") => "Put lanes that loop equally long into one wave, share the rounds out among them, or merge this loop with one around it.",
+        _ if has("for") || has("while") || has("break") => "Put lanes that loop equally long into one wave, or share the rounds out among its lanes.",
         _ if has("return") => "Leave out the items that return early, or move them together, before the launch.",
         Cause::Branch => "Put lanes that go the same way into one wave, or do less under the branch.",
     })
