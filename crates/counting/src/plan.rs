@@ -162,6 +162,8 @@ pub struct Flush {
     pub may_be_empty: bool,
     /// Nothing follows it but the end of the kernel.
     pub ends_thread: bool,
+    /// The wave has reconverged, so no other lanes of it can be in this flush meanwhile.
+    pub is_together: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -271,7 +271,9 @@ impl Writer<'_> {
         let ends_thread = *is_kernel
             && matches!(place, Place::Departure(it) if departures[it].leaving != Leaving::InCall);
         if !batches.is_empty() {
-            self.steps.push((place, Step::Flush(Flush { batches, may_be_empty, ends_thread })));
+            let is_together = self.steps.last() == Some(&(place, Step::Reconverge));
+            let flush = Flush { batches, may_be_empty, ends_thread, is_together };
+            self.steps.push((place, Step::Flush(flush)));
         }
     }
 }

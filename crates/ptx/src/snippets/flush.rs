@@ -34,14 +34,17 @@ impl Snippets<'_> {
         let batches: String = flush.batches.iter().enumerate().map(batch).collect();
         let clears: String =
             flush.batches.iter().map(|it| self.clears(it.registers(), bits(it))).collect();
-        let agreed = if self.has_redux { self.agreed(flush) } else { String::new() };
-        self.around_batches(&skip, &agreed, &batches, &clears)
+        let mut start = if self.has_redux { self.agreed(flush) } else { String::new() };
+        if !flush.is_together {
+            start += &format!("\n\t{}", template!("own_mask"));
+        }
+        self.around_batches(&skip, &start, &batches, &clears)
     }
 
     pub(super) fn around_batches(
         &self,
         skip: &str,
-        agreed: &str,
+        start: &str,
         batches: &str,
         clears: &str,
     ) -> String {
@@ -49,7 +52,7 @@ impl Snippets<'_> {
             "flush",
             skip = skip,
             find_copy = self.find_copy(),
-            agreed = agreed,
+            start = start,
             batches = batches,
             clears = clears
         )

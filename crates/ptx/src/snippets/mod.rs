@@ -126,7 +126,7 @@ impl Snippets<'_> {
             |by: String| format!("mad.lo.u32 {0}, {by}, %few, {0};", (self.name)(register));
         let by_wave = || {
             let wide = self.wide(&["%trips".into()], planes);
-            self.around_batches("", "", &wide, "mov.b64 %trips, 0;")
+            self.around_batches("", &template!("own_mask"), &wide, "mov.b64 %trips, 0;")
         };
         let (flush, add) = match trips {
             Trips::Lanes { third } => {
