@@ -3,12 +3,15 @@
 //! Nothing here waits: a launch that is missed only leaves a report without the figure, since the
 //! lanes then differ from those that the kernel counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::CStr;
+use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lanecount_profile::device::Launches;
+
+use crate::tables;
 
 struct Kernel {
     symbol: &'static CStr,
@@ -17,16 +20,23 @@ struct Kernel {
 }
 
 struct Kernels {
-    by_address: BTreeMap<usize, Kernel>,
+    by_address: HashMap<usize, Kernel, BuildHasherDefault<DefaultHasher>>,
     /// The address, by the handle under which CUDA 13 launches the kernel.
     by_handle: BTreeMap<usize, usize>,
 }
 
-static KERNELS: RwLock<Kernels> =
-    RwLock::new(Kernels { by_address: BTreeMap::new(), by_handle: BTreeMap::new() });
+static KERNELS: RwLock<Kernels> = RwLock::new(Kernels {
+    by_address: HashMap::with_hasher(BuildHasherDefault::new()),
+    by_handle: BTreeMap::new(),
+});
 
+/// This runs before `main`, and a lack of memory must not end the program.
 pub fn register(address: usize, symbol: &'static CStr) {
     if let Ok(mut kernels) = KERNELS.try_write() {
+        if kernels.by_address.try_reserve(1).is_err() {
+            tables::registered().any_lost = true;
+            return;
+        }
         let (count, lanes) = Default::default();
         kernels.by_address.entry(address).or_insert(Kernel { symbol, count, lanes });
     }
