@@ -13,6 +13,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPEATS = 3
+# The kernels are generated outside the work tree, which the default would leave out.
+COUNTED = ["lanecount", "cc", "--include", "kernels.inc", "--include", str(HERE)]
 
 
 def write_kernels(folder: Path, kernels: int, branches: int) -> None:
@@ -54,7 +56,7 @@ def build(folder: Path, prefix: list[str], options: argparse.Namespace) -> Path:
 
 
 def costs(builds: Path, scratch: Path, options: argparse.Namespace) -> None:
-    kinds = [("plain", []), ("counted", ["lanecount", "cc"])]
+    kinds = [("plain", []), ("counted", COUNTED)]
     programs = {name: build(builds / name, prefix, options) for name, prefix in kinds}
     if options.build_only:
         return
@@ -75,7 +77,7 @@ def size_of(folder: Path) -> int:
 
 
 def suite(builds: Path, scratch: Path, options: argparse.Namespace) -> None:
-    program = build(builds / "counted", ["lanecount", "cc"], options)
+    program = build(builds / "counted", COUNTED, options)
     if options.build_only:
         return
     for processes in (options.processes // 4, options.processes // 2, options.processes):
