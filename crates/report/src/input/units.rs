@@ -121,7 +121,12 @@ fn count_unit(
     }
     if let Some(weights) = map.build.as_mut().and_then(|build| build.weights.as_mut()) {
         if has_waves && !options.flat && options.wants(side) {
-            counter.expect_weights(weights, counters.waves)?;
+            // An autotuner's trials cover, and add to no count.
+            let is_trial =
+                |name: &str| name.ends_with(lanecount_profile::device::FunctionMap::TRIAL);
+            if !map.functions.iter().any(|function| is_trial(&function.name)) {
+                counter.expect_weights(weights, counters.waves)?;
+            }
         }
         (weights.parts, weights.anchors) = Default::default();
     }
