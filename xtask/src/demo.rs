@@ -10,6 +10,8 @@ use crate::process::{cargo, run};
 use crate::{install, windows};
 
 const EXAMPLE: &str = "examples/shade.cu";
+/// Leaves out the header that makes Debian's HIP work with a newer clang.
+const CC: [&str; 3] = ["cc", "--exclude", "testkit"];
 const FOLDER: &str = "target/demo";
 
 /// The compute capabilities that both CUDA 13.0 and clang 22 know.
@@ -43,7 +45,8 @@ pub fn on_windows() -> Result<()> {
     let flags = format!("--config={}", Abi::MinGw.configuration().display());
     let (program, profiles) = (r"target\demo\shade.exe", r"target\demo\profiles-windows");
     let commands: [&[&str]; 3] = [
-        &["cc", "clang++", &flags, "-x", "hip", "-O2", r"examples\shade.cu", "-o", program],
+        &[&CC[..], &["clang++", &flags, "-x", "hip", "-O2", r"examples\shade.cu", "-o", program]]
+            .concat(),
         &["run", "--emulate", "-o", profiles, "--", program],
         &["report", "--side", "device", "--annotate", profiles],
     ];
@@ -69,7 +72,7 @@ fn show(name: &str, compiler: &Compiler, options: &[&str]) -> Result<()> {
     let driver = compiler.program.to_string_lossy();
     let (compile, link) = (words(&compiler.compile), words(&compiler.link));
     let files = ["-O2", EXAMPLE, "-o", &program];
-    lanecount(&[&["cc"], options, &[&driver], &compile, &files, &link].concat())?;
+    lanecount(&[&CC[..], options, &[&driver], &compile, &files, &link].concat())?;
     lanecount(&[&["run"], options, &["-o", &profiles, "--", &program]].concat())?;
     lanecount(&["report", "--side", "device", "--annotate", &profiles])
 }
