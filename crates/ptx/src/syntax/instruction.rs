@@ -18,7 +18,6 @@ pub enum Operation {
     /// Needs every lane of the warp.
     Matrix,
     Load,
-    Store,
     Move,
     ConvertAddress,
     Select,
@@ -43,7 +42,6 @@ impl Operation {
             "bar" | "barrier" | "mbarrier" => Self::Barrier,
             "mma" | "wmma" | "ldmatrix" => Self::Matrix,
             "ld" => Self::Load,
-            "st" => Self::Store,
             "mov" => Self::Move,
             "cvta" => Self::ConvertAddress,
             "selp" => Self::Select,
@@ -111,9 +109,8 @@ impl fmt::Display for Operand<'_> {
     }
 }
 
-/// An instruction with one result, and no address, vector or expression among its operands.
+/// An instruction with no guard, one result, and no address, vector or expression among its operands.
 pub struct Instruction<'a> {
-    pub guard: Option<Guard<'a>>,
     pub operation: Operation,
     /// With its modifiers, as in `setp.lt.s32`.
     pub opcode: &'a str,
@@ -122,7 +119,11 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    pub fn read(statement: &'a Statement) -> Option<Self> {
+    pub fn unguarded(statement: &'a Statement) -> Option<Self> {
+        let operation = statement.operation();
+        if operation == Operation::None || statement.guard().is_some() {
+            return None;
+        }
         let mut tokens = statement.operands();
         let result = tokens.next().filter(|it| is_name(it))?;
         let mut operands = Vec::new();
@@ -137,19 +138,7 @@ impl<'a> Instruction<'a> {
             let text = if is_negative { tokens.next()? } else { first };
             operands.push(Operand { is_negative, text });
         }
-        let (guard, operation) = (statement.guard(), statement.operation());
-        (operation != Operation::None).then(|| Self {
-            guard,
-            operation,
-            opcode: statement.opcode(),
-            result,
-            operands,
-        })
-    }
-
-    /// One that every lane in its block runs.
-    pub fn unguarded(statement: &'a Statement) -> Option<Self> {
-        Self::read(statement).filter(|it| it.guard.is_none())
+        Some(Self { operation, opcode: statement.opcode(), result, operands })
     }
 
     /// Its operands, if there are `N` and none has a sign.

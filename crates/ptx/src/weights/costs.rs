@@ -9,7 +9,7 @@ const DEEPEST_TEST: u32 = 4;
 
 /// About how many machine instructions `ptxas` makes of it, on their usual path.
 pub fn instructions(statement: &Statement) -> f64 {
-    let has = |modifier: &str| statement.opcode().split('.').any(|it| it == modifier);
+    let has = |modifier: &str| statement.has_modifier(&[modifier]);
     let is_wide = has("s64") || has("u64") || has("b64");
     let is_exact = has("rn") || has("rz") || has("rm") || has("rp");
     match statement.opcode().split('.').next().unwrap_or_default() {
