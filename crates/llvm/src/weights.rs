@@ -112,9 +112,10 @@ impl Originals {
     }
 
     pub fn weigh(&self, module: &Module, relocatable: bool, manifest: &mut Manifest) -> Result<()> {
-        let Some(mut map) = manifest.map.unpack().ok().filter(|_| !self.sites.is_empty()) else {
+        if self.sites.is_empty() {
             return Ok(());
-        };
+        }
+        let Ok(mut map) = manifest.map.unpack() else { return Ok(()) };
         let functions = callable(module, relocatable);
         let mut weigher = Weigher {
             originals: self,

@@ -40,12 +40,15 @@ pub const COMPILERS: [Compiler; 3] = [
 impl Compiler {
     /// A sentence on what worked, or on what did not. `None` if it is not there, or cannot run here.
     pub fn attempt(&self, has_gpu: bool) -> Option<Result<String, String>> {
+        let can_run = cfg!(target_os = "linux") && (has_gpu || self.runs_on_emulator);
+        if !can_run {
+            return None;
+        }
         let find =
             format!("import importlib.util as it; exit(not it.find_spec('{}'))", self.module);
         let found = Command::new("python3").args(["-c", &find]).output().ok()?;
-        let can_run = cfg!(target_os = "linux") && (has_gpu || self.runs_on_emulator);
         let place = if has_gpu { "GPU" } else { "emulator" };
-        (found.status.success() && can_run).then(|| match self.run(has_gpu) {
+        found.status.success().then(|| match self.run(has_gpu) {
             Ok(release) => Ok(format!("{release} counts exactly on the {place}")),
             Err(cause) => Err(cause.to_string()),
         })

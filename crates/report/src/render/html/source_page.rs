@@ -108,10 +108,11 @@ pub struct Scale {
 impl Scale {
     pub fn of(report: &Report) -> Self {
         let last = report.ranked_sites().get(super::overview::SITES - 1).map(|it| it.1.lost);
+        let lines = report.files.iter().flat_map(|file| &file.device.instructions);
         Self {
             least_ranked: last.unwrap_or_default(),
             instructions: report.instructions(),
-            most_instructions: work::ranked_lines(report).first().map_or(0, |it| it.2),
+            most_instructions: lines.map(|it| it.1).max().unwrap_or(0),
         }
     }
 }
