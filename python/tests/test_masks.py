@@ -40,6 +40,20 @@ def test_each_mask_and_condition_has_its_arms(detail: str, project: Project) -> 
         assert "85.8%" in project.run("lanecount", "report", "lanecount-profiles")
 
 
+def test_a_callee_counts_no_round_past_the_loop_of_a_kernel_left_out(project: Project) -> None:
+    program = [sys.executable, "caller.py"]
+    project.run("lanecount", "run", "--jit", "--exclude=caller.py", "--", *program)
+    # Rounds 2, 3 and 4 call it.
+    assert set(project.lanes("callee.py").values()) == {3 * 128}
+
+
+def test_marks_leave_the_last_bits_alone(project: Project) -> None:
+    program = [sys.executable, "bits.py"]
+    plain = project.run("lanecount", "run", "--jit", "--exclude=bits.py", "--", *program)
+    assert project.count(*program) == plain
+    project.check_counts("bits.py")
+
+
 @pytest.mark.parametrize("first", range(0, 100, 20))
 def test_generated_kernels_count_as_numpy_does(first: int, project: Project) -> None:
     printed = project.count(sys.executable, "generate.py", str(first), str(first + 20))

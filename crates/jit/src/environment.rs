@@ -27,8 +27,10 @@ const HOOKS: &[(&str, &str)] = &python_files! {
     "lanecount_hooks/triton_assembly.py"
     "lanecount_hooks/triton_cache.py"
     "lanecount_hooks/triton_emulator.py"
+    "lanecount_hooks/triton_llvm.py"
     "lanecount_hooks/triton_marks.py"
     "lanecount_hooks/triton_masks.py"
+    "lanecount_hooks/triton_rounds.py"
     "lanecount_hooks/triton_tuning.py"
 };
 

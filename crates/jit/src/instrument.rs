@@ -13,8 +13,8 @@ use crate::twin::DESCRIPTION;
 use crate::{Error, Result, Session};
 
 impl Session {
-    /// On failure, the module's kernels are listed as not measured. After [`Error::TornMask`] that is
-    /// left to Triton's hook.
+    /// On failure, the module's kernels are listed as not measured. After [`Error::UnknownMask`] that
+    /// is left to Triton's hook.
     pub fn instrument(&self, ptx: &str) -> Result<String> {
         let marked = Marked::find(ptx)?;
         let counted = match &marked {

@@ -36,8 +36,8 @@ pub enum Error {
     NoLines,
     #[error("its PTX could not be given counters: {0}")]
     Ptx(#[from] lanecount_ptx::Error),
-    #[error("the compiler has torn the elements of a mask apart")]
-    TornMask,
+    #[error("one of its masks has a layout that lanecount does not know")]
+    UnknownMask,
     #[error("hipRTC's compiler refused it with counters: {0}")]
     Refused(String),
     #[error("its code could not be given counters: {0}")]

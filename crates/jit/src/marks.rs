@@ -46,7 +46,7 @@ pub struct Marked<'a> {
 impl<'a> Marked<'a> {
     pub fn find(ptx: &'a str) -> Result<Option<Self>> {
         let (text, marks, void) = Default::default();
-        let mut this = Self { text, marks, void, masks: Masks::of(ptx), arguments: "" };
+        let mut this = Self { text, marks, void, masks: Masks::of(ptx)?, arguments: "" };
         for line in ptx.lines() {
             let mark_after = |prefix| {
                 let (outline, number) = line.trim().strip_prefix(prefix)?.split_once(' ')?;

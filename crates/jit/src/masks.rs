@@ -1,21 +1,19 @@
 //! Counts the elements of Triton's masks.
 //!
-//! `triton_masks.py` leaves a comment for each element that a thread holds, with its predicate, and
-//! then one that ends the mask. A tensor's layout may give an element to several threads, but gives
-//! each to equally many. So a held element stands for a fixed share of the mask's, whatever the layout.
+//! `triton_llvm.py` leaves a comment for each mask, with a register that tells how many of the
+//! thread's elements were off. A tensor's layout may give an element to several threads, but gives each
+//! to equally many. So a held element stands for a fixed share of the mask's, whatever the layout.
 //!
 //! All threads of a program pass a mask together, and add to memory at once. That keeps no register
 //! alive, of which kernels with dozens of masks would have too few.
 
-use std::fmt::Write;
-
 use lanecount_counting::fill;
 use lanecount_profile::device::{Bank, Measure, Reading, SlotUse};
+use lanecount_ptx::{Module, Target};
 
 use crate::{Error, Result};
 
-const ELEMENT: &str = "// lanecount-element ";
-const END: &str = "// lanecount-mask ";
+const MASK: &str = "// lanecount-mask ";
 /// Those that `mask.ptx` adds to, and one more to fill a sector of the GPU's cache.
 const SLOTS: u32 = 4;
 const COPIES: u32 = 128;
@@ -50,61 +48,44 @@ struct Program {
 pub struct Masks<'a> {
     pub list: Vec<Mask<'a>>,
     uses: Vec<SlotUse>,
-    /// Each end, with the elements that a thread holds, has its slots. The optimiser's copies of it
-    /// share them, since only their sum divides evenly.
-    ends: Vec<(&'a str, u32)>,
-    /// The elements since the last end.
-    held: u32,
+    /// Each comment has its slots. The optimiser's copies of it share them, since only their sum
+    /// divides evenly.
+    comments: Vec<&'a str>,
     stride: u32,
     has_redux: bool,
 }
 
 impl<'a> Masks<'a> {
-    pub fn of(ptx: &str) -> Self {
-        let target = ptx.split_once(".target sm_").map_or("", |(_, rest)| rest);
-        let capability = target.split(|it: char| !it.is_ascii_digit()).next();
-        let (list, uses, ends) = Default::default();
-        Self {
-            list,
-            uses,
-            ends,
-            held: 0,
-            stride: (SLOTS * ptx.matches(END).count() as u32).next_multiple_of(ROW_WORDS),
-            has_redux: capability.and_then(|it| it.parse::<u32>().ok()) >= Some(80),
-        }
+    pub fn of(ptx: &str) -> Result<Self> {
+        let stride = (SLOTS * ptx.matches(MASK).count() as u32).next_multiple_of(ROW_WORDS);
+        let has_redux = stride > 0 && Target::of(&Module::parse(ptx)?)?.has_redux;
+        let (list, uses, comments) = Default::default();
+        Ok(Self { list, uses, comments, stride, has_redux })
     }
 
     /// Appends the line to `text`, or what it stands for.
     pub fn rewrite(&mut self, line: &'a str, text: &mut String) -> Result<()> {
-        let code = line.trim();
-        let _ = if let Some(predicate) = code.strip_prefix(ELEMENT) {
-            text.extend((self.held == 0).then_some("mov.u32 %lanecount_off, 0;\n"));
-            self.held += 1;
-            writeln!(text, "@!{predicate} add.u32 %lanecount_off, %lanecount_off, 1;")
-        } else if let Some(end) = code.strip_prefix(END) {
-            writeln!(text, "{}", self.end(end).ok_or(Error::TornMask)?)
-        } else if self.held > 0 && code.starts_with("$L__BB") {
-            return Err(Error::TornMask);
-        } else if line == "{" && self.stride > 0 {
-            writeln!(text, "{{\n.reg .b32 %lanecount_off;")
-        } else {
-            writeln!(text, "{line}")
-        };
+        match line.trim().strip_prefix(MASK) {
+            Some(comment) => *text += &self.count(comment).ok_or(Error::UnknownMask)?,
+            None => *text += line,
+        }
+        text.push('\n');
         Ok(())
     }
 
-    /// `end` has a block's threads, a program's blocks, and then the outline, the number and the
-    /// elements of each mask that these predicates are for.
-    fn end(&mut self, end: &'a str) -> Option<String> {
-        let key = (end, std::mem::take(&mut self.held));
-        let index = self.ends.iter().position(|it| *it == key).unwrap_or(self.ends.len());
-        let slot = SLOTS * index as u32;
-        if index == self.ends.len() {
-            self.ends.push(key);
-            let words: Vec<&str> = end.split(' ').collect();
-            let ([threads, blocks], masks) = words.split_first_chunk()?;
-            let (threads, blocks): (u32, u32) = (threads.parse().ok()?, blocks.parse().ok()?);
-            let held = Some(key.1 * threads * blocks).filter(|it| it.is_power_of_two())?;
+    /// `comment` has the register, a thread's elements, a block's threads, a program's blocks, and
+    /// then the outline, the number and the elements of each mask that has these predicates.
+    fn count(&mut self, comment: &'a str) -> Option<String> {
+        let (off, comment) = comment.split_once(' ')?;
+        let known = self.comments.iter().position(|it| *it == comment);
+        let slot = SLOTS * known.unwrap_or(self.comments.len()) as u32;
+        if known.is_none() {
+            self.comments.push(comment);
+            let words: Vec<&str> = comment.split(' ').collect();
+            let (sizes, masks) = words.split_first_chunk()?;
+            let [own, threads, blocks] = sizes.map(|it| it.parse::<u32>().ok());
+            let (threads, blocks) = (threads?, blocks?);
+            let held = Some(own? * threads * blocks).filter(|it| it.is_power_of_two())?;
             let program = Program { blocks, warps: blocks * threads / WAVE_SIZE, held };
             for [outline, number, elements] in masks.as_chunks().0 {
                 self.add((outline, number.parse().ok()?), elements.parse().ok()?, slot, &program);
@@ -117,7 +98,7 @@ impl<'a> Masks<'a> {
         Some(fill(
             include_str!("../templates/mask.ptx"),
             &[
-                ("sum", &sum),
+                ("sum", &fill(sum, &[("off", &off)])),
                 ("last_copy", &(COPIES - 1)),
                 ("stride", &self.stride),
                 ("counters", &lanecount_ptx::counters_symbol(0)),

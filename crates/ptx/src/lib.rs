@@ -23,4 +23,5 @@ pub use error::{Error, Result};
 pub use lanecount_counting::{FileRole, descriptor_symbol};
 pub use marks::PRELUDE_FILE;
 pub use syntax::{Function, Module, Tokens, is_name, unescape};
+pub use target::Target;
 pub use unit::{Instrumented, Options, instrument, not_measured};

@@ -15,10 +15,13 @@ from . import (
     session,
     triton_cache,
     triton_emulator,
+    triton_llvm,
     triton_marks,
     triton_masks,
+    triton_rounds,
     triton_tuning,
 )
+from .triton_assembly import moved
 
 INSTANCE = "// lanecount-instance "
 LONGEST_VALUE = 40
@@ -49,7 +52,9 @@ def install(triton: Any) -> None:
     hooks: list[tuple[Any, str, Callable[..., Any]]] = [
         (triton.JITFunction, "__init__", define),
         (triton.JITFunction, "parse", parse),
+        (compiler.ASTSource, "make_ir", make_ir),
         (backend, "make_llir", make_llir),
+        (import_module("triton._C.libtriton").llvm, "to_module", to_llvm),
         (backend, "make_cubin", make_cubin),
         (compiler, "get_cache_key", get_cache_key),
         (compiler, "get_cache_manager", get_cache_manager),
@@ -57,6 +62,7 @@ def install(triton: Any) -> None:
         (import_module("triton.runtime.build"), "get_cache_manager", get_launcher_cache),
     ]
     triton_marks.install()
+    triton_rounds.install()
     triton_tuning.install()
     session.wrap_all(hooks)
     triton.compile = triton.compiler.compile = compiler.compile
@@ -91,12 +97,29 @@ def parse(original: Any, self: Any) -> Any:
     return tree
 
 
-def make_llir(original: Any, self: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
+def has_marks() -> bool:
     compilation = compiling.get()
-    if not compilation or not compilation.outlines:
-        return original(self, module, *args, **kwargs)
-    triton_masks.finish(module)
-    return triton_marks.without_carriers(original(self, module, *args, **kwargs))
+    return bool(compilation and compilation.outlines)
+
+
+def make_ir(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+    # Whether a kernel that is left out calls a function that is not, only generating it tells.
+    if not compiling.get() or not declare(function_of(self)):
+        module = original(self, *args, **kwargs)
+        if not has_marks():
+            return module
+    with moved(is_marked=True):
+        return original(self, *args, **kwargs)
+
+
+def make_llir(original: Any, self: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
+    if has_marks():
+        triton_masks.finish(module)
+    return original(self, module, *args, **kwargs)
+
+
+def to_llvm(original: Any, module: Any, *args: Any) -> Any:
+    return original(triton_llvm.with_marks_last(module) if has_marks() else module, *args)
 
 
 def make_cubin(original: Any, self: Any, ptx: str, metadata: Any, options: Any, *args: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -12,19 +12,32 @@ from typing import Any
 LOOP_GATE = "// lanecount-loop-gate"
 MAP_GATE = "// lanecount-map-gate"
 
+ONLY_IF = """{{
+@!${condition} bra $$lanecount_skipped;
+{text}
+$$lanecount_skipped:
+}}"""
+
 
 @dataclass(frozen=True)
 class Place:
     """Of the code that is being generated."""
 
+    # Each function has its own.
+    generator: Any = None
+    # In a kernel that has marks, or calls a function with some.
+    is_marked: bool = False
     # The builtin that runs it for single values, each thread by itself.
     per_thread: str = ""
     is_in_loop: bool = False
     # In the outer loop of two that become one. Triton puts this code under an `if` of its own, and
     # miscounts what that yields if there is another inside.
     is_flattened: bool = False
-    # In an `else`, what `is_real_round` gave for its `if`.
+    # Under an `else` in a loop, whether that loop's round is one that the program asked for.
     is_real: Any = None
+
+    def may_be_pipelined(self) -> bool:
+        return self.is_in_loop and not self.is_flattened and not self.per_thread
 
 
 place: ContextVar[Place] = ContextVar("place", default=Place())  # noqa: B039
@@ -41,19 +54,23 @@ def moved(**changes: Any) -> Iterator[None]:
 
 def assemble(builder: Any, text: str, *operands: Any) -> None:
     """Assembly that is not pure, so that no pass drops it or moves it out of its branch."""
+    language, here, condition = import_module("triton.language"), place.get(), place.get().is_real
+    # The function of a reduction or a scan cannot hold an `if`.
+    if condition is not None and here.per_thread:
+        operands, condition = (*operands, language.tensor(condition, language.int1)), None
+        text = ONLY_IF.format(condition=len(operands), text=text)
     # It needs a result, in the shape of its operands.
-    kind = import_module("triton.language").int32
+    kind = language.int32
     if operands and operands[0].type.is_block():
         kind = operands[0].type.with_element_ty(kind)
     constraints = ",".join(["=r", *("b" if it.dtype.is_bool() else "l" for it in operands)])
     handles, is_pure, pack = [it.handle for it in operands], False, 1
-    here, condition = place.get(), place.get().is_real
     # For these GPUs a loop's last round is peeled off under a predicate, which an `if` can take
     # and assembly cannot.
     peels_loops = 100 <= int(re.sub(r"\D", "", builder.options.arch)) < 120
-    if condition is None and peels_loops and here.is_in_loop and not here.is_flattened:
+    if condition is None and peels_loops and here.may_be_pipelined():
         condition = gate(builder, LOOP_GATE)
-    with nullcontext() if condition is None else under(builder, condition):
+    with under(builder, condition):
         builder.create_inline_asm(text, constraints, handles, [kind.to_ir(builder)], is_pure, pack)
 
 
@@ -63,27 +80,14 @@ def gate(builder: Any, text: str) -> Any:
 
 @contextmanager
 def under(builder: Any, condition: Any) -> Iterator[None]:
+    """`None` is always true."""
+    if condition is None:
+        yield
+        return
     choice, after = builder.create_if_op([], condition, False), builder.get_insertion_point()
     builder.set_insertion_point_to_start(choice.get_then_block())
     yield
     builder.restore_insertion_point(after)
-
-
-def is_real_round(builder: Any) -> Any:
-    """False where a pipelined loop runs an `if` ahead of itself, and past its end.
-
-    There Triton sends each `if` down its `else`, this one too.
-    """
-    kind = builder.get_int1_ty()
-    choice = builder.create_if_op([kind], gate(builder, LOOP_GATE), True)
-    after = builder.get_insertion_point()
-    builder.set_insertion_point_to_start(choice.get_then_block())
-    true = builder.create_inline_asm("setp.eq.u32 $0, 0, 0;", "=b", [], [kind], False, 1)
-    builder.create_yield_op([true.get_result(0)])
-    builder.set_insertion_point_to_start(choice.get_else_block())
-    builder.create_yield_op([builder.get_int1(False)])
-    builder.restore_insertion_point(after)
-    return choice.get_result(0)
 
 
 def decide_gates(operations: list[Any], builder: Any) -> None:

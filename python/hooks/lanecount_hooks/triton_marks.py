@@ -3,22 +3,18 @@
 import ast
 import copy
 import math
-import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
 from . import conditions, kernels, session, triton_masks
-from .triton_assembly import MAP_GATE, assemble, gate, is_real_round, moved, place, under
+from .triton_assembly import MAP_GATE, assemble, gate, moved, place, under
+from .triton_llvm import CARRIER
 
 # The builtins that run a function of the user's for single values, each thread by itself.
 PER_THREAD = {"associative_scan", "map_elementwise", "reduce"}
 counts_masks: ContextVar[bool] = ContextVar("counts_masks", default=True)
-
-# `map_elementwise` refuses volatile assembly, but takes a call. Its callee's name holds the mark.
-CARRIER = "lanecount_carrier_"
-CARRIER_CALL = re.compile(rf"(?:tail )?call [^@\n]*@{CARRIER}(\w+)_(\d+)\(.*\)(?: #\d+)?")
 
 EITHER = """{{
 @$1 bra $$lanecount_true;
@@ -75,19 +71,11 @@ class Noted(Wrapper):
     result: Any
 
 
-class Otherwise(list[ast.stmt]):
-    """An `else` in a loop, whose marks count only if `is_real`."""
-
-    is_real: Any
-
-
 def install() -> None:
     module = import_module("triton.compiler.code_generator")
     hooks: list[tuple[Any, str, Callable[..., Any]]] = [
         (module.CodeGenerator, "visit_Pass", visit_pass),
         (module.CodeGenerator, "visit_For", visit_for),
-        (module.CodeGenerator, "visit_if_scf", visit_if),
-        (module.CodeGenerator, "visit_compound_statement", visit_statements),
         (module.CodeGenerator, "call_Function", call_function),
         (module, "mangle_fn", mangle),
     ]
@@ -138,27 +126,11 @@ def visit_for(original: Any, self: Any, node: Any) -> None:
     keywords = {it.arg for it in getattr(node.iter, "keywords", [])}
     loops = [it for it in ast.walk(node) if isinstance(it, ast.For)]
     is_flattened = "flatten" in keywords and len(loops) > 1 and isinstance(node.body[0], Mark)
-    with moved(is_in_loop=True, is_flattened=is_flattened, is_real=None):
+    with moved(is_in_loop=True, is_flattened=is_flattened):
         if is_flattened and not place.get().per_thread:
             visit_flattened(original, self, node)
         else:
             original(self, node)
-
-
-def visit_if(original: Any, self: Any, condition: Any, node: ast.If) -> None:
-    here = place.get()
-    is_marked = bool(node.orelse) and isinstance(node.orelse[0], Mark)
-    is_pipelined = here.is_in_loop and not here.is_flattened and not here.per_thread
-    if is_marked and is_pipelined and here.is_real is None:
-        node = copy.copy(node)
-        node.orelse = Otherwise(node.orelse)
-        node.orelse.is_real = is_real_round(self.builder)
-    original(self, condition, node)
-
-
-def visit_statements(original: Any, self: Any, statements: Any) -> None:
-    with moved(is_real=getattr(statements, "is_real", place.get().is_real)):
-        original(self, statements)
 
 
 def visit_flattened(original: Any, self: Any, node: Any) -> None:
@@ -190,9 +162,9 @@ def emit(generator: Any, text: str) -> None:
     if place.get().per_thread != "map_elementwise":
         assemble(builder, text)
     elif text.startswith(kernels.MARK):
-        callee = carrier(generator, CARRIER + "_".join(text.split()[-2:]))
-        with under(builder, gate(builder, MAP_GATE)):
-            builder.call(callee, [])
+        is_real = place.get().is_real
+        with under(builder, gate(builder, MAP_GATE)), under(builder, is_real), moved(is_real=None):
+            builder.call(carrier(generator, CARRIER + "_".join(text.split()[-2:])), [])
 
 
 def carrier(generator: Any, name: str) -> Any:
@@ -211,15 +183,12 @@ def carrier(generator: Any, name: str) -> Any:
     return module.get_function(name)
 
 
-def without_carriers(llvm_ir: str) -> str:
-    return CARRIER_CALL.sub(rf'call void asm sideeffect "{kernels.MARK}\1 \2", ""()', llvm_ir)
-
-
 def mangle(original: Any, *args: Any, **kwargs: Any) -> str:
     """A function is generated once for each name, and its marks depend on what calls it."""
     here = place.get()
     loops = "_" * (here.is_in_loop + here.is_flattened)
-    return f"{original(*args, **kwargs)}{here.per_thread}{loops}"
+    otherwise = "else" * (here.is_real is not None)
+    return f"{original(*args, **kwargs)}{here.per_thread}{loops}{otherwise}"
 
 
 def visit_probe(self: Any, node: Probe) -> Any:
@@ -240,8 +209,7 @@ def call_function(original: Any, self: Any, node: Any, fn: Any, args: Any, kws: 
     if name == "wrapper" and isinstance(node, ast.Call):
         name = conditions.name_of(node)
     per_thread = place.get().per_thread or (name if name in PER_THREAD else "")
-    # A callee cannot see its caller's values.
-    with moved(per_thread=per_thread, is_real=None):
+    with moved(per_thread=per_thread):
         result = original(self, node, fn, args, kws)
     if arm := getattr(node, "lanecount_arm", None):
         operands = [fn.__self__, *args] if hasattr(fn, "__self__") else args

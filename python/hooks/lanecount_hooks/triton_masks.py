@@ -1,4 +1,4 @@
-"""Marks the elements of Triton's masks, which `masks.rs` then counts.
+"""Marks the elements of Triton's masks, which `triton_llvm.py` adds up and `masks.rs` counts.
 
 A mask's mark is assembly for each of its elements, before any broadcast. It has no say in layouts,
 unlike a sum or a store, and so moves no data between threads.
@@ -7,7 +7,7 @@ unlike a sum or a store, and so moves no data between threads.
 from importlib import import_module
 from typing import Any
 
-from . import kernels
+from . import kernels, triton_rounds
 from .triton_assembly import assemble, decide_gates, text_of
 
 # Followed by an arm and the number of elements, until `finish` replaces it.
@@ -28,9 +28,12 @@ def finish(module: Any) -> None:
     module.walk(operations.append)
     builder = native.ir.builder(module.context)
     end_masks(module, operations, builder)
+    triton_rounds.drop_needless_checks(operations, builder)
     decide_gates(operations, builder)
-    # Drops what only the pending marks needed, before it is given shared memory.
+    # Drops the gates' `if`s, and what only the pending marks needed before it is given shared
+    # memory. Gluon's canonicaliser leaves layouts alone.
     manager = native.ir.pass_manager(module.context)
+    native.passes.gluon.add_canonicalizer(manager)
     native.passes.common.add_cse(manager)
     manager.run(module, "lanecount")
 

@@ -82,6 +82,41 @@ def ahead(x, y, rounds):
 
 
 @triton.jit
+def first_of(y, k):  # runs 3 * 128
+    return tl.load(y + k, mask=k < 4, other=0)  # arms [(2, 1)]
+
+
+@triton.jit(noinline=True)
+def doubled(k):  # runs 3 * 128
+    return 2 * k
+
+
+@triton.jit
+def sum_of(a, b):
+    return a + b  # runs 0
+
+
+@triton.jit
+def ahead_by_else(x, y, rounds):
+    """Triton's own rounds, past the loop's end, take each `else`."""
+    i, total = tl.arange(0, 512), tl.zeros((512,), tl.int32)
+    for k in tl.range(rounds, num_stages=3):
+        if k < 2:  # arms [(2 * 128, 3 * 128)]
+            start = k
+        else:
+            start = first_of(y, k) + doubled(k) * tl.load(y)  # runs 3 * 128
+            for _ in tl.static_range(2):  # runs 3 * 128
+                start += tl.load(y + k, mask=k < 3, other=0)  # arms [(2, 4)]
+        start += k if k < 2 else tl.load(y + k, k < 3, 0)  # arms [(2 * 128, 3 * 128), (1, 2)]
+        if k < 100:
+            start += 1
+        else:
+            start += tl.reduce(i, 0, sum_of)  # runs 0
+        total += tl.load(x + start * 512 + i)
+    tl.store(y + i, total)
+
+
+@triton.jit
 def flattened(y, rows, columns):
     for row in tl.range(0, rows, flatten=True):  # runs 2 * 128
         for column in range(columns):  # runs 2 * 3 * 128

@@ -18,6 +18,9 @@ assert "async_copy" in compiled.asm["ttgir"]
 compiled = kernels.ahead[(1,)](zeros(512), zeros(512), 5)
 assert "async_copy" in compiled.asm["ttgir"]
 
+compiled = kernels.ahead_by_else[(1,)](zeros(4 * 512), zeros(512), 5)
+assert "async_copy" in compiled.asm["ttgir"]
+
 for columns in [5, 0]:
     compiled = kernels.flattened[(1,)](zeros(15), 3, columns)
     assert compiled.asm["ttgir"].count("scf.for") == 1
