@@ -2,7 +2,18 @@
 
 from importlib.metadata import version
 
+import numpy
 from numba import cuda
+
+remark = ""
+try:
+    import numba.cuda.np.arrayobj  # noqa: F401
+except AttributeError:
+    # It compiles nothing then, with or without lanecount.
+    numpy.row_stack = numpy.vstack
+    remark = " (which needs numpy<2.5, or `numpy.row_stack = numpy.vstack`)"
+except ImportError:
+    pass
 
 
 @cuda.jit
@@ -13,4 +24,4 @@ def probe(values):
 
 probe[1, 64](cuda.device_array(40))
 cuda.synchronize()
-print("numba-cuda", version("numba-cuda"))
+print("numba-cuda", version("numba-cuda") + remark)
