@@ -1,8 +1,10 @@
 """A 4096 x 4096 x 4096 half-precision product.
 
-Prints whether it has counters, and then its milliseconds for each line that it reads.
+Prints a digest of its result, and then its milliseconds for each line that it reads.
 """
 
+import hashlib
+import json
 import sys
 
 import torch
@@ -36,6 +38,7 @@ a, b, c = torch.randn(3, SIZE, SIZE, device="cuda", dtype=torch.float16)
 compiled = launch()
 assert "wgmma" in compiled.asm["ptx"]
 torch.testing.assert_close(c, a @ b, atol=0.25, rtol=0.01)
-print(b"__lanecount_units" in compiled.asm["cubin"], flush=True)
+print(hashlib.sha256(c.cpu().numpy()).hexdigest(), flush=True)
 for _ in sys.stdin:
-    print(triton.testing.do_bench(launch, return_mode="median"), flush=True)
+    milliseconds = triton.testing.do_bench(launch, return_mode="median")
+    print(json.dumps({"product": milliseconds}), flush=True)
