@@ -6,12 +6,14 @@ With no GPU, those that need only Triton, numba-cuda or NVRTC run on the emulato
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from project import HAS_GPU, PYTEST, Project
 
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no NVIDIA GPU, and it cannot be emulated")
+needs_mlir = pytest.mark.skipif(not find_spec("numba_cuda_mlir"), reason="no numba-cuda-mlir")
 
 TOOLS = ["triton", "numba", pytest.param("cupy", marks=needs_gpu)]
 # The sum of 0 to 1023, with each fourth tripled.
@@ -51,6 +53,19 @@ def test_coverage_py_misses_what_never_ran(tool: str, flags: list[str], tmp_path
         assert coverage["missing_branches"] == [[line - 1, line] for line in dead[:-1]]
 
 
+@needs_mlir
+@pytest.mark.parametrize("options", ["cache=True", "lto=True", "debug=True, opt=False"])
+def test_numba_cuda_mlir_counts_as_numba_cuda_does(options: str, tmp_path: Path) -> None:
+    project = Project("numba", tmp_path)
+    for file in project.folder.glob("*.py"):
+        text = file.read_text().replace("from numba import", "from numba_cuda_mlir import")
+        file.write_text(text.replace("cache=True", options))
+    for _ in range(2):
+        project.count(*PYTEST)
+        project.check_counts("kernels.py")
+    project.check_caches_have_no_counters()
+
+
 @needs_gpu
 def test_cupy_shows_the_file_that_was_read(tmp_path: Path) -> None:
     project = Project("cupy", tmp_path)
@@ -58,6 +73,29 @@ def test_cupy_shows_the_file_that_was_read(tmp_path: Path) -> None:
     project.check_counts("twice.cu")
     gaps = project.report()["not_measured"]
     assert [gap["what"] for gap in gaps if "backend='nvrtc'" in gap["reason"]] == ["by_nvcc"]
+
+
+@needs_gpu
+@pytest.mark.parametrize("accelerators", ["", "cub"])
+def test_cupy_counts_the_fragments_that_it_pastes(accelerators: str, tmp_path: Path) -> None:
+    project = Project("cupy", tmp_path)
+    project.environment["CUPY_ACCELERATORS"] = accelerators
+    project.count(sys.executable, "generated.py")
+    project.check_counts("generated.py")
+    project.check_caches_have_no_counters()
+    copies = [it for it in project.report()["files"] if it["path"].endswith("operation.cu")]
+    assert [line["lanes"] for copy in copies for line in copy["lines"]] == [100]
+
+
+@needs_gpu
+@pytest.mark.parametrize("tool", ["numba", "cupy"])
+def test_the_largest_block_still_launches(tool: str, tmp_path: Path) -> None:
+    project = Project("registers", tmp_path)
+    plain = project.run(sys.executable, f"with_{tool}.py")
+    assert project.count(sys.executable, f"with_{tool}.py") == plain
+    # One kernel takes the largest block, and one needs more registers than that leaves.
+    assert [it.startswith("1024 ") for it in plain.splitlines()] == [True, False]
+    assert not [it for it in project.report()["not_measured"] if "machine code" not in it["reason"]]
 
 
 @needs_gpu

@@ -97,6 +97,7 @@ pub fn python_tool(name: &str) -> Result<PathBuf> {
 pub fn pytest() -> Result<PathBuf> {
     run(pip()?.args(["--no-compile", "pytest", "pytest-cov", "pytest-xdist", "triton==3.6.0"]))?;
     run(pip()?.args(["--no-compile", "numba-cuda[cu13]==0.30.4", "cuda-toolkit==13.0.*"]))?;
+    run(pip()?.args(["--no-compile", "numba-cuda-mlir==0.6.1; python_version >= '3.11'"]))?;
     python_tool("pytest")
 }
 

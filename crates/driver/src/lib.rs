@@ -27,7 +27,8 @@ use std::process::{Command, ExitStatus};
 
 pub use error::Error;
 pub use options::{Lowering, Options};
-pub use registers::{fit_any_block, kernels};
+pub use registers::{fit, kernels};
+pub use relocatable::Registers;
 
 use compiler::Compiler;
 use error::Failure;

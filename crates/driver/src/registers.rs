@@ -32,9 +32,7 @@ pub fn assemble(
 ) -> Result<BTreeMap<String, u32>, Failure> {
     let (mut used, mut messages) = registers_used(ptxas)?;
     let text = fs_err::read_to_string(ptx)?;
-    // A cooperative launch, whose kernel reads this register, needs all its blocks resident at once.
-    let is_cooperative = text.contains("%envreg");
-    let warps = if is_cooperative { RESIDENT_WARPS } else { BLOCK_WARPS };
+    let warps = warps_to_keep(&text);
     let assemble_plain = || {
         let plain = scratch.join("plain.ptx");
         plain_ptx(&plain)?;
@@ -62,6 +60,11 @@ pub fn assemble(
     }
     transcript.stderr.extend(messages.bytes());
     Ok(used)
+}
+
+fn warps_to_keep(ptx: &str) -> u32 {
+    // A cooperative launch, whose kernel reads this register, needs all its blocks resident at once.
+    if ptx.contains("%envreg") { RESIDENT_WARPS } else { BLOCK_WARPS }
 }
 
 /// `None` if no kernel needs a cap.
@@ -107,14 +110,15 @@ pub fn cap<'a>(ptx: &Path, caps: impl Iterator<Item = (&'a str, u8)>) -> Result<
     Ok(fs_err::write(ptx, text)?)
 }
 
-/// Caps each kernel without bounds so that the largest block fits, where no `ptxas` is at hand to
-/// say what it would take.
-pub fn fit_any_block(mut ptx: String) -> String {
-    let cap = format!(".maxnreg {}\n", SCHEDULER_REGISTERS / BLOCK_WARPS);
-    for kernel in kernels(&ptx).map(String::from).collect::<Vec<_>>() {
-        body_start(&ptx, &kernel).inspect(|&at| ptx.insert_str(at, &cap));
-    }
-    ptx
+/// Caps PTX that the program assembles itself, given each kernel's registers with counters and
+/// without. `None` if no kernel needs a cap.
+pub fn fit(
+    ptx: String,
+    used: &BTreeMap<String, u32>,
+    plain: BTreeMap<String, u32>,
+) -> Option<String> {
+    let warps = warps_to_keep(&ptx);
+    cap_large_kernels(ptx, used, || Ok(plain), warps).ok()?
 }
 
 /// The names of a module's kernels.

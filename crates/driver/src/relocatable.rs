@@ -19,17 +19,17 @@ const WITH_PAYLOAD: u8 = 4;
 const REGISTER_COUNT: u8 = 0x2f;
 
 /// By function, without those that it calls.
-pub struct Registers(BTreeMap<String, u32>);
+pub struct Registers(pub BTreeMap<String, u32>);
 
 impl Registers {
     /// In the object that `ptxas` has written. It prints only those of kernels.
-    pub fn written_by(ptxas: &Job) -> Result<Self, Failure> {
+    pub(crate) fn written_by(ptxas: &Job) -> Result<Self, Failure> {
         let path = ptxas.value("--output-file").unwrap_or_default();
         let unknown = || Failure::Ours("the object of ptxas is not as expected".into());
         Self::read(&fs_err::read(Path::new(path))?).ok_or_else(unknown)
     }
 
-    fn read(cubin: &[u8]) -> Option<Self> {
+    pub fn read(cubin: &[u8]) -> Option<Self> {
         let file = object::File::parse(cubin).ok()?;
         let mut rest = file.section_by_name(".nv.info").map_or(Ok(&[][..]), |it| it.data()).ok()?;
         let mut used = BTreeMap::new();

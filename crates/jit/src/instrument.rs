@@ -32,7 +32,7 @@ impl Session {
                 outlines.try_for_each(|outline| self.note(Gap { kernel, reason, outline }))?;
             }
         }
-        counted.map(lanecount_driver::fit_any_block)
+        counted
     }
 
     fn count_marks(&self, marked: &Marked) -> Result<String> {

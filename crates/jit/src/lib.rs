@@ -14,11 +14,13 @@ mod instrument;
 mod marks;
 mod masks;
 mod outline;
+mod registers;
 mod session;
 mod settle;
 mod twin;
 
 pub use environment::Environment;
+pub use registers::{fit, registers_of};
 pub use session::{Session, Settings};
 
 #[derive(Debug, thiserror::Error)]

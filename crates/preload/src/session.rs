@@ -28,12 +28,22 @@ pub fn note(kernel: &str, reason: &str) {
 }
 
 /// `None` if it cannot be done, which `lanecount` has then noted.
-pub fn instrument(ptx: &str) -> Option<Vec<u8>> {
+pub fn instrument(ptx: &str) -> Option<String> {
+    ask("instrument", ptx)
+}
+
+/// The PTX with caps on its registers, or nothing if it needs none. The others are lines of a
+/// kernel's name and its registers, with counters and without.
+pub fn fit(ptx: &str, used: &str, plain: &str) -> Option<String> {
+    ask("fit", &[used, plain, ptx].join("\0"))
+}
+
+fn ask(request: &str, given: &str) -> Option<String> {
     // Not a pipe, whose reader's death would raise SIGPIPE in the program.
     let mut input = tempfile::tempfile_in(path("").ok()?).ok()?;
-    input.write_all(ptx.as_bytes()).and_then(|()| input.rewind()).ok()?;
-    let output = helper("instrument")?.stdin(input).output().ok()?;
-    output.status.success().then_some(output.stdout)
+    input.write_all(given.as_bytes()).and_then(|()| input.rewind()).ok()?;
+    let output = helper(request)?.stdin(input).output().ok()?;
+    String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
 }
 
 /// Has `lanecount` make a program's twin. `compile` gives it the log and any result of what it tries.

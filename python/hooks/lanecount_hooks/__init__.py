@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 HOOKS = {
     "triton": "for_triton",
     "numba.cuda": "for_numba",
+    "numba_cuda_mlir.cuda": "for_numba_mlir",
+    "cupy": "for_cupy_generated",
     "cupy.cuda.compiler": "for_cupy",
     "cupyx.jit._interface": "for_cupy_jit",
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from . import kernels, session
+from .fragments import GENERATED, line_directive
 
 is_users: ContextVar[bool] = ContextVar("is_users", default=False)
 KERNEL = re.compile(r"__global__\s+void\s+(\w+)\s*\([^;{]*\{")
@@ -75,6 +76,8 @@ def users_source(source: str) -> str | None:
     """What to compile, if the source is the user's."""
     if kernels.MARK in source:
         return source
+    if GENERATED in source:
+        return GENERATED + source
     names = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     callers = [name for name in names if name[:1] != "<" and not name.endswith("cuda/compiler.py")]
     modules = [
@@ -84,8 +87,7 @@ def users_source(source: str) -> str | None:
     for path in dict.fromkeys([*reversed([*opened]), *callers, *own]):
         line = first_line(source, path)
         if line and session.selects(path):
-            quoted = os.path.abspath(path).replace("\\", "\\\\").replace('"', '\\"')
-            return f'#line {line} "{quoted}"\n{source.lstrip()}'
+            return line_directive(line, path) + source.lstrip()
     # Whatever CuPy generates includes its headers.
     is_generated = "<cupy/" in source or '"cupy/' in source
     return source if callers and not is_generated and session.selects(callers[0]) else None

@@ -35,6 +35,24 @@ def instrument(ptx: str) -> str:
     return ask("instrument", given=ptx.encode()).decode()
 
 
+def link_counted(ptx: str, link: Callable[[str], Any], link_plain: Callable[[], Any]) -> Any:
+    """Gives it counters, and no more registers than allow the plain build's largest block.
+
+    Both functions return a cubin as cuda.core does.
+    """
+    counted = instrument(ptx)
+    cubin = link(counted)
+    used = ask("registers", given=bytes(cubin.code))
+
+    def capped(plain: bytes) -> str:
+        return ask("fit", given=b"\0".join([used, plain, counted.encode()])).decode()
+
+    # The plain build is made only if it can matter.
+    if capped(b"") and (fitted := capped(ask("registers", given=bytes(link_plain().code)))):
+        return link(fitted)
+    return cubin
+
+
 @functools.cache
 def selects(path: str) -> bool:
     """Whether the kernels in this file are to be measured."""

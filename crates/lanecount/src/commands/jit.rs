@@ -1,6 +1,6 @@
 //! `lanecount jit`, which the processes under `run --jit` call.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -16,6 +16,10 @@ pub struct Args {
 enum Request {
     /// Add counters to the PTX on standard input
     Instrument,
+    /// Print the registers of each kernel of the cubin on standard input
+    Registers,
+    /// Cap the registers of PTX with counters, if it needs that
+    Fit,
     /// Make the twin of a program for NVRTC, in a dialogue on standard input and output
     Twin,
     /// The same for an object of hipRTC's
@@ -31,6 +35,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.request {
         Request::Instrument => {
             out.write_all(session.instrument(&io::read_to_string(io::stdin())?)?.as_bytes())?
+        }
+        Request::Registers => {
+            let mut cubin = Vec::new();
+            io::stdin().read_to_end(&mut cubin)?;
+            out.write_all(lanecount_jit::registers_of(&cubin).as_bytes())?
+        }
+        Request::Fit => {
+            let capped = lanecount_jit::fit(&io::read_to_string(io::stdin())?);
+            out.write_all(capped.unwrap_or_default().as_bytes())?
         }
         Request::Twin => session.make_twin(io::stdin(), &mut out)?,
         Request::HipTwin => session.make_hip_twin(io::stdin(), &mut out)?,

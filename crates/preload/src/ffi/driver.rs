@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::image::Image;
+use super::registers::{Kind, LIBRARY, Load, MODULE};
 use super::{Real, SUCCESS, Words, guarded, loader, modules, text};
 use crate::{session, twins};
 
@@ -11,7 +12,10 @@ use crate::{session, twins};
 ///
 /// # Safety
 /// `words` are arguments for `real`, with the image second.
-unsafe fn load_counted(real: Real, mut words: Words) -> bool {
+unsafe fn load_counted(kind: Kind, real: Real, words: Words) -> bool {
+    if words[0] == 0 {
+        return false;
+    }
     // SAFETY: as the caller promised.
     let Some(image) = unsafe { Image::at(words[1]) }.filter(|it| !it.has_counters()) else {
         return false;
@@ -22,23 +26,19 @@ unsafe fn load_counted(real: Real, mut words: Words) -> bool {
         (None, Image::Ptx(ptx)) => ptx,
         (None, Image::Cubin(_)) => return false,
     };
-    let Some(mut counted) = session::instrument(ptx) else { return false };
-    counted.push(0);
-    // Never freed: the program may have told the driver that its image stays where it is.
-    words[1] = counted.leak().as_ptr() as usize;
-    // SAFETY: only the image differs.
-    let status = unsafe { real.call(&words) };
-    if status != SUCCESS {
-        let reason = format!("the driver refused it with counters (status {status})");
-        session::kernels(ptx).for_each(|kernel| session::note(kernel, &reason));
+    let Some(counted) = session::instrument(ptx) else { return false };
+    // SAFETY: as the caller promised.
+    let loaded = unsafe { Load { kind, real, words }.fitted(&counted) };
+    if let Err(reason) = &loaded {
+        session::kernels(ptx).for_each(|kernel| session::note(kernel, reason));
     }
-    status == SUCCESS
+    loaded.is_ok()
 }
 
 pub unsafe fn load_module(real: Real, words: &Words) -> i32 {
     // SAFETY: after success, the first word points to the module.
     unsafe {
-        let is_counted = guarded(|| load_counted(real, *words));
+        let is_counted = guarded(|| load_counted(MODULE, real, *words));
         let status = if is_counted { SUCCESS } else { real.call(words) };
         after(status, || modules::add_module(words[0]))
     }
@@ -53,7 +53,7 @@ pub unsafe fn load_module_file(real: Real, words: &Words) -> i32 {
             str::from_utf8(&image).ok().filter(|text| !text.starts_with('\x7f'))?;
             image.push(0);
             let load = loader::beside(real.0, c"cuModuleLoadData")?;
-            load_counted(load, super::padded(&[words[0], image.as_ptr() as usize]))
+            load_counted(MODULE, load, super::padded(&[words[0], image.as_ptr() as usize]))
                 .then_some(SUCCESS)
         };
         let status = guarded(from_memory).unwrap_or_else(|| real.call(words));
@@ -64,7 +64,7 @@ pub unsafe fn load_module_file(real: Real, words: &Words) -> i32 {
 pub unsafe fn load_library(real: Real, words: &Words) -> i32 {
     // SAFETY: the second word is an image, and after success the first points to the library.
     unsafe {
-        let is_counted = guarded(|| load_counted(real, *words));
+        let is_counted = guarded(|| load_counted(LIBRARY, real, *words));
         let status = if is_counted { SUCCESS } else { real.call(words) };
         after(status, || {
             // Not fat binaries: one that `lanecount cc` built has its own runtime to read it.

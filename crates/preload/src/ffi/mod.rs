@@ -8,6 +8,7 @@ mod image;
 mod loader;
 mod modules;
 mod nvrtc;
+mod registers;
 mod routes;
 mod runtime;
 

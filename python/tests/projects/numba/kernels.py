@@ -15,6 +15,16 @@ def tripled(x):  # runs 25
     return 3 * x  # runs 25
 
 
+@cuda.jit("int64(int64)", device=True)
+def triangle(n):  # runs 4
+    return n + triangle(n - 1) if n else 0  # runs 4
+
+
+@cuda.jit
+def recursive(values):  # runs 1
+    values[0] = triangle(3)  # runs 1
+
+
 @cuda.jit(cache=True)
 def transform(values):  # runs 128
     i = cuda.grid(1)  # runs 128

@@ -1,5 +1,5 @@
 import numpy
-from kernels import transform
+from kernels import recursive, transform
 from numba import cuda
 
 
@@ -8,3 +8,9 @@ def test_transform():
     transform[2, 64](values)
     expected = [(i + 1 if i % 4 else 3 * i) + 10 * min(i, 3) for i in range(100)]
     assert values.copy_to_host().tolist() == expected
+
+
+def test_recursive():
+    values = cuda.to_device(numpy.arange(1))
+    recursive[1, 1](values)
+    assert values.copy_to_host().tolist() == [6]
