@@ -10,6 +10,9 @@ import sys
 import numpy
 from numba import cuda, float32
 
+# numba-cuda still asks for this name, which NumPy has dropped.
+numpy.row_stack = numpy.vstack
+
 SIDE = 32
 THREADS = SIDE * SIDE
 LAUNCHES = 10
