@@ -71,9 +71,11 @@ def for_elementwise(given: Arguments, find: Find) -> Arguments:
     if GENERATED in text or min(depths) < 0:
         return {}
     body = find("operation")
-    last_line = body.line + body.text.count("\n")
-    lines = [f"{name}() {{", f"#undef {name}", f"#line {body.line}", body.text]
-    block = body.at_its_line("\n".join([*lines, f"#line {last_line}", ";}"]))
+    # The block must enclose it by lines and columns too, and a comment may end it.
+    *above, last = body.text.split("\n")
+    first_line, last_line = f"#line {body.line}", f"#line {body.line + len(above)}"
+    opening = [f"{name}()", first_line, "{", f"#undef {name}", first_line]
+    block = body.at_its_line("\n".join([*opening, body.text, last_line, " " * len(last) + ";}"]))
     return {"operation": f"\n#define {name}(){block}", "preamble": preamble(given, find)}
 
 

@@ -1,4 +1,4 @@
-"""100 values. The comments say how many threads start each statement."""
+"""The comments say how many threads start each statement."""
 
 import cupy
 
@@ -18,8 +18,7 @@ transform = cupy.ElementwiseKernel(
       continue;  // runs 75
     if (x > 1000)  // runs 25
       y = 0;  // runs 0
-    y = tripled(y)  // runs 25
-    ;
+    y = tripled(y);  // runs 25
     """,
     preamble=PREAMBLE,
 )
@@ -37,12 +36,11 @@ assert cupy.ElementwiseKernel("T x", "T y", f"y = x + {len(values)}")(values)[1]
 squares = cupy.ReductionKernel(
     "T n",
     "T t",
-    "n * n",  # runs 100
+    "n * n",  # runs 1000
     "a + b",
-    "t = a",  # runs 4
+    "t = a",  # runs 1
     "0",
     "squares",
 )
-sums = [sum(i * i for i in range(first, first + 25)) for first in range(0, 100, 25)]
-assert squares(values.reshape(4, 25), axis=1).tolist() == sums
+assert squares(cupy.arange(1000)) == sum(i * i for i in range(1000))
 assert isinstance(cupy._core.ElementwiseKernel("T x", "T y", "y = x"), cupy.ElementwiseKernel)
