@@ -22,7 +22,9 @@ class Project:
         # The caches that are the user's own.
         self.caches = parent / "caches"
         tools = ["TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"]
-        self.environment = {**os.environ, **{tool: str(self.caches / tool) for tool in tools}}
+        # A pytest that is started here is no worker of this one.
+        inherited = {name: it for name, it in os.environ.items() if "PYTEST_XDIST" not in name}
+        self.environment = {**inherited, **{tool: str(self.caches / tool) for tool in tools}}
         self.environment["XDG_CACHE_HOME"] = str(parent / "lanecount-cache")
         paths = [os.environ.get("PYTHONPATH"), str(PROJECTS / "shared")]
         self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
