@@ -111,13 +111,18 @@ pub fn cap<'a>(ptx: &Path, caps: impl Iterator<Item = (&'a str, u8)>) -> Result<
 }
 
 /// Caps PTX that the program assembles itself, given each kernel's registers with counters and
-/// without. `None` if no kernel needs a cap.
+/// without. Blocks are large if just two fill a multiprocessor. `None` if no kernel needs a cap.
 pub fn fit(
     ptx: String,
     used: &BTreeMap<String, u32>,
     plain: BTreeMap<String, u32>,
+    in_large_blocks: bool,
 ) -> Option<String> {
-    let warps = warps_to_keep(&ptx);
+    // One granule too many costs such blocks half of a multiprocessor, and shedding it costs less.
+    // Shedding two was slower than the loss.
+    let is_near = |&used: &u32| used <= SCHEDULER_REGISTERS / RESIDENT_WARPS + GRANULE;
+    let keeps_all = in_large_blocks && used.values().all(is_near);
+    let warps = if keeps_all { RESIDENT_WARPS } else { warps_to_keep(&ptx) };
     cap_large_kernels(ptx, used, || Ok(plain), warps).ok()?
 }
 

@@ -1,5 +1,6 @@
 """numba-cuda: its compiler gets marked functions, and its linker PTX with counters."""
 
+import math
 import re
 from importlib import import_module
 from typing import Any
@@ -32,12 +33,26 @@ def type_mark(_context: Any, index: Any) -> Any:
     return import_module("numba.cuda.types").void(index), generate
 
 
+def has_large_blocks() -> bool:
+    """Whether the launch that it is compiled for has blocks of which just two fit at a time."""
+    try:
+        launch = import_module("numba.cuda.launchconfig").current_launch_config()
+    except ImportError:
+        return False
+    if not launch or math.prod(launch.blockdim) <= 768:
+        return False
+    device = import_module("numba.cuda").get_current_device()
+    return bool(device.MAX_THREADS_PER_MULTIPROCESSOR == 2048)
+
+
 def get_cubin(original: Any, self: Any, cc: Any = None) -> Any:
     cc = self._ensure_cc(cc)
     if cc in self._cubin_cache or not any(kernels.MARK in ir for ir in self.llvm_strs):
         return original(self, cc)
     modules = self.get_asm_strs(cc)
     marked = [ptx for ptx in modules if kernels.MARK in ptx]
+    if not marked:
+        return original(self, cc)
 
     def link(**changes: Any) -> Any:
         copy = object.__new__(type(self))
@@ -54,7 +69,7 @@ def get_cubin(original: Any, self: Any, cc: Any = None) -> Any:
     try:
         if len(marked) > 1:
             raise ValueError("with debug=True, its device functions are modules of their own")
-        cubin = session.link_counted(marked[0], link_counted, link_plain) if marked else link()
+        cubin = session.link_counted(marked[0], link_counted, link_plain, has_large_blocks())
     except Exception as error:
         cubin = link_plain()
         reason = f"it could not be linked with counters: {error}"

@@ -35,7 +35,9 @@ def instrument(ptx: str) -> str:
     return ask("instrument", given=ptx.encode()).decode()
 
 
-def link_counted(ptx: str, link: Callable[[str], Any], link_plain: Callable[[], Any]) -> Any:
+def link_counted(
+    ptx: str, link: Callable[[str], Any], link_plain: Callable[[], Any], large_blocks: bool = False
+) -> Any:
     """Gives it counters, and no more registers than allow the plain build's largest block.
 
     Both functions return a cubin as cuda.core does.
@@ -45,7 +47,11 @@ def link_counted(ptx: str, link: Callable[[str], Any], link_plain: Callable[[], 
     used = ask("registers", given=bytes(cubin.code))
 
     def capped(plain: bytes) -> str:
-        return ask("fit", given=b"\0".join([used, plain, counted.encode()])).decode()
+        return ask(
+            "fit",
+            *["--large-blocks"] * large_blocks,
+            given=b"\0".join([used, plain, counted.encode()]),
+        ).decode()
 
     # The plain build is made only if it can matter.
     if capped(b"") and (fitted := capped(ask("registers", given=bytes(link_plain().code)))):

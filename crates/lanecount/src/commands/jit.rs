@@ -19,7 +19,11 @@ enum Request {
     /// Print the registers of each kernel of the cubin on standard input
     Registers,
     /// Cap the registers of PTX with counters, if it needs that
-    Fit,
+    Fit {
+        /// Just two of its blocks fill a multiprocessor
+        #[arg(long)]
+        large_blocks: bool,
+    },
     /// Make the twin of a program for NVRTC, in a dialogue on standard input and output
     Twin,
     /// The same for an object of hipRTC's
@@ -41,8 +45,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             io::stdin().read_to_end(&mut cubin)?;
             out.write_all(lanecount_jit::registers_of(&cubin).as_bytes())?
         }
-        Request::Fit => {
-            let capped = lanecount_jit::fit(&io::read_to_string(io::stdin())?);
+        Request::Fit { large_blocks } => {
+            let capped = lanecount_jit::fit(&io::read_to_string(io::stdin())?, large_blocks);
             out.write_all(capped.unwrap_or_default().as_bytes())?
         }
         Request::Twin => session.make_twin(io::stdin(), &mut out)?,

@@ -16,13 +16,13 @@ def tripled(x):  # runs 25
 
 
 @cuda.jit("int64(int64)", device=True)
-def triangle(n):  # runs 4
-    return n + triangle(n - 1) if n else 0  # runs 4
+def triangle(n):  # runs 4 * 1024
+    return n + triangle(n - 1) if n else 0  # runs 4 * 1024
 
 
 @cuda.jit
-def recursive(values):  # runs 1
-    values[0] = triangle(3)  # runs 1
+def recursive(values):  # runs 1024
+    values[0] = triangle(3)  # runs 1024
 
 
 @cuda.jit(cache=True)

@@ -12,5 +12,5 @@ def test_transform():
 
 def test_recursive():
     values = cuda.to_device(numpy.arange(1))
-    recursive[1, 1](values)
+    recursive[1, 1024](values)
     assert values.copy_to_host().tolist() == [6]
