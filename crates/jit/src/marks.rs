@@ -87,7 +87,8 @@ impl<'a> Marked<'a> {
         let counted =
             lanecount_ptx::instrument(&self.text, &options)?.text.replace(PLACEHOLDER, "");
         let is_ours = |line: &&str| line.starts_with(LOCATION) || line.starts_with(DECLARATION);
-        Ok(counted.split_inclusive('\n').filter(|line| !is_ours(line)).collect())
+        let text: String = counted.split_inclusive('\n').filter(|line| !is_ours(line)).collect();
+        self.masks.expand(&text)
     }
 
     fn revise(&self, map: &mut SourceMap, outlines: &Outlines, masks_site: u32) {

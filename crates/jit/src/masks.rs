@@ -14,6 +14,8 @@ use lanecount_ptx::{Module, Target};
 use crate::{Error, Result};
 
 const MASK: &str = "// lanecount-mask ";
+/// With a number, it stands for a mask's code while the module is counted. That then weighs on no line.
+const PLACEHOLDER: &str = "lanecount.mask_";
 /// Those that `mask.ptx` adds to, and one more to fill a sector of the GPU's cache.
 const SLOTS: u32 = 4;
 const COPIES: u32 = 128;
@@ -51,6 +53,8 @@ pub struct Masks<'a> {
     /// Each comment has its slots. The optimiser's copies of it share them, since only their sum
     /// divides evenly.
     comments: Vec<&'a str>,
+    /// For each placeholder.
+    codes: Vec<String>,
     stride: u32,
     has_redux: bool,
 }
@@ -59,18 +63,36 @@ impl<'a> Masks<'a> {
     pub fn of(ptx: &str) -> Result<Self> {
         let stride = (SLOTS * ptx.matches(MASK).count() as u32).next_multiple_of(ROW_WORDS);
         let has_redux = stride > 0 && Target::of(&Module::parse(ptx)?)?.has_redux;
-        let (list, uses, comments) = Default::default();
-        Ok(Self { list, uses, comments, stride, has_redux })
+        let (list, uses, comments, codes) = Default::default();
+        Ok(Self { list, uses, comments, codes, stride, has_redux })
     }
 
     /// Appends the line to `text`, or what it stands for.
     pub fn rewrite(&mut self, line: &'a str, text: &mut String) -> Result<()> {
         match line.trim().strip_prefix(MASK) {
-            Some(comment) => *text += &self.count(comment).ok_or(Error::UnknownMask)?,
+            Some(comment) => {
+                let code = self.count(comment).ok_or(Error::UnknownMask)?;
+                *text += &format!("{PLACEHOLDER}{};", self.codes.len());
+                self.codes.push(code);
+            }
             None => *text += line,
         }
         text.push('\n');
         Ok(())
+    }
+
+    /// Puts the code in the places of the placeholders.
+    pub fn expand(&self, text: &str) -> Result<String> {
+        let mut pieces = text.split(PLACEHOLDER);
+        let mut expanded = String::from_iter(pieces.next());
+        for piece in pieces {
+            let code_and_rest = || {
+                let (number, rest) = piece.split_once(';')?;
+                Some([self.codes.get(number.parse::<usize>().ok()?)?, rest])
+            };
+            expanded.extend(code_and_rest().ok_or(Error::UnknownMask)?);
+        }
+        Ok(expanded)
     }
 
     /// `comment` has the register, a thread's elements, a block's threads, a program's blocks, and

@@ -18,6 +18,7 @@ from .triton_masks import ELEMENT, END
 CARRIER = "lanecount_carrier_"
 CARRIER_CALL = re.compile(rf"llvm\.call @{CARRIER}(\w+)_(\d+)\(")
 ASSEMBLY = re.compile(r'llvm\.inline_asm [^"]*"([^"]*)", "[^"]*" *(%[^ ]+)?')
+VOLATILE = "llvm.inline_asm has_side_effects"
 TERMINATOR = re.compile(r" *llvm\.(br|cond_br|switch|return|unreachable)\b")
 # The user's own assembly can end a block too.
 EXIT = re.compile(r"(\b|\\0[9A])(exit|trap) *;")
@@ -36,20 +37,22 @@ def move_marks(lines: list[str]) -> Iterator[str]:
     for number, line in enumerate(lines):
         assembly = ASSEMBLY.search(line)
         text = assembly[1] if assembly else ""
+        # Without one, an operation would get its line in this text.
+        place = "".join(line.rpartition(" loc(")[1:]) if " loc(" in line else ""
         if assembly and text == ELEMENT:
             elements.append(assembly[2])
         elif text.startswith(END):
             # Unlike its elements, a mask's sum is cheap to keep until the block ends.
             off = f"%lanecount{number}"
-            yield from count_false(off, elements)
+            yield from (it + place for it in count_false(off, elements))
             end = f"{END}$0 {len(elements)} {text.removeprefix(END)}"
-            marks.append(f'llvm.inline_asm has_side_effects "{end}", "r" {off} : (i32) -> ()')
+            marks.append(f'{VOLATILE} "{end}", "r" {off} : (i32) -> (){place}')
             elements.clear()
         elif kernels.MARK in text or kernels.VOID in text:
             marks.append(line)
         elif call := CARRIER_CALL.search(line):
             mark = f"{kernels.MARK}{call[1]} {call[2]}"
-            marks.append(f'llvm.inline_asm has_side_effects "{mark}", "" : () -> ()')
+            marks.append(f'{VOLATILE} "{mark}", "" : () -> (){place}')
         else:
             if TERMINATOR.match(line) or EXIT.search(text):
                 yield from marks
