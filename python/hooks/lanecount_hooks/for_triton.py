@@ -155,7 +155,7 @@ def get_cache_key(original: Any, source: Any, *args: Any, **kwargs: Any) -> str:
     kernel = declare(function_of(source))
     marks = bool(compiling.get()), triton_marks.counts_masks.get()
     ours = kernel and kernel.outline, marks, triton_tuning.is_trial.get()
-    return f"{original(source, *args, **kwargs)}-{ours}-{triton_cache.maker()}"
+    return f"{original(source, *args, **kwargs)}-{ours}-{session.maker()}"
 
 
 def get_cache_manager(_original: Any, key: str) -> Any:

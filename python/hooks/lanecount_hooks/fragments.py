@@ -55,8 +55,5 @@ def literals(tree: ast.AST, text: str) -> set[ast.Constant]:
 def copy_of(text: str, name: str) -> str:
     path = (session.FOLDER / "kept").resolve() / "sources" / kernels.digest(text) / f"{name}.cu"
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.urandom(8).hex()}")
-        draft.write_text(f"{text}\n", encoding="utf-8")
-        draft.replace(path)
+        session.write_atomically(path, f"{text}\n")
     return str(path)

@@ -1,15 +1,17 @@
 """Tells lanecount of each kernel function, and makes the marks that refer to it."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import json
 import os
-import tempfile
+import sys
 import tokenize
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from types import CodeType
+from typing import Any
 
 from . import conditions, regions, session
 
@@ -39,7 +41,7 @@ class Kernel:
 
     name: str
     outline: str
-    kinds: tuple[type, ...]
+    kinds: tuple[str, ...]
     arms: tuple[Arm, ...]
 
     def mark(self, function: ast.FunctionDef, make: Callable[[str], ast.stmt]) -> bool:
@@ -54,8 +56,8 @@ class Kernel:
         return False
 
 
-def kinds_in(function: ast.FunctionDef) -> tuple[type, ...]:
-    return tuple(map(type, regions.statements(function)))
+def kinds_in(function: ast.FunctionDef) -> tuple[str, ...]:
+    return tuple(type(it).__name__ for it in regions.statements(function))
 
 
 def outlines_in(ptx: str) -> set[str]:
@@ -99,22 +101,41 @@ def parse(source: str) -> ast.Module:
 
 @functools.cache
 def declare_at(path: str, source: str, first_line: int, name: str, has_conditions: bool) -> Kernel:
-    return declare_tree(path, source, find(parse(source), first_line, name), has_conditions)
+    """Descriptions are kept between runs. Making a library's would add seconds to its import."""
+    kept = session.FOLDER / "kept" / "descriptions" / digest(repr((path, name, has_conditions)))
+    stamp = [digest(source), first_line, session.maker(), sys.version]
+    with contextlib.suppress(OSError, ValueError):
+        stamp_then, description = json.loads(kept.read_bytes())
+        if stamp_then == stamp:
+            return register(path, source, description)
+    description = describe(find(parse(source), first_line, name), has_conditions)
+    with contextlib.suppress(OSError):
+        session.write_atomically(kept, json.dumps([stamp, description]))
+    return register(path, source, description)
 
 
-def declare_tree(
-    path: str, source: str, function: ast.FunctionDef, has_conditions: bool = False
-) -> Kernel:
+def declare_tree(path: str, source: str, function: ast.FunctionDef) -> Kernel:
+    return register(path, source, describe(function, has_conditions=False))
+
+
+def describe(function: ast.FunctionDef, has_conditions: bool) -> dict[str, Any]:
     found = regions.cut(regions.with_own_statements(function), lambda _: ast.Pass())
-    lines = [it.line for it in conditions.find(function)] if has_conditions else []
+    return {
+        "name": function.name,
+        "regions": [vars(region) for region in found],
+        "conditions": [it.line for it in conditions.find(function)] if has_conditions else [],
+        "kinds": kinds_in(function),
+        "body": digest(repr([function.name, *map(ast.dump, function.body)])),
+    }
 
+
+def register(path: str, source: str, description: dict[str, Any]) -> Kernel:
     def kernel(outline: str) -> Kernel:
-        arms = tuple(Arm(outline, len(found) + 2 * index) for index in range(len(lines)))
-        return Kernel(function.name, outline, kinds_in(function), arms)
+        first, count = len(description["regions"]), len(description["conditions"])
+        arms = tuple(Arm(outline, first + 2 * index) for index in range(count))
+        return Kernel(description["name"], outline, tuple(description["kinds"]), arms)
 
-    same_text = (
-        session.FOLDER / "texts" / digest(repr([function.name, *map(ast.dump, function.body)]))
-    )
+    same_text = session.FOLDER / "texts" / description["body"]
     same_text.mkdir(parents=True, exist_ok=True)
     # torch.compile copies the user's kernels into the files that it generates.
     is_generated = path.startswith(os.environ.get("TORCHINDUCTOR_CACHE_DIR", os.devnull))
@@ -123,11 +144,8 @@ def declare_tree(
         return kernel(originals[0])
 
     # Counters tell the digest of their file, so any edit there has to give the outline another name.
-    fields = {"name": function.name, "path": os.path.realpath(path), "text": digest(source)}
-    outline = json.dumps({**fields, "regions": found, "conditions": lines}, default=asdict)
-    with tempfile.NamedTemporaryFile("w", dir=session.FOLDER, delete=False) as file:
-        file.write(outline)
-    os.replace(file.name, session.FOLDER / "outlines" / digest(outline))
+    outline = json.dumps({**description, "path": os.path.realpath(path), "text": digest(source)})
+    session.write_atomically(session.FOLDER / "outlines" / digest(outline), outline)
     if not is_generated:
         (same_text / digest(outline)).touch()
     return kernel(digest(outline))

@@ -21,6 +21,19 @@ def is_emulated() -> bool:
     return hasattr(ctypes.CDLL(None), "lanecountEmulator")
 
 
+@functools.cache
+def maker() -> str:
+    """What decides a kernel's counters, besides its source."""
+    return f"{(FOLDER / 'maker').read_text()}-{is_emulated()}"
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = FOLDER / os.urandom(8).hex()
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
 def ask(*request: str, given: bytes = b"") -> bytes:
     """Raises RuntimeError, with lanecount's message, if it cannot be done."""
     environment = {"LANECOUNT_JIT": str(FOLDER)}

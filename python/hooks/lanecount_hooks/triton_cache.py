@@ -5,7 +5,6 @@ and those are known only after compiling. So a key has variants, each with a lis
 """
 
 import contextlib
-import functools
 import os
 from collections.abc import Iterable
 from importlib import import_module
@@ -16,11 +15,6 @@ from . import kernels, session
 
 # The sources that this process has: an outline for each function, or its file if that is left out.
 defined: set[str] = set()
-
-
-@functools.cache
-def maker() -> str:
-    return f"{(session.FOLDER / 'maker').read_text()}-{session.is_emulated()}"
 
 
 def manager_for(key: str) -> Any:
@@ -66,7 +60,7 @@ def keep(manager: Any, sources: Iterable[str]) -> None:
 
 def manager_without_sources(*key: object) -> Any:
     """For single files, which are written atomically: launchers, and an autotuner's timings."""
-    manager = manager_for(kernels.digest(repr((maker(), *key)), length=64))
+    manager = manager_for(kernels.digest(repr((session.maker(), *key)), length=64))
     if not manager.has_file("sources"):
         keep(manager, [])
     return manager
