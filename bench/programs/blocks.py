@@ -111,7 +111,7 @@ def mandelbrot(out):
 def milliseconds(launch, arrays):
     """The first launch keeps the GPU busy while the others are queued."""
     start, end = cuda.event(), cuda.event()
-    product[square(4096)](*busy)
+    product[square(2048)](*busy)
     start.record()
     for _ in range(LAUNCHES):
         launch(*arrays)
@@ -129,7 +129,7 @@ def random(count, *shape):
     return [cuda.to_device(values) for _ in range(count)]
 
 
-long, busy = random(3, 1 << 25), random(3, 4096, 4096)
+long, busy = random(3, 1 << 25), random(3, 2048, 2048)
 line = (1 << 25) // THREADS, THREADS
 cases = {
     "add": (add[line], long),
