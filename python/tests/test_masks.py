@@ -34,12 +34,13 @@ def test_each_mask_and_condition_has_its_arms(detail: str, project: Project) -> 
         # The load that has one element of 128, and so no warp that is full.
         site = next(it for it in project.report()["divergence"] if it["line"] == 10)
         assert [site[it] for it in ["cost", "lanes", "waves", "full_waves"]] == [127, 1, 4, 0]
-        weighed = {it["line"] for it in project.report()["instructions"]["lines"]}
-        assert weighed and weighed <= project.lanes("kernels.py").keys()
         # With the six lines of its kernel, 6 * 128 + 1 of 7 * 128 are busy.
         (project.folder / "main.py").write_text(ONLY_MASKED)
         project.count(sys.executable, "main.py")
         assert "85.8%" in project.run("lanecount", "report", "lanecount-profiles")
+        # Its instructions are on its own lines. Triton 3.9 has it return on the next.
+        weighed = {it["line"] for it in project.report()["instructions"]["lines"]}
+        assert {10, 12, 13} <= weighed <= {*range(8, 15)}
 
 
 def test_a_callee_counts_no_round_past_the_loop_of_a_kernel_left_out(project: Project) -> None:
