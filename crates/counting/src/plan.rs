@@ -175,8 +175,8 @@ pub enum Batch {
     /// count lanes alone, or 0 if it is weighted.
     Thirds { registers: Vec<Register>, fields: Vec<u32>, planes: Planes },
     /// Their visits were nested: the wave made as many as its busiest lane, and was full in as many
-    /// as its idlest.
-    Wide { registers: Vec<Register>, planes: Planes },
+    /// as its idlest. If none has waves, their sums may all go to the first plane.
+    Wide { registers: Vec<Register>, has_waves: bool, planes: Planes },
 }
 
 impl Batch {

@@ -154,10 +154,11 @@ impl Layout {
                 self.assign(groups, counter, register, third as u32 * THIRD_BITS, slots);
             }
         }
-        for ((tally, _), ids) in wide {
+        for ((tally, family), ids) in wide {
             let scale = ids.iter().map(|&id| groups.all[id].times).fold(0, greatest_common_divisor);
             let planes = take(1);
             let register = self.add_register(Format::Wide, scope, planes);
+            self.for_lanes[register] = u32::from(family == Family::Lanes);
             self.assign(
                 groups,
                 &Counter { tally, scale, groups: ids },

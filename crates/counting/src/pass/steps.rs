@@ -249,15 +249,19 @@ impl Writer<'_> {
                     *registers = span(registers[0], register);
                     *fields = registers.iter().map(|&it| self.layout.for_lanes[it]).collect();
                 }
-                (Format::Wide, Some(Batch::Wide { registers, .. })) if joins(registers[0]) => {
+                (Format::Wide, Some(Batch::Wide { registers, has_waves, .. }))
+                    if joins(registers[0]) =>
+                {
                     *registers = span(registers[0], register);
+                    *has_waves = registers.iter().any(|&it| self.layout.for_lanes[it] == 0);
                 }
                 (Format::Thirds, _) => {
                     let fields = vec![self.layout.for_lanes[register]];
                     batches.push(Batch::Thirds { registers: vec![register], fields, planes });
                 }
                 (Format::Wide, _) => {
-                    batches.push(Batch::Wide { registers: vec![register], planes })
+                    let has_waves = self.layout.for_lanes[register] == 0;
+                    batches.push(Batch::Wide { registers: vec![register], has_waves, planes });
                 }
                 _ => batches.push(Batch::Flags {
                     register,

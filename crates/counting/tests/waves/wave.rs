@@ -240,10 +240,15 @@ impl<'a> Wave<'a> {
             Batch::Thirds { ref registers, planes, .. } => {
                 self.flush_thirds(registers, planes, mask)
             }
-            Batch::Wide { ref registers, planes } => {
+            Batch::Wide { ref registers, has_waves, planes } => {
                 for (column, &register) in registers.iter().enumerate() {
                     let visits = self.take(register, mask);
-                    self.store(planes.from_column(column), in_planes(mask, &visits));
+                    let counts = if has_waves {
+                        in_planes(mask, &visits)
+                    } else {
+                        [visits.iter().sum(), 0, 0]
+                    };
+                    self.store(planes.from_column(column), counts);
                 }
             }
         }

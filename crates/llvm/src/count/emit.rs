@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use lanecount_counting::{self as counting, BankPlace, Format, Plan, Register, Step};
 
+use super::amdgpu::LAST_MASK;
 use super::summary::Summed;
 use crate::Options;
 use crate::syntax::{Edits, Place};
@@ -36,15 +37,17 @@ impl<'a> Emitter<'a> {
 
     pub fn edits(mut self, summed: &Summed) -> Edits {
         let (plan, places) = (self.plan, &summed.places);
-        let mut edits = Edits::default();
+        let (mut edits, start) = (Edits::default(), Place { block: 0, index: 0 });
         for register in plan.registers.indices() {
             let (kind, space) = (self.type_of(register), self.family.private_space());
-            let start = Place { block: 0, index: 0 };
             edits.insert(
                 start,
                 format!("%lanecount.{register} = alloca {kind}, addrspace({space})"),
             );
             edits.insert(start, format!("store {kind} 0, {}", self.pointer(register)));
+        }
+        if self.family == Family::Amdgpu && plan.registers.iter().any(|&it| it == Format::Weight) {
+            edits.insert(start, format!("{LAST_MASK} = call i64 @lanecount.last_mask()"));
         }
         // A node's start may be the place of its first marker, and a departure that of its start.
         let mut steps: Vec<_> = plan.steps.iter().collect();

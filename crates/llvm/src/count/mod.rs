@@ -17,7 +17,7 @@ mod values;
 
 use std::collections::BTreeSet;
 
-use lanecount_counting::{Banks, MANY_TRIPS, fill};
+use lanecount_counting::{Banks, fill};
 use lanecount_profile::device::{Detail, Manifest};
 
 use crate::syntax::Module;
@@ -112,20 +112,12 @@ fn detail_of(Manifest { records, .. }: &Manifest, site: u32) -> Detail {
 /// The functions that counting and flushing call.
 fn support(family: Family, options: &Options) -> String {
     let steps = match family {
-        Family::Amdgpu => include_str!("../../templates/amdgpu_steps.ll"),
-        Family::Nvptx => "",
+        Family::Amdgpu => amdgpu::helpers::common(options),
+        Family::Nvptx => String::new(),
     };
     fill(
-        &[include_str!("../../templates/counting.ll"), steps].concat(),
-        &[
-            ("private", &family.private_pointer()),
-            ("sample_bits", &options.sample_bits),
-            ("many_trips", &MANY_TRIPS),
-            // From gfx10 on, `ds_bpermute` stays within 32 lanes.
-            (
-                "permutes_whole_wave",
-                &(options.wave_size == 32 || options.target.starts_with("gfx9")),
-            ),
-        ],
-    ) + &family.primitives()
+        include_str!("../../templates/counting.ll"),
+        &[("private", &family.private_pointer()), ("sample_bits", &options.sample_bits)],
+    ) + &steps
+        + &family.primitives()
 }

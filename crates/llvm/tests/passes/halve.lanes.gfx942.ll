@@ -55,11 +55,10 @@ done:
   store i64 %lanecount.v8, ptr addrspace(5) %lanecount.r1
   %lanecount.v13 = call ptr addrspace(1) @lanecount.copy(i32 0, i32 512, i32 32)
   %lanecount.v14 = load i32, ptr addrspace(5) %lanecount.r0
-  call void @lanecount.flush_flags(ptr addrspace(1) %lanecount.v13, i32 0, i32 4, i32 %lanecount.v14, i32 2, i32 2)
-  store i32 0, ptr addrspace(5) %lanecount.r0
   %lanecount.v15 = load i64, ptr addrspace(5) %lanecount.r1
   %lanecount.v16 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush_wide.2(ptr addrspace(1) %lanecount.v13, i32 2, i32 4, i64 %lanecount.v15, i64 %lanecount.v16)
+  call void @lanecount.flush.804270c0fa8b0cf2(ptr addrspace(1) %lanecount.v13, i32 %lanecount.v14, i64 %lanecount.v15, i64 %lanecount.v16)
+  store i32 0, ptr addrspace(5) %lanecount.r0
   store i64 0, ptr addrspace(5) %lanecount.r1
   store i64 0, ptr addrspace(5) %lanecount.r2
   ret void

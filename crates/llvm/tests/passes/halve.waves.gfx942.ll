@@ -8,6 +8,7 @@ entry:
   store i64 0, ptr addrspace(5) %lanecount.r2
   %lanecount.r3 = alloca i32, addrspace(5)
   store i32 0, ptr addrspace(5) %lanecount.r3
+  %lanecount.last_mask = call i64 @lanecount.last_mask()
   %lanecount.zero = add i64 0, 0
   %lanecount.deferred0 = alloca i64, addrspace(5)
   store i64 %lanecount.zero, ptr addrspace(5) %lanecount.deferred0
@@ -39,7 +40,7 @@ body:
   %lanecount.ahead1 = select i1 true, i1 %is_odd, i1 false
   %lanecount.ahead2 = or i1 false, %lanecount.ahead1
   %lanecount.v12 = freeze i1 %lanecount.ahead2
-  %lanecount.v13 = call i32 @lanecount.weight(i1 %lanecount.v12)
+  %lanecount.v13 = call i32 @lanecount.weight(i1 %lanecount.v12, i64 %lanecount.last_mask)
   store i32 %lanecount.v13, ptr addrspace(5) %lanecount.r3
   %lanecount.v14 = freeze i1 %lanecount.ahead2
   %lanecount.v15 = load i32, ptr addrspace(5) %lanecount.r3
@@ -69,13 +70,11 @@ done:
   call void @lanecount.gather()
   %lanecount.v19 = call ptr addrspace(1) @lanecount.copy(i32 0, i32 512, i32 32)
   %lanecount.v20 = load i32, ptr addrspace(5) %lanecount.r0
-  call void @lanecount.flush_flags(ptr addrspace(1) %lanecount.v19, i32 0, i32 4, i32 %lanecount.v20, i32 2, i32 0)
-  store i32 0, ptr addrspace(5) %lanecount.r0
   %lanecount.v21 = load i32, ptr addrspace(5) %lanecount.r1
-  call void @lanecount.flush_thirds(ptr addrspace(1) %lanecount.v19, i32 2, i32 4, i32 %lanecount.v21, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 1, i32 0)
-  store i32 0, ptr addrspace(5) %lanecount.r1
   %lanecount.v22 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush_wide.1(ptr addrspace(1) %lanecount.v19, i32 3, i32 4, i64 %lanecount.v22)
+  call void @lanecount.flush.fd2921830f4074e1(ptr addrspace(1) %lanecount.v19, i32 %lanecount.v20, i32 %lanecount.v21, i64 %lanecount.v22)
+  store i32 0, ptr addrspace(5) %lanecount.r0
+  store i32 0, ptr addrspace(5) %lanecount.r1
   store i64 0, ptr addrspace(5) %lanecount.r2
   ret void
 }

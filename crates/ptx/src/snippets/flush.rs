@@ -7,6 +7,22 @@ use lanecount_counting::{Batch, Flush, Planes, Register, THIRD_BITS, fill};
 
 use super::{Snippets, offsets};
 
+/// With more fields than registers to pick from, a full wave is quicker to sum than to compare.
+const MOST_EXTRA_FIELDS: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wave {
+    Any,
+    /// And the sums of its wide counts fit in 32 bits.
+    Full,
+}
+
+impl Wave {
+    fn next_round(self, end: u32) -> String {
+        if self == Self::Any { template!("next_round", end = end) } else { String::new() }
+    }
+}
+
 impl Snippets<'_> {
     pub fn flush(&self, flush: &Flush) -> String {
         let bits = |batch: &Batch| if matches!(batch, Batch::Wide { .. }) { 64 } else { 32 };
@@ -22,23 +38,48 @@ impl Snippets<'_> {
                 format!("mov.u32 %share, 0;\n{}", flush.batches.iter().map(or).collect::<String>());
             skip += &template!("skip", register = "%share", label = "lanecount_flushed");
         }
-        let batch = |(number, batch): (usize, &Batch)| match *batch {
-            Batch::Flags { register, columns, first_with_waves, planes } => {
-                self.flags(register, first_with_waves..columns, planes, number > 0)
-            }
-            Batch::Thirds { ref registers, planes, .. } => self.thirds(registers, planes),
-            Batch::Wide { ref registers, planes } => {
-                self.wide(&Vec::from_iter(registers.iter().copied().map(self.name)), planes)
-            }
-        };
-        let batches: String = flush.batches.iter().enumerate().map(batch).collect();
         let clears: String =
             flush.batches.iter().map(|it| self.clears(it.registers(), bits(it))).collect();
-        let mut start = if self.has_redux { self.agreed(flush) } else { String::new() };
+        // Others are too many to have a second copy each.
+        let has_full = self.has_redux && flush.ends_thread;
+        let mut start = String::new();
+        if self.has_redux && !(has_full && extra_fields(flush) > MOST_EXTRA_FIELDS) {
+            start += &self.agreed(flush);
+        }
+        if has_full {
+            start += &self.full(flush);
+        }
         if !flush.is_together {
             start += &format!("\n\t{}", template!("own_mask"));
         }
-        self.around_batches(&skip, &start, &batches, &clears)
+        self.around_batches(&skip, &start, &self.batches(flush, Wave::Any), &clears)
+    }
+
+    fn full(&self, flush: &Flush) -> String {
+        let wide = flush.batches.iter().filter(|it| matches!(it, Batch::Wide { .. }));
+        let or = |_, it| format!("\tor.b64 %amount, %amount, {it};\n");
+        let ors: String = wide.map(|it| self.each(it.registers(), or)).collect();
+        let test = match ors.is_empty() {
+            true => "mov.b32 %share, %active;".into(),
+            false => template!("full_test", ors = ors),
+        };
+        template!("full", test = test, batches = self.batches(flush, Wave::Full))
+    }
+
+    fn batches(&self, flush: &Flush, wave: Wave) -> String {
+        let batch = |(number, batch): (usize, &Batch)| match *batch {
+            Batch::Flags { register, columns, first_with_waves, planes } => {
+                self.flags(register, first_with_waves..columns, planes, number > 0, wave)
+            }
+            Batch::Thirds { ref registers, planes, .. } => self.thirds(registers, planes, wave),
+            Batch::Wide { ref registers, has_waves: false, planes } if wave == Wave::Full => {
+                self.wide_lanes(registers, planes)
+            }
+            Batch::Wide { ref registers, planes, .. } => {
+                self.wide(&Vec::from_iter(registers.iter().copied().map(self.name)), planes, wave)
+            }
+        };
+        flush.batches.iter().enumerate().map(batch).collect()
     }
 
     pub(super) fn around_batches(
@@ -64,6 +105,7 @@ impl Snippets<'_> {
         with_waves: Range<u32>,
         planes: Planes,
         may_be_empty: bool,
+        wave: Wave,
     ) -> String {
         let (name, columns) = ((self.name)(register), with_waves.end);
         let (sums, count) = if self.has_redux {
@@ -95,12 +137,20 @@ impl Snippets<'_> {
         } else {
             String::new()
         };
-        template!("flags", skip = skip, sums = sums, count = count, columns = columns, add = add)
+        template!(
+            "flags",
+            skip = skip,
+            sums = sums,
+            count = count,
+            columns = columns,
+            add = add,
+            next_round = wave.next_round(columns)
+        )
     }
 
-    fn thirds(&self, registers: &[Register], planes: Planes) -> String {
+    fn thirds(&self, registers: &[Register], planes: Planes, wave: Wave) -> String {
         let columns = registers.len() as u32;
-        let (locate, add) = by_planes(columns, planes);
+        let (locate, add) = by_planes(columns, planes, wave);
         if !self.has_redux {
             let sum = |column, register| {
                 template!("thirds_position", column = column)
@@ -132,7 +182,22 @@ impl Snippets<'_> {
         )
     }
 
-    pub(super) fn wide(&self, registers: &[String], planes: Planes) -> String {
+    fn wide_lanes(&self, registers: &[Register], planes: Planes) -> String {
+        let (columns, [full, ..]) = (registers.len() as u32, offsets(planes));
+        template!(
+            "full_lanes",
+            sums = self.each(registers, |number, it| template!(
+                "full_sum",
+                number = number,
+                register = it
+            )),
+            picks = picks("%rank", columns, 1),
+            columns = columns,
+            add = template!("flags_lanes", full = full),
+        )
+    }
+
+    pub(super) fn wide(&self, registers: &[String], planes: Planes, wave: Wave) -> String {
         let each = |line: &dyn Fn(usize, &String) -> String| -> String {
             registers.iter().enumerate().map(|(number, register)| line(number, register)).collect()
         };
@@ -150,22 +215,42 @@ impl Snippets<'_> {
                 )
             });
         }
-        let (locate, add) = by_planes(registers.len() as u32, planes);
+        let (locate, add) = by_planes(registers.len() as u32, planes, wave);
+        let figures = |number: usize, register: &String| match wave {
+            Wave::Full => template!("wide_figures", number = number, part = register),
+            Wave::Any => {
+                template!("wide_part", register = register)
+                    + &template!("wide_figures", number = number, part = "%amount")
+            }
+        };
+        let mosts = each(&|number, _| format!("\tmax.u32 %share, %share, %most{number};\n"));
         template!(
             "wide_redux",
-            figures = each(&|number, it| template!("wide_figures", number = number, register = it)),
+            figures = each(&figures),
             locate = locate,
             picks = (1..registers.len())
                 .map(|it| template!("wide_pick", number = it))
                 .collect::<String>(),
             add = add,
-            mosts = each(&|number, _| format!("\tmax.u32 %share, %share, %most{number};\n")),
+            again = if wave == Wave::Any {
+                template!("wide_again", mosts = mosts)
+            } else {
+                String::new()
+            },
         )
     }
 }
 
+fn extra_fields(flush: &Flush) -> u32 {
+    let extra = |batch: &Batch| match batch {
+        Batch::Thirds { fields, .. } => fields.iter().map(|it| it.saturating_sub(1)).sum(),
+        _ => 0,
+    };
+    flush.batches.iter().map(extra).sum()
+}
+
 /// The start and the end of a loop in which each lane takes one plane of one column.
-fn by_planes(columns: u32, planes: Planes) -> (String, String) {
+fn by_planes(columns: u32, planes: Planes, wave: Wave) -> (String, String) {
     let (width, [full, ..]) = (columns.next_power_of_two(), offsets(planes));
     (
         template!("planes_locate", last_column = width - 1, column_bits = width.ilog2()),
@@ -174,7 +259,7 @@ fn by_planes(columns: u32, planes: Planes) -> (String, String) {
             columns = columns,
             stride = planes.stride,
             full = full,
-            end = 2 * width + columns
+            next_round = wave.next_round(2 * width + columns)
         ),
     )
 }

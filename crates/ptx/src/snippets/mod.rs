@@ -125,7 +125,7 @@ impl Snippets<'_> {
         let scaled =
             |by: String| format!("mad.lo.u32 {0}, {by}, %few, {0};", (self.name)(register));
         let by_wave = || {
-            let wide = self.wide(&["%trips".into()], planes);
+            let wide = self.wide(&["%trips".into()], planes, flush::Wave::Any);
             self.around_batches("", &template!("own_mask"), &wide, "mov.b64 %trips, 0;")
         };
         let (flush, add) = match trips {

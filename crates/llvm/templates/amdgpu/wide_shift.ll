@@ -1,0 +1,1 @@
+  %left.${index} = phi i64 [ %register${index}, %start ], [ %left.${next}, %register ]

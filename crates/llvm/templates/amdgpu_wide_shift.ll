@@ -1,1 +1,0 @@
-  %left.${index} = phi i64 [ %visits${index}, %start ], [ %left.${next}, %register ]
