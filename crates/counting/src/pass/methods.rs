@@ -15,6 +15,8 @@ use crate::{Amount, Need};
 const MOST_WIDE: usize = 4;
 /// A wide count takes one instruction more than another, and a guard three for all of a loop's.
 const MOST_WIDE_IN_LOOP: usize = 3;
+/// The same holds for each unrolled copy of one, unless that saves a vote.
+const MOST_CARRIES: usize = 4;
 /// Each costs two instructions in an iteration, and more at the loop's end.
 const MOST_LOOPED: usize = 2;
 /// A loop whose own counters would take more registers flushes flags in each iteration.
@@ -111,7 +113,11 @@ impl Chooser<'_> {
             |&id: &GroupId| Some((self.groups[id].tally, self.facts.family(&self.groups[id])?));
         let Some(counters) = ids.iter().map(counter).collect::<Option<Vec<_>>>() else { return };
         let distinct: BTreeSet<_> = counters.iter().copied().collect();
-        if distinct.len() <= MOST_WIDE_IN_LOOP && self.wide.union(&distinct).count() <= MOST_WIDE {
+        let carries = counters.iter().filter(|&&(_, family)| family == Family::Lanes).count();
+        if distinct.len() <= MOST_WIDE_IN_LOOP
+            && carries <= MOST_CARRIES
+            && self.wide.union(&distinct).count() <= MOST_WIDE
+        {
             self.wide.extend(distinct);
             for (&id, (_, family)) in ids.iter().zip(counters) {
                 self.chosen[id] = Some(Method::Wide(family));
