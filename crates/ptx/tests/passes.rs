@@ -39,6 +39,14 @@ fn a_return_that_passes_a_barrier_gets_its_own_exit() {
 }
 
 #[test]
+fn a_chain_of_tests_becomes_one_branch() {
+    let second =
+        "\tadd.u32 %r0, %r0, 1;\n\tsetp.gt.u32 %p2, %r0, 9;\n\t@%p2 bra $next;\n\t.loc 1 6 7";
+    let text = HALVE.replace("\t.loc 1 6 7", second);
+    expect("chain", &text, &Options { detail: Detail::Lanes, ..Options::default() });
+}
+
+#[test]
 fn naive_counting() {
     expect("naive", HALVE, &Options { naive: true, ..Options::default() });
 }

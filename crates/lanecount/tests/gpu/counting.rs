@@ -30,6 +30,7 @@ pub fn cases() -> Vec<Case> {
         Case::new("syntax", |scene: &Scene| annotated(scene, "syntax.cu"), NVCC)
             .with("", "-std=c++20"),
         Case::new("values", values, CUDA),
+        Case::new("chains", chains, CUDA_AND_WAVE_64),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
     ]
@@ -70,6 +71,11 @@ fn annotated(scene: &Scene, source: &str) -> Outcome {
 fn values(scene: &Scene) -> Outcome {
     let report = scene.verify(scene.start(&scene.build("values.cu"))?);
     assert!(report.at("large_copy", "branches").is_null());
+    Ok(())
+}
+
+fn chains(scene: &Scene) -> Outcome {
+    scene.verify(scene.start(&scene.build("chains.cu"))?);
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! Turns a function's markers into counters, as the counting pass plans them.
 //!
-//! Assumes PTX that only `ptxas` will still optimise. Keeps the program's instructions and registers.
+//! Assumes PTX that only `ptxas` will still optimise. Keeps what the program computes.
 
+mod chains;
 mod conditions;
 mod emit;
 mod exits;
@@ -12,6 +13,7 @@ mod values;
 use lanecount_counting::{Banks, Hardware, Slots, fill};
 use lanecount_profile::device::Measure;
 
+use crate::blocks::Blocks;
 use crate::calls::Calls;
 use crate::descriptor::{counters_symbol, mailbox_symbol};
 use crate::syntax::{Edits, Function, Kind, Marker, Statement, Wanted};
@@ -32,6 +34,7 @@ impl Counter<'_> {
         if self.options.naive {
             self.count_naively(&function.body, &mut edits);
         } else {
+            chains::join(&function.body, &Blocks::of(&function.body, self.calls)?).apply(function);
             let mut summed = Summed::of(function, self.calls)?;
             let hardware = Hardware::Nvidia { has_redux: self.target.has_redux };
             let plan = lanecount_counting::plan(
