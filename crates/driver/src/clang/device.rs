@@ -87,14 +87,16 @@ impl DeviceBuild<'_> {
         self.cc1.job.joined("-debug-info-kind=").is_none()
     }
 
+    fn emitting_ir(&self, output: &Path) -> Job {
+        Cc1::emitting_ir(self.cc1.job.clone(), output)
+            .without(|argument| argument == "-disable-llvm-passes")
+            .with(self.adds_line_tables().then_some("-debug-info-kind=line-tables-only"))
+    }
+
     /// The module as soon as clang has placed its counters, so that the hashes are its own.
     fn front_end(&self, transcript: &mut Transcript) -> Result<String, Failure> {
         let output = self.scratch.join("front.ll");
-        let mut job = Cc1::emitting_ir(self.cc1.job.clone(), &output)
-            .without(|a| a == "-disable-llvm-passes");
-        if self.adds_line_tables() {
-            job = job.with(["-debug-info-kind=line-tables-only"]);
-        }
+        let job = self.emitting_ir(&output);
         match self.cc1.instrumentation() {
             _ if openmp::is_device(self.cc1.job) => {
                 openmp::placed(self.cc1, job, self.scratch, transcript)
@@ -138,10 +140,19 @@ impl DeviceBuild<'_> {
         let (marked, with_markers) = Marked::new(text, &options)?;
         let mut optimised = self.optimise("marked", &with_markers)?;
         if self.keeps_order() && fusion::has_choices(&optimised)? {
-            let plain = self.optimise("plain", &fusion::without_counters(text)?)?;
-            optimised = fusion::restore_order(&optimised, &plain)?;
+            optimised = fusion::restore_order(&optimised, &self.optimised_plain(text)?)?;
         }
         Ok(marked.lower(&optimised)?)
+    }
+
+    /// In profile mode, passes that the plain build lacks have run before we have the module.
+    fn optimised_plain(&self, text: &str) -> Result<String, Failure> {
+        if self.cc1.instrumentation() != "llvm" || openmp::is_device(self.cc1.job) {
+            return self.optimise("plain", &fusion::without_counters(text)?);
+        }
+        let output = self.scratch.join("plain.optimised.ll");
+        run_quietly(&without_instrumentation(self.emitting_ir(&output)))?;
+        Ok(read_text(&output)?)
     }
 
     fn optimise(&self, name: &str, text: &str) -> Result<String, Failure> {

@@ -21,6 +21,33 @@ fn each_kind_of_cuda_output_has_counters() {
     }
 }
 
+/// For each product that is rounded, what is next added to its factor, which tells `x` from `y`.
+fn rounded_factors(ptx: &str) -> Vec<String> {
+    let last_operand =
+        |text: &str| text.split(';').next().unwrap().rsplit(' ').next().unwrap().to_owned();
+    let step = |rest: &str| {
+        let factor = last_operand(rest);
+        last_operand(rest.split_once(&format!("add.f32 \t{factor}, {factor},")).unwrap().1)
+    };
+    ptx.split("mul.f32").skip(1).map(step).collect()
+}
+
+#[test]
+fn the_same_products_are_fused_as_in_the_plain_build() {
+    let (project, compiler) = (Project::new(), cuda_clang());
+    project.write("products.cu", include_str!("products.cu"));
+    let arguments = "-O3 -S --cuda-device-only products.cu -o out";
+    succeed(
+        project.command(&compiler.program, &compiler.compile.join(" ")).args(arguments.split(' ')),
+    );
+    let plain = rounded_factors(&project.read("out"));
+    assert_eq!(plain.len(), 2, "in the function, and in its inlined copy");
+    for options in ["", "--mode profile"] {
+        project.build(options, &compiler, arguments);
+        assert_eq!(rounded_factors(&project.read("out")), plain, "{options}");
+    }
+}
+
 #[test]
 fn clang_s_own_flags_choose_each_side_s_mode() {
     let project = Project::new();
