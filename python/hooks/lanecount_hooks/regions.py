@@ -85,7 +85,9 @@ class Cutter:
             if not is_open:
                 region = self.add(ends)
                 marked.append(self.marker(region, statement))
-            if statement.lineno not in self.regions[region].lines:
+            # An inner function's first line counts that function's entries.
+            is_own = not isinstance(statement, ast.FunctionDef)
+            if is_own and statement.lineno not in self.regions[region].lines:
                 self.regions[region].lines.append(statement.lineno)
             marked.append(statement)
             if isinstance(statement, ast.For | ast.While):

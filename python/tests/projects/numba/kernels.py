@@ -22,7 +22,10 @@ def triangle(n):  # runs 4 * 1024
 
 @cuda.jit
 def recursive(values):  # runs 1024
-    values[0] = triangle(3)  # runs 1024
+    def halved(x):  # runs 2 * 1024
+        return x // 2  # runs 2 * 1024
+
+    values[0] = halved(halved(4 * triangle(3)))  # runs 1024
 
 
 @cuda.jit(cache=True)
