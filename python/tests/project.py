@@ -12,7 +12,8 @@ from typing import Any
 PROJECTS = Path(__file__).parent / "projects"
 HAS_GPU = os.path.exists("/dev/nvidiactl")
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider"]
+# Where pytest-benchmark is installed, it warns of xdist, which `-Werror` makes a failure.
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-p", "no:benchmark"]
 
 
 class Project:
