@@ -20,7 +20,9 @@ TEST_TIME_FACTOR = 6
 
 
 class Timeout(Failure):
-    pass
+    def __init__(self, limit: float, printed: str) -> None:
+        super().__init__(f"stopped after {limit:g} s {last_lines(printed)}".strip())
+        self.printed = printed
 
 
 def execute(
@@ -43,8 +45,7 @@ def execute(
         try:
             stdout, stderr = process.communicate(timeout=limit)
         except subprocess.TimeoutExpired as error:
-            said = last_lines((error.stdout or b"").decode(errors="replace"))
-            raise Timeout(f"stopped after {limit:g} s {said}".strip()) from error
+            raise Timeout(limit, (error.stdout or b"").decode(errors="replace")) from error
         finally:
             # The whole group, since a child left behind would keep the GPU busy.
             with contextlib.suppress(ProcessLookupError):
@@ -79,6 +80,8 @@ class Launcher:
         limit = TEST_TIME_FACTOR * self.limit
         try:
             process = execute([folder / "gpu-tests"], folder, variables, limit)
+        except Timeout as timeout:
+            return False, f"{timeout.printed}{timeout}"
         except Failure as failure:
             return False, str(failure)
         return process.returncode == 0, process.stdout + process.stderr

@@ -115,6 +115,11 @@ class RunTest(unittest.TestCase):
         self.assertEqual(self.run_bundle("--no-tests"), 0, self.output)
         self.assertIn("GPU tests: skipped", self.output)
 
+    def test_gpu_tests_that_run_out_of_time_keep_their_output(self) -> None:
+        self.bundle.script("gpu-tests", "echo first; echo second; echo third; sleep 60")
+        self.assert_fails("GPU tests: failed", "--timeout", "0.5")
+        self.assertIn("first\nsecond\nthird\nstopped after 3 s", self.saved()["tests_output"])
+
     def test_options_pick_programs_and_variants(self) -> None:
         self.assertEqual(self.run_bundle("--only", "b", "--variants", "lanes"), 0, self.output)
         self.assertEqual(list(self.saved()["programs"]), ["b"])
