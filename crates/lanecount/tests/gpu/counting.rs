@@ -1,7 +1,7 @@
 //! Exact counts, whatever the control flow.
 
 use crate::report::Report;
-use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, HIP, NVCC};
+use crate::route::{ALL, CUDA, CUDA_AND_WAVE_32, CUDA_AND_WAVE_64, EACH_HIP, HIP, NVCC};
 use crate::scene::Scene;
 use crate::{Case, Outcome};
 
@@ -30,7 +30,8 @@ pub fn cases() -> Vec<Case> {
         Case::new("syntax", |scene: &Scene| annotated(scene, "syntax.cu"), NVCC)
             .with("", "-std=c++20"),
         Case::new("values", values, CUDA),
-        Case::new("chains", chains, CUDA_AND_WAVE_64),
+        Case::new("chains", |scene: &Scene| verified(scene, "chains.cu"), CUDA_AND_WAVE_64),
+        Case::new("many_kernels", |scene: &Scene| verified(scene, "many_kernels.cu"), EACH_HIP),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
     ]
@@ -74,8 +75,8 @@ fn values(scene: &Scene) -> Outcome {
     Ok(())
 }
 
-fn chains(scene: &Scene) -> Outcome {
-    scene.verify(scene.start(&scene.build("chains.cu"))?);
+fn verified(scene: &Scene, source: &str) -> Outcome {
+    scene.verify(scene.start(&scene.build(source))?);
     Ok(())
 }
 

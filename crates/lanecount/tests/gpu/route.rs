@@ -29,6 +29,7 @@ pub const ALL: &[Route] = &[
     Route::Hip("gfx1100"),
     Route::Hip("gfx1201"),
 ];
+pub const EACH_HIP: &[Route] = ALL.split_at(CUDA.len()).1;
 
 impl Route {
     pub fn name(self) -> &'static str {

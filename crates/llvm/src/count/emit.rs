@@ -18,6 +18,7 @@ pub struct Emitter<'a> {
     pub plan: &'a Plan,
     /// The module's helpers that depend on a plan.
     pub helpers: &'a mut BTreeSet<String>,
+    pub(super) shares_sums: bool,
     /// The instructions of the present step.
     pub(super) code: Vec<String>,
     values: usize,
@@ -31,8 +32,18 @@ impl<'a> Emitter<'a> {
         options: &'a Options,
         plan: &'a Plan,
         helpers: &'a mut BTreeSet<String>,
+        shares_sums: bool,
     ) -> Self {
-        Self { family, options, plan, helpers, code: Vec::new(), values: 0, known: Vec::new() }
+        Self {
+            family,
+            options,
+            plan,
+            helpers,
+            shares_sums,
+            code: Vec::new(),
+            values: 0,
+            known: Vec::new(),
+        }
     }
 
     pub fn edits(mut self, summed: &Summed) -> Edits {

@@ -41,8 +41,10 @@ pub struct Flusher {
 }
 
 impl Flusher {
-    pub fn of(row: &[Batch], wave_size: u32) -> Self {
+    /// With `calls_sums`, the code for lanes that disagree is called, and not inlined.
+    pub fn of(row: &[Batch], wave_size: u32, calls_sums: bool) -> Self {
         let first = row[0].planes().first;
+        let binding = if calls_sums { " noinline" } else { "" };
         let mut parts = Parts::default();
         let mut definitions = Vec::new();
         for batch in row {
@@ -62,7 +64,7 @@ impl Flusher {
                 }
                 // These take longest to sum, and often agree where the others do not.
                 Batch::Wide { .. } if row.len() > 1 => {
-                    let own = Self::of(std::slice::from_ref(batch), wave_size);
+                    let own = Self::of(std::slice::from_ref(batch), wave_size, false);
                     definitions.extend(own.definitions);
                     (format!("flush.{}", own.name), values)
                 }
@@ -71,8 +73,9 @@ impl Flusher {
                     (format!("sum_wide.{count}"), format!("{planes}, {values}"))
                 }
             };
-            parts.sums +=
-                &format!("  call void @lanecount.{callee}(ptr addrspace(1) %copy, {operands})\n");
+            parts.sums += &format!(
+                "  call void @lanecount.{callee}(ptr addrspace(1) %copy, {operands}){binding}\n"
+            );
         }
         let name = format!("{:016x}", name_hash([&*parts.sums, &*parts.picks].concat().as_bytes()));
         let is_within_reach = row.iter().all(|it| last_slot(it) < first + wave_size);

@@ -8,6 +8,10 @@ use lanecount_counting::{Batch, HALF_FULL, Planes, Register, Step, THIRD_BITS, T
 use super::emit::Emitter;
 use flush::Flusher;
 
+/// A copy of the sums in each kernel takes longer to compile than a small kernel does. So a unit with
+/// more functions calls them at a kernel's end, where no register is live across the call.
+pub const MOST_WITH_OWN_SUMS: usize = 32;
+
 /// What every vote of a function takes.
 pub const LAST_MASK: &str = "%lanecount.last_mask";
 
@@ -52,7 +56,7 @@ impl Emitter<'_> {
             Step::Flush(ref flush) => {
                 let copy = self.find_copy();
                 for row in flush::rows(&flush.batches, self.options.wave_size) {
-                    self.flush(&copy, row);
+                    self.flush(&copy, row, self.shares_sums && flush.ends_thread);
                 }
             }
             _ => unreachable!("the others are plain IR, or need `redux`"),
@@ -76,8 +80,8 @@ impl Emitter<'_> {
         ));
     }
 
-    fn flush(&mut self, copy: &str, row: &[Batch]) {
-        let Flusher { name, definitions } = Flusher::of(row, self.options.wave_size);
+    fn flush(&mut self, copy: &str, row: &[Batch], calls_sums: bool) {
+        let Flusher { name, definitions } = Flusher::of(row, self.options.wave_size, calls_sums);
         self.helpers.extend(definitions);
         let registers = || row.iter().flat_map(Batch::registers).copied();
         let values: Vec<String> =
