@@ -34,6 +34,8 @@ def test_each_mask_and_condition_has_its_arms(detail: str, project: Project) -> 
         # The load that has one element of 128, and so no warp that is full.
         site = next(it for it in project.report()["divergence"] if it["line"] == 10)
         assert [site[it] for it in ["cost", "lanes", "waves", "full_waves"]] == [127, 1, 4, 0]
+        weighed = {it["line"] for it in project.report()["instructions"]["lines"]}
+        assert weighed and weighed <= project.lanes("kernels.py").keys()
         # With the six lines of its kernel, 6 * 128 + 1 of 7 * 128 are busy.
         (project.folder / "main.py").write_text(ONLY_MASKED)
         project.count(sys.executable, "main.py")
