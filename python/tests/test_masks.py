@@ -40,9 +40,9 @@ def test_each_mask_and_condition_has_its_arms(detail: str, project: Project) -> 
         (project.folder / "main.py").write_text(ONLY_MASKED)
         project.count(sys.executable, "main.py")
         assert "85.8%" in project.run("lanecount", "report", "lanecount-profiles")
-        # Its instructions are on its own lines. Triton 3.9 has it return on the next.
+        # Its instructions are on its own lines.
         weighed = {it["line"] for it in project.report()["instructions"]["lines"]}
-        assert {10, 12, 13} <= weighed <= {*range(8, 15)}
+        assert {10, 12, 13} <= weighed <= {*range(8, 14)}
 
 
 def test_a_callee_counts_no_round_past_the_loop_of_a_kernel_left_out(project: Project) -> None:

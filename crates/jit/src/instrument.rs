@@ -10,12 +10,13 @@ use crate::marks::Marked;
 use crate::outline::Outline;
 use crate::session::Gap;
 use crate::twin::DESCRIPTION;
-use crate::{Error, Result, Session};
+use crate::{Error, Result, Session, inline_assembly};
 
 impl Session {
     /// On failure, the module's kernels are listed as not measured. After [`Error::UnknownMask`] that
     /// is left to Triton's hook.
     pub fn instrument(&self, ptx: &str) -> Result<String> {
+        let ptx = &inline_assembly::without_own_lines(ptx);
         let marked = Marked::find(ptx)?;
         let counted = match &marked {
             Some(marked) => self.count_marks(marked),

@@ -10,6 +10,7 @@ mod dialogue;
 mod environment;
 mod headers;
 mod hip_twin;
+mod inline_assembly;
 mod instrument;
 mod marks;
 mod masks;
