@@ -53,6 +53,19 @@ def test_coverage_py_misses_what_never_ran(tool: str, flags: list[str], tmp_path
         assert coverage["missing_branches"] == [[line - 1, line] for line in dead[:-1]]
 
 
+def test_an_arm_in_a_loop_with_a_barrier_has_its_waves(tmp_path: Path) -> None:
+    project = Project("numba", tmp_path)
+    project.count(sys.executable, "-c", "import conftest, rounds")
+    project.check_counts("rounds.py")
+    lanes = [min(step % 50 - first, 32) for step in range(2500) for first in (0, 32)]
+    waves = {
+        it["line"]: (it["waves"], it["full_waves"]) for it in project.file("rounds.py")["lines"]
+    }
+    assert waves[12] == (sum(it > 0 for it in lanes), lanes.count(32))
+    assert waves[11] == waves[13] == (3 * 2500, 3 * 2500)
+    assert project.arms("rounds.py")[11] == [(61_250, 96 * 2500 - 61_250)]
+
+
 @needs_mlir
 @pytest.mark.parametrize("options", ["cache=True", "lto=True", "debug=True, opt=False"])
 def test_numba_cuda_mlir_counts_as_numba_cuda_does(options: str, tmp_path: Path) -> None:

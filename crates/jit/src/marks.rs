@@ -76,10 +76,15 @@ impl<'a> Marked<'a> {
         let role_of =
             |path: &Path| if path == FILE { FileRole::Measured } else { FileRole::Ignored };
         let revise = |map: &mut SourceMap, masks_site| self.revise(map, outlines, masks_site);
+        let has_waves = |line: u32| {
+            let (outline, number) = self.marks[line as usize - 1];
+            outlines[outline].has_waves(number)
+        };
         let bank = self.masks.bank();
         let options = Options {
             detail,
             role_of: &role_of,
+            has_waves: &has_waves,
             own_counters: bank.as_ref(),
             revise: &revise,
             ..Options::default()

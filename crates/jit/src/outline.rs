@@ -27,6 +27,7 @@ struct Region {
     lines: Vec<u32>,
     /// Two are the arms of a branch on the last line: taken, then not taken.
     successors: Vec<u32>,
+    has_waves: bool,
 }
 
 /// What one copy of a function has counted, by the numbers of its marks.
@@ -47,6 +48,10 @@ impl Outline {
     /// Its file and its first line.
     pub fn place(&self) -> (&str, u32) {
         (&self.path, self.lines().next().map_or(0, |(line, _)| line))
+    }
+
+    pub fn has_waves(&self, mark: u32) -> bool {
+        self.regions.get(mark as usize).is_none_or(|region| region.has_waves)
     }
 
     fn lines(&self) -> impl Iterator<Item = (u32, u32)> {

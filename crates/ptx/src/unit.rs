@@ -38,6 +38,8 @@ pub struct Options<'a> {
     /// No host object will carry the manifest, so the module does, behind `__lanecount_units`.
     pub stands_alone: bool,
     pub role_of: &'a dyn Fn(&Path) -> FileRole,
+    /// Whether the blocks on the line of this number are to count waves, if `detail` has them.
+    pub has_waves: &'a dyn Fn(u32) -> bool,
     /// Counters that the text adds to by itself, at the start of [`crate::counters_symbol`]. Their
     /// sites are numbered from 0 here, and follow all others in the unit. Not together with MC/DC.
     pub own_counters: Option<&'a Bank>,
@@ -61,6 +63,7 @@ impl Default for Options<'_> {
             relocatable: false,
             stands_alone: true,
             role_of: &|_| FileRole::Measured,
+            has_waves: &|_| true,
             own_counters: None,
             revise: &|_, _| {},
             assemble: &|_| None,

@@ -15,6 +15,7 @@ Mark = Callable[[int], ast.stmt]
 Node = TypeVar("Node", bound=ast.AST)
 # The fields of a statement that hold others.
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+JUMPS = (ast.Break, ast.Continue, ast.Raise, ast.Return)
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Region:
     lines: list[int] = field(default_factory=list)
     # Two are the arms of a branch on the last line: taken, then not taken.
     successors: list[int] = field(default_factory=list)
+    # An `else` that was not written, and whose lanes only wait for the others, has none to show.
+    has_waves: bool = True
 
 
 @dataclass
@@ -100,8 +103,12 @@ class Cutter:
 
     def statement(self, statement: ast.stmt, region: int) -> list[int]:
         if isinstance(statement, ast.If):
+            jumps = (isinstance(it, JUMPS) for it in statements(statement))
+            has_waves = bool(statement.orelse) or any(jumps)
             statement.body, taken = self.block(statement.body, self.add([region]), statement)
-            statement.orelse, other = self.block(statement.orelse, self.add([region]), statement)
+            otherwise = self.add([region])
+            self.regions[otherwise].has_waves = has_waves
+            statement.orelse, other = self.block(statement.orelse, otherwise, statement)
             return taken + other
         if isinstance(statement, ast.With):
             statement.body, ends = self.block(statement.body, self.add([region]), statement)

@@ -78,6 +78,17 @@ impl<'a> Facts<'a> {
         self.ends_together[group.marker.node]
     }
 
+    /// Whether it is in an arm of a loop with a barrier. Whole waves mostly skip such an arm, as in a
+    /// sum by halves, and the others then wait for whatever those still do.
+    pub fn is_skipped(&self, group: &Group) -> bool {
+        let node = group.marker.node;
+        let has_wait = |own| self.summary.waits.iter().any(|&it| self.loops.innermost[it] == own);
+        group.bound == node
+            && self.loops.innermost[node].is_some()
+            && !self.loops.is_in_every_iteration(node, &self.dominance)
+            && has_wait(self.loops.innermost[node])
+    }
+
     /// The node whose vote serves the group too. `None` if only a vote on its operand will do.
     pub fn anchor(&self, group: &Group) -> Option<Node> {
         let is_enough = group.marker.need == Need::FullLanes || self.is_uniform(group);

@@ -85,6 +85,7 @@ impl Methods {
         for own in &in_loops {
             chooser.count_runs(own);
             chooser.spare_votes(own);
+            chooser.spare_guard(own);
             chooser.pack(own, |_| FEWEST_TO_SAVE_VOTES);
             chooser.flag_if_crowded(own);
         }
@@ -164,6 +165,15 @@ impl Chooser<'_> {
         }
         if self.facts.loops.all[id].children.is_empty() {
             by_anchor.values().filter(|users| users.len() == 1).for_each(|users| self.widen(users));
+        }
+    }
+
+    /// If only one arm needs a guard, that goes into the arm.
+    fn spare_guard(&mut self, own: &[GroupId]) {
+        let (arms, others): (Vec<_>, Vec<_>) =
+            self.open(own).into_iter().partition(|&id| self.facts.is_skipped(&self.groups[id]));
+        if arms.len() == 1 {
+            self.widen(&others);
         }
     }
 

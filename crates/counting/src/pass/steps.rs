@@ -88,12 +88,13 @@ impl Writer<'_> {
 
     /// Each loop tests the registers that its own nodes add to.
     fn guard(&mut self) {
-        let mut by_loop = BTreeMap::<LoopId, BTreeSet<Register>>::new();
-        for (group, &Target { register, .. }) in self.groups.all.iter().zip(&self.layout.targets) {
+        let mut by_loop = BTreeMap::<LoopId, Vec<GroupId>>::new();
+        for (id, group) in self.groups.all.iter_enumerated() {
+            let register = self.layout.targets[id].register;
             let is_small = self.layout.registers[register] == Format::Thirds;
             match self.facts.loop_of(group).filter(|_| is_small) {
                 Some(own) if self.facts.loops.all[own].reducible => {
-                    by_loop.entry(own).or_default().insert(register);
+                    by_loop.entry(own).or_default().push(id);
                 }
                 Some(_) => {
                     self.steps.push((Place::Marker(group.id), self.guard_of(vec![register])))
@@ -101,8 +102,14 @@ impl Writer<'_> {
                 None => {}
             }
         }
-        for (id, tested) in by_loop {
-            let place = Place::Start(self.facts.loops.all[id].header);
+        for (own, ids) in by_loop {
+            let tested: BTreeSet<_> =
+                ids.iter().map(|&id| self.layout.targets[id].register).collect();
+            let first = &self.groups.all[ids[0]];
+            let place = match ids.len() == 1 && self.facts.is_skipped(first) {
+                true => Place::Marker(first.id),
+                false => Place::Start(self.facts.loops.all[own].header),
+            };
             self.steps.push((place, self.guard_of(tested.into_iter().collect())));
         }
     }

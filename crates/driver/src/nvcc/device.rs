@@ -155,6 +155,7 @@ impl DeviceBuild<'_> {
             relocatable: self.cicc.job.has("--device-c"),
             stands_alone: self.stands_alone(),
             role_of: &role_of,
+            has_waves: &|_| true,
             own_counters: None,
             revise: &|map, _| add_build(map),
             assemble: &|ptx| machine_code::of(self.script, self.cicc, ptx, self.scratch),

@@ -58,7 +58,8 @@ impl Mapper<'_> {
 
         let mut has_waves = graph.by_node(false);
         if detail == Detail::Waves {
-            let reported = lines.uses.iter().flat_map(|line| &line.blocks);
+            let wanted = lines.uses.iter().filter(|it| (self.options.has_waves)(it.line));
+            let reported = wanted.flat_map(|line| &line.blocks);
             reported.chain(&[0]).for_each(|&block| has_waves[Node::from_raw(block)] = true);
         }
         let count = |block: Node| Count {
