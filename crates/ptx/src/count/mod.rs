@@ -34,8 +34,13 @@ impl Counter<'_> {
         if self.options.naive {
             self.count_naively(&function.body, &mut edits);
         } else {
-            chains::join(&function.body, &Blocks::of(&function.body, self.calls)?).apply(function);
-            let mut summed = Summed::of(function, self.calls)?;
+            let mut blocks = Blocks::of(&function.body, self.calls)?;
+            let joins = chains::join(&function.body, &blocks);
+            if !joins.is_empty() {
+                joins.apply(function);
+                blocks = Blocks::of(&function.body, self.calls)?;
+            }
+            let mut summed = Summed::of(function, blocks, self.calls);
             let hardware = Hardware::Nvidia { has_redux: self.target.has_redux };
             let plan = lanecount_counting::plan(
                 &mut summed,

@@ -25,17 +25,16 @@ pub struct Summed<'f, 'a> {
 }
 
 impl<'f, 'a> Summed<'f, 'a> {
-    pub fn of(function: &'f mut Function<'a>, calls: &'f Calls) -> Result<Self> {
-        let (summary, blocks, indices) = summarise(function, calls)?;
-        Ok(Self { function, calls, blocks, indices, summary })
+    pub fn of(function: &'f mut Function<'a>, blocks: Blocks, calls: &'f Calls) -> Self {
+        let (summary, blocks, indices) = summarise(function, blocks, calls);
+        Self { function, calls, blocks, indices, summary }
     }
 }
 
 type Parts = (Summary, IndexVec<Node, Block>, IndexVec<MarkerId, usize>);
 
-fn summarise(function: &Function, calls: &Calls) -> Result<Parts> {
+fn summarise(function: &Function, Blocks { list, graph }: Blocks, calls: &Calls) -> Parts {
     let body = &function.body;
-    let Blocks { list, graph } = Blocks::of(body, calls)?;
     let (mut markers, mut indices) = (IndexVec::<MarkerId, Marker>::new(), IndexVec::new());
     let (mut waits, mut departures) = (Vec::new(), Vec::new());
     let conditions = LazyCell::new(|| Conditions::of(body));
@@ -83,11 +82,7 @@ fn summarise(function: &Function, calls: &Calls) -> Result<Parts> {
     }
     let ranks = graph.ranks();
     departures.retain(|it| ranks[it.node] != usize::MAX);
-    Ok((
-        Summary { graph, is_kernel: function.is_kernel, markers, waits, departures },
-        list,
-        indices,
-    ))
+    (Summary { graph, is_kernel: function.is_kernel, markers, waits, departures }, list, indices)
 }
 
 fn leaving(body: &[Statement], block: &Block) -> Option<Leaving> {
@@ -118,7 +113,8 @@ impl Code for Summed<'_, '_> {
 
     fn separate_exits(&mut self, is_chosen: &dyn Fn(Node) -> bool) -> Result<()> {
         exits::separate(&self.function.body, &self.blocks.raw, is_chosen).apply(self.function);
-        (self.summary, self.blocks, self.indices) = summarise(self.function, self.calls)?;
+        let blocks = Blocks::of(&self.function.body, self.calls)?;
+        (self.summary, self.blocks, self.indices) = summarise(self.function, blocks, self.calls);
         Ok(())
     }
 }

@@ -18,6 +18,10 @@ impl<'a> Edits<'a> {
         self.removed.push(index);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.inserted.is_empty() && self.removed.is_empty()
+    }
+
     /// In place, since a body may take hundreds of megabytes.
     pub fn apply(mut self, function: &mut Function<'a>) {
         self.inserted.sort_by_key(|&(index, _)| index);
