@@ -46,6 +46,7 @@ const VARIANTS: &[Variant] = &[
         ..exact("coverage", "coverage", "--mode coverage --detail lanes")
     },
     exact("coverage", "default", "--mode coverage"),
+    counted("mcdc", "--mode coverage --mcdc"),
     exact("coverage", "survive-crash", "--mode coverage --detail lanes --survive-crash"),
 ];
 
