@@ -7,7 +7,7 @@ use std::fmt;
 
 use lanecount_cfg::{IndexVec, Node, define_index_type};
 
-use crate::{BankPlace, Hardware, MarkerId};
+use crate::{BankPlace, Hardware, MarkerId, Summary};
 
 /// The width of each field of a [`Format::Thirds`].
 pub const THIRD_BITS: u32 = 10;
@@ -60,6 +60,16 @@ pub enum Place {
     Marker(MarkerId),
     /// By its index among the summary's.
     Departure(usize),
+}
+
+impl Place {
+    pub fn node(self, summary: &Summary) -> Node {
+        match self {
+            Self::Start(node) => node,
+            Self::Marker(id) => summary.markers[id].node,
+            Self::Departure(index) => summary.departures[index].node,
+        }
+    }
 }
 
 /// At a marker with a condition, the first three apply only to the lanes for which it holds.

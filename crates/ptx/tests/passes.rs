@@ -47,6 +47,12 @@ fn a_chain_of_tests_becomes_one_branch() {
 }
 
 #[test]
+fn counters_that_are_still_zero_are_free_during_a_wide_division() {
+    let text = HALVE.replace("\tmad.wide", "\tdiv.u64 %rd0, %rd0, %rd1;\n\tmad.wide");
+    expect("division", &text, &Options { detail: Detail::Lanes, ..Options::default() });
+}
+
+#[test]
 fn naive_counting() {
     expect("naive", HALVE, &Options { naive: true, ..Options::default() });
 }

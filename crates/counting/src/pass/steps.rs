@@ -64,11 +64,7 @@ impl Writer<'_> {
         let Facts { summary, loops, dominance, .. } = self.facts;
         let mut births = index_vec![None; self.layout.registers.len()];
         for (place, step) in &self.steps {
-            let node = match *place {
-                Place::Start(node) => node,
-                Place::Marker(id) => summary.markers[id].node,
-                Place::Departure(index) => summary.departures[index].node,
-            };
+            let node = place.node(summary);
             for register in step.registers().into_iter().filter(|_| dominance.is_reachable(node)) {
                 let so_far = births[register].unwrap_or(node);
                 let suits =

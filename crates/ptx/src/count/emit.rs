@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use lanecount_cfg::Node;
 use lanecount_counting::{Code, Format, Leaving, Place, Plan, Register, Step, fill};
 
-use super::Counter;
 use super::summary::Summed;
+use super::{Counter, clears};
 use crate::snippets::Snippets;
 use crate::syntax::{Edits, Statement};
 
@@ -26,11 +26,8 @@ impl Counter<'_> {
             0,
             format!(".reg .b32 {EARLIER}, %lanecount_known<{}>;", plan.registers.len().max(1)),
         );
-        for (register, &birth) in plan.births.iter_enumerated() {
-            insert(
-                blocks[birth].start,
-                format!("mov.b{} {}, 0;", bits(plan, register), name(register)),
-            );
+        for (index, register) in clears::of(plan, summed) {
+            insert(index, format!("mov.b{} {}, 0;", bits(plan, register), name(register)));
         }
         insert(start, format!("mov.u32 {EARLIER}, %lanemask_lt;"));
 

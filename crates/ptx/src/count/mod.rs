@@ -3,6 +3,7 @@
 //! Assumes PTX that only `ptxas` will still optimise. Keeps what the program computes.
 
 mod chains;
+mod clears;
 mod conditions;
 mod emit;
 mod exits;
