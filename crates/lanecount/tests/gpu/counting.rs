@@ -31,6 +31,7 @@ pub fn cases() -> Vec<Case> {
             .with("", "-std=c++20"),
         Case::new("values", values, CUDA),
         Case::new("chains", |scene: &Scene| verified(scene, "chains.cu"), CUDA_AND_WAVE_64),
+        Case::new("divisions", |scene: &Scene| verified(scene, "divisions.cu"), NVCC),
         Case::new("many_kernels", |scene: &Scene| verified(scene, "many_kernels.cu"), EACH_HIP),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--detail lanes", "-O3"),
         Case::new("past_32_bits", past_32_bits, CUDA).with("--mode profile", "-O3"),
