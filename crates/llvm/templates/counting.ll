@@ -7,8 +7,8 @@ define internal i1 @lanecount.if_sampled(i1 %wanted) alwaysinline nounwind {
   ret i1 %result
 }
 
-; This workgroup's copy of a bank of counters.
-define internal ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %stride) alwaysinline nounwind {
+; Where this workgroup's copy starts within a bank of counters.
+define internal i32 @lanecount.within(i32 %copies, i32 %stride) alwaysinline nounwind {
   %scattered = call i32 @lanecount.scattered_workgroup()
   %fraction = zext i32 %scattered to i64
   %wide_copies = zext i32 %copies to i64
@@ -16,6 +16,11 @@ define internal ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %st
   %whole = lshr i64 %scaled, 32
   %copy = trunc i64 %whole to i32
   %within = mul i32 %copy, %stride
+  ret i32 %within
+}
+
+define internal ptr addrspace(1) @lanecount.copy(i32 %bank, i32 %copies, i32 %stride) alwaysinline nounwind {
+  %within = call i32 @lanecount.within(i32 %copies, i32 %stride)
   %index = add i32 %bank, %within
   %start = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) @lanecount.counters, i32 %index)
   ret ptr addrspace(1) %start

@@ -21,6 +21,8 @@ pub struct Emitter<'a> {
     pub(super) shares_sums: bool,
     /// The instructions of the present step.
     pub(super) code: Vec<String>,
+    /// A weight that is 0 already for the lanes whose condition does not hold.
+    pub(super) chosen_weight: Option<Register>,
     values: usize,
     /// What the last look at the hits has read, for each register.
     known: Vec<String>,
@@ -41,6 +43,7 @@ impl<'a> Emitter<'a> {
             helpers,
             shares_sums,
             code: Vec::new(),
+            chosen_weight: None,
             values: 0,
             known: Vec::new(),
         }
@@ -93,9 +96,10 @@ impl<'a> Emitter<'a> {
                 self.change(register, "add", &amount.to_string(), operand)
             }
             Step::AddWeight { register, weight, times } => {
+                let condition = operand.filter(|_| self.chosen_weight != Some(weight));
                 let weight = self.load(weight);
                 let amount = self.define(format!("mul i32 {weight}, {times}"));
-                self.change(register, "add", &amount, operand);
+                self.change(register, "add", &amount, condition);
             }
             Step::AddOperand { register, times } => {
                 let amount =

@@ -21,12 +21,6 @@ define internal i32 @lanecount.differences(i64 %value, i32 %theirs, i32 %allowed
   ret i32 %result
 }
 
-define internal i1 @lanecount.holds_for_all(i1 %vote) alwaysinline convergent nounwind {
-  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
-  %result = call i1 @lanecount.is_full(i64 %votes, i1 true)
-  ret i1 %result
-}
-
 ; The first flag goes to lane `%first`, and so on.
 define internal i32 @lanecount.pick_flag(i32 %bits, i32 %first, i32 %before) alwaysinline nounwind {
   %lane = call i32 @lanecount.lane()
@@ -41,9 +35,10 @@ define internal i32 @lanecount.pick_flag(i32 %bits, i32 %first, i32 %before) alw
   ret i32 %after
 }
 
-define internal void @lanecount.add_for_all(ptr addrspace(1) %slots, i32 %index, i32 %each) alwaysinline nounwind {
+define internal void @lanecount.add_for_all(ptr addrspace(1) %bank, i32 %first, i32 %lane, i32 %each) alwaysinline nounwind {
+  %index = add i32 %first, %lane
   %size = call i32 @lanecount.wave_size()
-  %all = mul i32 %each, %size
-  call void @lanecount.add(ptr addrspace(1) %slots, i32 %index, i32 %all)
+  %all = mul nuw i32 %each, %size
+  call void @lanecount.add(ptr addrspace(1) %bank, i32 %index, i32 %all)
   ret void
 }

@@ -53,31 +53,36 @@ define internal i32 @lanecount.voted_flag(i32 %bits, i32 %column, i32 %columns, 
   ret i32 %after
 }
 
-define internal void @lanecount.add_flag(ptr addrspace(1) %slots, i32 %stride, i32 %column, i32 %lanes, i32 %columns, i32 %first_with_waves) alwaysinline nounwind {
+define internal void @lanecount.add_flag(ptr addrspace(1) %bank, i32 %first, i32 %stride, i32 %column, i32 %lanes, i32 %columns, i32 %first_with_waves) alwaysinline nounwind {
+start:
+  %matters = icmp ne i32 %lanes, 0
+  br i1 %matters, label %add, label %done, !prof !{!"branch_weights", i32 1000, i32 1}
+add:
   %size = call i32 @lanecount.wave_size()
-  %beyond_full = urem i32 %lanes, %size
-  %is_partial = icmp ne i32 %beyond_full, 0
+  %is_partial = icmp ne i32 %lanes, %size
   %any_has_waves = icmp ult i32 %first_with_waves, %columns
   %is_among_them = icmp uge i32 %column, %first_with_waves
   %wants_waves = and i1 %any_has_waves, %is_among_them
   %has_waves = and i1 %wants_waves, %is_partial
   %row = select i1 %has_waves, i32 %stride, i32 0
-  %lanes_slot = add i32 %column, %row
-  call void @lanecount.add(ptr addrspace(1) %slots, i32 %lanes_slot, i32 %lanes)
+  %top = add i32 %first, %column
+  %lanes_slot = add i32 %top, %row
+  call void @lanecount.add(ptr addrspace(1) %bank, i32 %lanes_slot, i32 %lanes)
   %waves = zext i1 %has_waves to i32
   %waves_slot = add i32 %lanes_slot, %stride
-  call void @lanecount.add(ptr addrspace(1) %slots, i32 %waves_slot, i32 %waves)
+  call void @lanecount.add(ptr addrspace(1) %bank, i32 %waves_slot, i32 %waves)
+  br label %done
+done:
   ret void
 }
 
 ; The n-th active lane adds the n-th flag's lanes. With fewer lanes than flags, they go round again.
-define internal void @lanecount.sum_flags(ptr addrspace(1) %copy, i32 %first, i32 %stride, i32 %bits, i32 %columns, i32 %first_with_waves) alwaysinline convergent nounwind {
+define internal void @lanecount.sum_flags(ptr addrspace(1) %bank, i32 %first, i32 %stride, i32 %bits, i32 %columns, i32 %first_with_waves) alwaysinline convergent nounwind {
 start:
-  %slots = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %first)
   %active = call i64 @lanecount.active()
   %rank = call i32 @lanecount.rank(i64 %active)
-  %can_exchange = call i1 @lanecount.can_exchange()
-  br i1 %can_exchange, label %full, label %round, !prof !{!"branch_weights", i32 8, i32 1}
+  %can_exchange = call i1 @lanecount.can_exchange(i64 %active)
+  br i1 %can_exchange, label %full, label %exchanged, !prof !{!"branch_weights", i32 8, i32 1}
 full:
   %lane = call i32 @lanecount.lane()
   %voted.0 = add i32 0, 0
@@ -87,16 +92,20 @@ ${flag_votes}
   %of_own = select i1 %has_flag, i32 %transposed, i32 0
   %are_few = icmp ule i32 %columns, ${most_voted_flags}
   %lanes = select i1 %are_few, i32 %voted.${most_voted_flags}, i32 %of_own
-  call void @lanecount.add_flag(ptr addrspace(1) %slots, i32 %stride, i32 %lane, i32 %lanes, i32 %columns, i32 %first_with_waves)
-  ret void
+  call void @lanecount.add_flag(ptr addrspace(1) %bank, i32 %first, i32 %stride, i32 %lane, i32 %lanes, i32 %columns, i32 %first_with_waves)
+  br label %exchanged
+exchanged:
+  %same_active = call i64 @lanecount.unknown(i64 %active)
+  %has_exchanged = call i1 @lanecount.can_exchange(i64 %same_active)
+  br i1 %has_exchanged, label %done, label %round, !prof !{!"branch_weights", i32 8, i32 1}
 round:
-  %base = phi i32 [ 0, %start ], [ %next, %round ]
+  %base = phi i32 [ 0, %exchanged ], [ %next, %round ]
   %column = add i32 %base, %rank
   %position = and i32 %column, 31
   %sum = call i32 @lanecount.sum_field(i32 %bits, i32 %position, i32 1, i32 0)
   %exists = icmp ult i32 %column, %columns
   %count = select i1 %exists, i32 %sum, i32 0
-  call void @lanecount.add_flag(ptr addrspace(1) %slots, i32 %stride, i32 %column, i32 %count, i32 %columns, i32 %first_with_waves)
+  call void @lanecount.add_flag(ptr addrspace(1) %bank, i32 %first, i32 %stride, i32 %column, i32 %count, i32 %columns, i32 %first_with_waves)
   %takers = call i32 @lanecount.population(i64 %active)
   %next = add i32 %base, %takers
   %more = icmp ult i32 %next, %columns

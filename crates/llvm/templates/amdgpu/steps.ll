@@ -26,19 +26,31 @@ define internal i32 @lanecount.weight(i1 %chosen, i64 %last_mask) alwaysinline c
   %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 %chosen)
   %ends_partial = icmp ule i64 %lanes, %last_mask
   %is_full = icmp eq i64 %lanes, u0x${all_lanes}
-  %as_lane = select i1 %is_full, i32 1, i32 u0x400
-  %as_wave = select i1 %ends_partial, i32 u0x100000, i32 0
-  %weight = add i32 %as_lane, %as_wave
+  %position = select i1 %is_full, i32 0, i32 10
+  %if_chosen = select i1 %ends_partial, i32 u0x401, i32 1
+  %fields = select i1 %chosen, i32 %if_chosen, i32 0
+  %weight = shl i32 %fields, %position
   ret i32 %weight
 }
 
 define internal void @lanecount.add(ptr addrspace(1) %copy, i32 %index, i32 %count) alwaysinline nounwind {
   %matters = icmp ne i32 %count, 0
   %adds = call i1 @lanecount.if_sampled(i1 %matters)
+  br i1 %adds, label %add, label %done, !prof !{!"branch_weights", i32 1000, i32 1}
+add:
   %slot = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %index)
   %amount = zext i32 %count to i64
-  call void @lanecount.add_if(i1 %adds, ptr addrspace(1) %slot, i64 %amount)
+  call void @lanecount.add_if(i1 true, ptr addrspace(1) %slot, i64 %amount)
+  br label %done
+done:
   ret void
+}
+
+; Hides that two tests of these votes are alike. Two `if`s take fewer instructions than one with
+; an `else`, whose arms the compiler would join by masks.
+define internal i64 @lanecount.unknown(i64 %votes) alwaysinline convergent nounwind {
+  %same = call i64 asm "", "=s,0"(i64 %votes) convergent nounwind willreturn readnone
+  ret i64 %same
 }
 
 ; For an address that all lanes share, the compiler would first sum their adds, lane by lane.

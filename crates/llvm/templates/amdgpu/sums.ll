@@ -7,8 +7,7 @@ declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
 declare i32 @llvm.amdgcn.ds.swizzle(i32, i32)
 declare i32 @llvm.amdgcn.ds.bpermute(i32, i32)
 
-define internal i1 @lanecount.can_exchange() alwaysinline convergent nounwind {
-  %active = call i64 @lanecount.active()
+define internal i1 @lanecount.can_exchange(i64 %active) alwaysinline nounwind {
   %result = call i1 @lanecount.is_full(i64 %active, i1 ${permutes_whole_wave})
   ret i1 %result
 }
@@ -97,6 +96,22 @@ define internal i32 @lanecount.of_first(i64 %lanes, i32 %value) alwaysinline con
   ret i32 %theirs
 }
 
+; Each round goes on to a lane that has more.
+define internal i32 @lanecount.greatest(i32 %value) alwaysinline convergent nounwind {
+start:
+  %active = call i64 @lanecount.active()
+  br label %round
+round:
+  %lanes = phi i64 [ %active, %start ], [ %with_more, %round ]
+  %theirs = call i32 @lanecount.of_first(i64 %lanes, i32 %value)
+  %is_more = icmp ugt i32 %value, %theirs
+  %with_more = call i64 @llvm.amdgcn.ballot.i64(i1 %is_more)
+  %finished = icmp eq i64 %with_more, 0
+  br i1 %finished, label %done, label %round
+done:
+  ret i32 %theirs
+}
+
 define internal { i32, i32, i32 } @lanecount.sum_most_least(i32 %value) alwaysinline convergent nounwind {
 start:
   %active = call i64 @lanecount.active()
@@ -142,7 +157,8 @@ ${figure_exchanges}
 }
 
 define internal { i32, i32, i32 } @lanecount.figures(i32 %value, i1 %may_exchange) alwaysinline convergent nounwind {
-  %can_exchange = call i1 @lanecount.can_exchange()
+  %active = call i64 @lanecount.active()
+  %can_exchange = call i1 @lanecount.can_exchange(i64 %active)
   %exchanges = and i1 %can_exchange, %may_exchange
   br i1 %exchanges, label %exchange, label %by_values
 exchange:

@@ -1,5 +1,5 @@
 ; Each active lane takes one field. With too few lanes, they go round again.
-define internal void @lanecount.thirds_by_values.${count}(ptr addrspace(1) %slots, i32 %stride, ${registers}) alwaysinline convergent nounwind {
+define internal void @lanecount.thirds_by_values.${count}(ptr addrspace(1) %bank, i32 %first, i32 %stride, ${registers}) alwaysinline convergent nounwind {
 start:
   %active = call i64 @lanecount.active()
   %rank = call i32 @lanecount.rank(i64 %active)
@@ -14,8 +14,9 @@ round:
   %count.0 = add i32 0, 0
 ${rounds}
   %row = mul i32 %plane, %stride
-  %slot = add i32 %row, %column
-  call void @lanecount.add(ptr addrspace(1) %slots, i32 %slot, i32 %count.${count})
+  %top = add i32 %first, %column
+  %slot = add i32 %top, %row
+  call void @lanecount.add(ptr addrspace(1) %bank, i32 %slot, i32 %count.${count})
   %lanes = call i32 @lanecount.population(i64 %active)
   %next = add i32 %base, %lanes
   %more = icmp ult i32 %next, ${fields}
@@ -26,11 +27,11 @@ done:
 
 ; A field's sum takes 16 bits, so the outer two share a word. All words are summed at once, and
 ; each lane ends with the one that has its field.
-define internal void @lanecount.sum_thirds.${count}(ptr addrspace(1) %copy, i32 %first, i32 %stride, ${registers}) alwaysinline convergent nounwind {
+define internal void @lanecount.sum_thirds.${count}(ptr addrspace(1) %bank, i32 %first, i32 %stride, ${registers}) alwaysinline convergent nounwind {
 start:
-  %slots = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) %copy, i32 %first)
-  %can_exchange = call i1 @lanecount.can_exchange()
-  br i1 %can_exchange, label %exchange, label %by_values, !prof !{!"branch_weights", i32 8, i32 1}
+  %active = call i64 @lanecount.active()
+  %can_exchange = call i1 @lanecount.can_exchange(i64 %active)
+  br i1 %can_exchange, label %exchange, label %exchanged, !prof !{!"branch_weights", i32 8, i32 1}
 exchange:
   %lane = call i32 @lanecount.lane()
 ${words}
@@ -44,11 +45,18 @@ ${exchanges}
   %has_field = icmp ult i32 %lane, ${fields}
   %count = select i1 %has_field, i32 %field, i32 0
   %row = mul i32 %plane, %stride
-  %slot = add i32 %row, %column
-  call void @lanecount.add(ptr addrspace(1) %slots, i32 %slot, i32 %count)
-  ret void
+  %top = add i32 %first, %column
+  %slot = add i32 %top, %row
+  call void @lanecount.add(ptr addrspace(1) %bank, i32 %slot, i32 %count)
+  br label %exchanged
+exchanged:
+  %same_active = call i64 @lanecount.unknown(i64 %active)
+  %has_exchanged = call i1 @lanecount.can_exchange(i64 %same_active)
+  br i1 %has_exchanged, label %done, label %by_values, !prof !{!"branch_weights", i32 8, i32 1}
 by_values:
-  call void @lanecount.thirds_by_values.${count}(ptr addrspace(1) %slots, i32 %stride, ${registers})
+  call void @lanecount.thirds_by_values.${count}(ptr addrspace(1) %bank, i32 %first, i32 %stride, ${registers})
+  br label %done
+done:
   ret void
 }
 

@@ -81,21 +81,29 @@ define internal i32 @lanecount.even_trips(i64 %trips, i32 %bank, i32 %copies, i3
 }
 
 define internal i32 @lanecount.uneven_trips(i64 %trips, i32 %bank, i32 %copies, i32 %copy_stride, i32 %first, i32 %stride) alwaysinline convergent nounwind {
+start:
   %is_many = icmp uge i64 %trips, ${many_trips}
   %many = call i64 @llvm.amdgcn.ballot.i64(i1 %is_many)
   %are_many = icmp ne i64 %many, 0
   %own = call i32 @lanecount.few_trips(i1 %are_many, i64 %trips, i32 %bank, i32 %copies, i32 %copy_stride, i32 %first, i32 %stride)
-  %figures = call { i32, i32, i32 } @lanecount.sum_most_least(i32 %own)
-  %most = extractvalue { i32, i32, i32 } %figures, 1
-  %full = extractvalue { i32, i32, i32 } %figures, 2
+  %most = call i32 @lanecount.greatest(i32 %own)
   %active = call i64 @lanecount.active()
+  %is_full = call i1 @lanecount.is_full(i64 %active, i1 true)
+  br i1 %is_full, label %all, label %known
+all:
+  %inverse = xor i32 %own, -1
+  %greatest_inverse = call i32 @lanecount.greatest(i32 %inverse)
+  %least = xor i32 %greatest_inverse, -1
+  br label %known
+known:
+  %full = phi i32 [ 0, %start ], [ %least, %all ]
   %is_first = call i1 @lanecount.is_first(i64 %active, i1 true)
-  %partial = sub i32 %most, %full
-  %waves = select i1 %is_first, i32 %partial, i32 0
-  %lanes = sub i32 %own, %full
+  %waves = select i1 %is_first, i32 %most, i32 %full
   %high = shl i32 %waves, 20
-  %middle = shl i32 %lanes, 10
-  %both = or i32 %high, %middle
-  %amount = or i32 %both, %full
+  %middle = shl i32 %own, 10
+  %both = add i32 %high, %middle
+  ; Moves the trips of the full wave out of those two fields, and into the first.
+  %moved = mul i32 %full, -1049599
+  %amount = add i32 %both, %moved
   ret i32 %amount
 }

@@ -53,11 +53,12 @@ done:
   %lanecount.v7 = load i64, ptr addrspace(5) %lanecount.r1
   %lanecount.v8 = add i64 %lanecount.v7, %lanecount.v6
   store i64 %lanecount.v8, ptr addrspace(5) %lanecount.r1
-  %lanecount.v13 = call ptr addrspace(1) @lanecount.copy(i32 0, i32 512, i32 32)
-  %lanecount.v14 = load i32, ptr addrspace(5) %lanecount.r0
-  %lanecount.v15 = load i64, ptr addrspace(5) %lanecount.r1
-  %lanecount.v16 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush.804270c0fa8b0cf2(ptr addrspace(1) %lanecount.v13, i32 %lanecount.v14, i64 %lanecount.v15, i64 %lanecount.v16)
+  %lanecount.v13 = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) @lanecount.counters, i32 0)
+  %lanecount.v14 = call i32 @lanecount.within(i32 512, i32 32)
+  %lanecount.v15 = load i32, ptr addrspace(5) %lanecount.r0
+  %lanecount.v16 = load i64, ptr addrspace(5) %lanecount.r1
+  %lanecount.v17 = load i64, ptr addrspace(5) %lanecount.r2
+  call void @lanecount.flush.a7ebb6f1b9df3f24(ptr addrspace(1) %lanecount.v13, i32 %lanecount.v14, i32 %lanecount.v15, i64 %lanecount.v16, i64 %lanecount.v17)
   store i32 0, ptr addrspace(5) %lanecount.r0
   store i64 0, ptr addrspace(5) %lanecount.r1
   store i64 0, ptr addrspace(5) %lanecount.r2

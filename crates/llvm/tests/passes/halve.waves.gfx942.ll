@@ -46,7 +46,7 @@ body:
   %lanecount.v15 = load i32, ptr addrspace(5) %lanecount.r3
   %lanecount.v16 = mul i32 %lanecount.v15, 1
   %lanecount.v17 = load i32, ptr addrspace(5) %lanecount.r1
-  %lanecount.v18 = call i32 @lanecount.add_when(i32 %lanecount.v17, i32 %lanecount.v16, i1 %lanecount.v14)
+  %lanecount.v18 = add i32 %lanecount.v17, %lanecount.v16
   store i32 %lanecount.v18, ptr addrspace(5) %lanecount.r1
   br i1 %is_odd, label %odd, label %next, !dbg !6
 odd:
@@ -68,11 +68,12 @@ done:
   %lanecount.v11 = add i64 %lanecount.v10, %lanecount.v9
   store i64 %lanecount.v11, ptr addrspace(5) %lanecount.r2
   call void @lanecount.gather()
-  %lanecount.v19 = call ptr addrspace(1) @lanecount.copy(i32 0, i32 512, i32 32)
-  %lanecount.v20 = load i32, ptr addrspace(5) %lanecount.r0
-  %lanecount.v21 = load i32, ptr addrspace(5) %lanecount.r1
-  %lanecount.v22 = load i64, ptr addrspace(5) %lanecount.r2
-  call void @lanecount.flush.fd2921830f4074e1(ptr addrspace(1) %lanecount.v19, i32 %lanecount.v20, i32 %lanecount.v21, i64 %lanecount.v22)
+  %lanecount.v19 = call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) @lanecount.counters, i32 0)
+  %lanecount.v20 = call i32 @lanecount.within(i32 512, i32 32)
+  %lanecount.v21 = load i32, ptr addrspace(5) %lanecount.r0
+  %lanecount.v22 = load i32, ptr addrspace(5) %lanecount.r1
+  %lanecount.v23 = load i64, ptr addrspace(5) %lanecount.r2
+  call void @lanecount.flush.53ef9e8c10283a33(ptr addrspace(1) %lanecount.v19, i32 %lanecount.v20, i32 %lanecount.v21, i32 %lanecount.v22, i64 %lanecount.v23)
   store i32 0, ptr addrspace(5) %lanecount.r0
   store i32 0, ptr addrspace(5) %lanecount.r1
   store i64 0, ptr addrspace(5) %lanecount.r2

@@ -4,7 +4,6 @@ use lanecount_counting::{Batch, Planes, THIRD_BITS, fill};
 use lanecount_profile::name_hash;
 
 use super::helpers::{self, template};
-use super::planes_operands;
 
 const FIELD: u32 = (1 << THIRD_BITS) - 1;
 /// A wave's sum of these fits in 32 bits.
@@ -34,7 +33,7 @@ fn last_slot(batch: &Batch) -> u32 {
     }
 }
 
-/// Takes the bank's copy, and then the row's registers.
+/// Takes the bank, where the workgroup's copy starts in it, and then the row's registers.
 pub struct Flusher {
     pub name: String,
     pub definitions: Vec<String>,
@@ -47,11 +46,14 @@ impl Flusher {
         let binding = if calls_sums { " noinline" } else { "" };
         let mut parts = Parts::default();
         let mut definitions = Vec::new();
-        for batch in row {
+        let mut firsts = String::new();
+        for (index, batch) in row.iter().enumerate() {
             let registers = parts.parameters.len();
             parts.add(batch, first);
-            let (planes, values) =
-                (planes_operands(batch.planes()), parts.parameters[registers..].join(", "));
+            let Planes { first: own_first, stride } = batch.planes();
+            firsts += &format!("  %first.{index} = add i32 %copy, {own_first}\n");
+            let planes = format!("i32 %first.{index}, i32 {stride}");
+            let values = parts.parameters[registers..].join(", ");
             let count = batch.registers().len();
             let (callee, operands) = match batch {
                 Batch::Flags { columns, first_with_waves, .. } => (
@@ -66,7 +68,7 @@ impl Flusher {
                 Batch::Wide { .. } if row.len() > 1 => {
                     let own = Self::of(std::slice::from_ref(batch), wave_size, false);
                     definitions.extend(own.definitions);
-                    (format!("flush.{}", own.name), values)
+                    (format!("flush.{}", own.name), format!("i32 %copy, {values}"))
                 }
                 Batch::Wide { .. } => {
                     definitions.push(helpers::sum_wide(count));
@@ -74,10 +76,15 @@ impl Flusher {
                 }
             };
             parts.sums += &format!(
-                "  call void @lanecount.{callee}(ptr addrspace(1) %copy, {operands}){binding}\n"
+                "  call void @lanecount.{callee}(ptr addrspace(1) %bank, {operands}){binding}\n"
             );
         }
-        let name = format!("{:016x}", name_hash([&*parts.sums, &*parts.picks].concat().as_bytes()));
+        let shape = [&*firsts, &*parts.sums, &*parts.picks].concat();
+        let name = format!("{:016x}", name_hash(shape.as_bytes()));
+        let each = match row.iter().all(|it| matches!(it, Batch::Flags { .. })) {
+            true => "1".into(),
+            false => format!("%own.{}", parts.picked),
+        };
         let is_within_reach = row.iter().all(|it| last_slot(it) < first + wave_size);
         definitions.push(fill(
             template!("agreed"),
@@ -87,7 +94,8 @@ impl Flusher {
                 ("count", &parts.parameters.len()),
                 ("out_of_reach", &u32::from(!is_within_reach)),
                 ("comparisons", &parts.comparisons),
-                ("first", &first),
+                ("firsts", &firsts),
+                ("each", &each),
                 ("picks", &parts.picks),
                 ("picked", &parts.picked),
                 ("sums", &parts.sums),

@@ -3,7 +3,7 @@
 mod flush;
 pub mod helpers;
 
-use lanecount_counting::{Batch, HALF_FULL, Planes, Register, Step, THIRD_BITS, Trips};
+use lanecount_counting::{BankPlace, Batch, HALF_FULL, Planes, Register, Step, THIRD_BITS, Trips};
 
 use super::emit::Emitter;
 use flush::Flusher;
@@ -27,6 +27,7 @@ impl Emitter<'_> {
                 let value = self
                     .define(format!("call i32 @lanecount.weight(i1 {chosen}, i64 {LAST_MASK})"));
                 self.store(weight, &value);
+                self.chosen_weight = by_condition.then_some(weight);
             }
             Step::AddTrips { register, trips, planes, .. } => {
                 let (kind, planes, weight) = match trips {
@@ -54,7 +55,13 @@ impl Emitter<'_> {
             }
             Step::Guard { ref tested, ref spilled, planes } => self.guard(tested, spilled, planes),
             Step::Flush(ref flush) => {
-                let copy = self.find_copy();
+                let BankPlace { first_word, copies, stride } = self.plan.bank;
+                let bank = self.define(format!(
+                    "call ptr addrspace(1) @lanecount.slot(ptr addrspace(1) @lanecount.counters, i32 {first_word})"
+                ));
+                let within =
+                    self.define(format!("call i32 @lanecount.within(i32 {copies}, i32 {stride})"));
+                let copy = format!("{bank}, i32 {within}");
                 for row in flush::rows(&flush.batches, self.options.wave_size) {
                     self.flush(&copy, row, self.shares_sums && flush.ends_thread);
                 }
