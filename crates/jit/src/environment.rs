@@ -37,6 +37,7 @@ const HOOKS: &[(&str, &str)] = &python_files! {
     "lanecount_hooks/triton_masks.py"
     "lanecount_hooks/triton_rounds.py"
     "lanecount_hooks/triton_tuning.py"
+    "lanecount_hooks/triton_values.py"
 };
 
 /// These caches of PyTorch's hold finished kernels, so a hit would bring another run's back.

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
+from .triton_values import operands_of
+
 # Conditions that no pass can see through, until `decide_gates` does.
 LOOP_GATE = "// lanecount-loop-gate"
 MAP_GATE = "// lanecount-map-gate"
@@ -96,7 +98,7 @@ def decide_gates(operations: list[Any], builder: Any) -> None:
     Triton copies one that it needs in another layout, and would otherwise drop the first.
     """
     gates = [it for it in operations if text_of(it) in (LOOP_GATE, MAP_GATE)]
-    used = {it.get_operand(at).id() for it in operations for at in range(it.get_num_operands())}
+    used = {operand.id() for it in operations for operand in operands_of(it)}
     unused = {
         it.get_region(0).id()
         for it in operations

@@ -9,11 +9,13 @@ from typing import Any
 
 from . import kernels, triton_rounds
 from .triton_assembly import assemble, decide_gates, text_of
+from .triton_values import Numbering, operands_of
 
 # Followed by an arm and the number of elements, until `finish` replaces it.
 PENDING = "// lanecount-pending "
 ELEMENT = "// lanecount-element $1"
 END = "// lanecount-mask "
+ACCESSES = {"tt.atomic_rmw", "tt.load", "tt.store"}
 
 
 def mark_elements(builder: Any, arm: kernels.Arm, elements: int, mask: Any, *leads: Any) -> None:
@@ -42,17 +44,27 @@ def end_masks(module: Any, operations: list[Any], builder: Any) -> None:
     """Any layout of a mask will do, and equal masks are counted once."""
     conversions = (it for it in operations if it.get_name() == "ttg.convert_layout")
     converted = {it.get_result(0).id(): it.get_operand(0) for it in conversions}
-    alike: dict[tuple[int, int], tuple[Any, list[Any]]] = {}
+    numbering = Numbering(module, operations)
+    # An access has its mask already, and with one predicate for all elements of a vector.
+    accesses = {
+        (it.get_block().id(), numbering.of(operand)): (it, operand)
+        for it in reversed(operations)
+        if it.get_name() in ACCESSES
+        for operand in operands_of(it)
+    }
+    alike: dict[tuple[int, int], list[Any]] = {}
     for mark in (it for it in operations if text_of(it).startswith(PENDING)):
-        mask = converted.get(mark.get_operand(0).id(), mark.get_operand(0))
-        alike.setdefault((mark.get_block().id(), mask.id()), (mask, []))[1].append(mark)
+        key = mark.get_block().id(), numbering.of(mark.get_operand(0))
+        alike.setdefault(key, []).append(mark)
         mark.get_result(0).set_attr("pure", builder.get_bool_attr(True))
 
     # There, a part of the threads runs each piece of code.
     is_specialised = any(it.get_name() == "ttg.warp_specialize" for it in operations)
-    for mask, marks in alike.values():
+    for key, marks in alike.items():
+        place, mask = accesses.get(key, (marks[0], marks[0].get_operand(0)))
+        mask = converted.get(mask.id(), mask)
         arms = [text_of(mark).removeprefix(PENDING) for mark in marks]
-        builder.set_insertion_point_after(marks[0])
+        builder.set_insertion_point_after(place)
         builder.set_loc(marks[0].get_result(0).get_loc())
         if is_specialised:
             end = "\n".join(kernels.VOID + arm.rsplit(" ", 1)[0] for arm in arms)

@@ -124,6 +124,21 @@ def flattened(y, rows, columns):
 
 
 @triton.jit
+def alike(x, y, n):
+    """Masks that differ in one attribute, and that vectors take in a layout of their own."""
+    low, high, side = tl.arange(0, 1024), tl.arange(1024, 2048), tl.arange(0, 32)
+    v = tl.load(x + low, low < n, 0)  # arms [(1024, 0)]
+    v += tl.load(x + high, high < n, 0)  # arms [(16, 1008)]
+    v += tl.load(x + high, high <= n, 0)  # arms [(17, 1007)]
+    v += tl.load(x + high, high + 16 < n, 0)  # arms [(0, 1024)]
+    v += tl.load(x + high, high + -16 < n, 0)  # arms [(32, 992)]
+    tl.store(y + high, v, tl.arange(1024, 2048) < n)  # arms [(16, 1008)]
+    rows, columns = side[:, None], side[None, :]
+    tl.store(y + rows * 32 + columns, 1, (rows < 3) & (columns < 16))  # arms [(48, 976)]
+    tl.store(y + rows * 32 + columns, 2, (rows < 3) & (rows < 16))  # arms [(96, 928)]
+
+
+@triton.jit
 def untested(y, n):
     if n > 1:  # arms [(0, 0)]
         tl.store(y, 1, mask=n > 2)  # arms [(0, 0)]

@@ -4,6 +4,7 @@ from arrays import Array, zeros
 
 kernels.masked[(1,)](zeros(128), zeros(128), 999, False)
 kernels.spellings[(3,)](zeros(16), zeros(17), 9, True, True, num_warps=2)
+kernels.alike[(1,)](zeros(2048), zeros(2048), 1040)
 
 mapped = zeros(256)
 kernels.each[(1,)](mapped)
