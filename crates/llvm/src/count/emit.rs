@@ -18,7 +18,7 @@ pub struct Emitter<'a> {
     pub plan: &'a Plan,
     /// The module's helpers that depend on a plan.
     pub helpers: &'a mut BTreeSet<String>,
-    pub(super) shares_sums: bool,
+    pub(super) shares_flushes: bool,
     /// The instructions of the present step.
     pub(super) code: Vec<String>,
     /// A weight that is 0 already for the lanes whose condition does not hold.
@@ -34,14 +34,14 @@ impl<'a> Emitter<'a> {
         options: &'a Options,
         plan: &'a Plan,
         helpers: &'a mut BTreeSet<String>,
-        shares_sums: bool,
+        shares_flushes: bool,
     ) -> Self {
         Self {
             family,
             options,
             plan,
             helpers,
-            shares_sums,
+            shares_flushes,
             code: Vec::new(),
             chosen_weight: None,
             values: 0,

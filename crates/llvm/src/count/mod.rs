@@ -67,7 +67,7 @@ impl<'a> Marked<'a> {
         let counting = with_markers(&module);
         let mut banks = Banks::new(counting.len(), &manifest.records).after(manifest.vector_bank());
         // The linker would not know a helper's wave size.
-        let shares_sums = counting.len() > amdgpu::MOST_WITH_OWN_SUMS && !options.relocatable;
+        let shares_flushes = counting.len() > amdgpu::MOST_WITH_OWN_FLUSHES && !options.relocatable;
         purity::withdraw(&mut module, counting);
         let (hardware, mut helpers) = (family.hardware(options.target), BTreeSet::new());
         for function in module.functions_mut().filter(|function| markers::any_in(function)) {
@@ -78,7 +78,7 @@ impl<'a> Marked<'a> {
             let detail = details.max().unwrap_or(options.detail);
             let plan = &lanecount_counting::plan(&mut summed, detail, hardware, &mut banks)?;
             log::debug!("the plan for {}:\n{plan}", summed.function.name());
-            Emitter::new(family, &options, plan, &mut helpers, shares_sums)
+            Emitter::new(family, &options, plan, &mut helpers, shares_flushes)
                 .edits(&summed)
                 .apply(function);
         }

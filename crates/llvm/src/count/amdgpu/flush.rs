@@ -40,10 +40,8 @@ pub struct Flusher {
 }
 
 impl Flusher {
-    /// With `calls_sums`, the code for lanes that disagree is called, and not inlined.
-    pub fn of(row: &[Batch], wave_size: u32, calls_sums: bool) -> Self {
+    pub fn of(row: &[Batch], wave_size: u32) -> Self {
         let first = row[0].planes().first;
-        let binding = if calls_sums { " noinline" } else { "" };
         let mut parts = Parts::default();
         let mut definitions = Vec::new();
         let mut firsts = String::new();
@@ -66,7 +64,7 @@ impl Flusher {
                 }
                 // These take longest to sum, and often agree where the others do not.
                 Batch::Wide { .. } if row.len() > 1 => {
-                    let own = Self::of(std::slice::from_ref(batch), wave_size, false);
+                    let own = Self::of(std::slice::from_ref(batch), wave_size);
                     definitions.extend(own.definitions);
                     (format!("flush.{}", own.name), format!("i32 %copy, {values}"))
                 }
@@ -75,9 +73,8 @@ impl Flusher {
                     (format!("sum_wide.{count}"), format!("{planes}, {values}"))
                 }
             };
-            parts.sums += &format!(
-                "  call void @lanecount.{callee}(ptr addrspace(1) %bank, {operands}){binding}\n"
-            );
+            parts.sums +=
+                &format!("  call void @lanecount.{callee}(ptr addrspace(1) %bank, {operands})\n");
         }
         let shape = [&*firsts, &*parts.sums, &*parts.picks].concat();
         let name = format!("{:016x}", name_hash(shape.as_bytes()));

@@ -8,9 +8,9 @@ use lanecount_counting::{BankPlace, Batch, HALF_FULL, Planes, Register, Step, TH
 use super::emit::Emitter;
 use flush::Flusher;
 
-/// A copy of the sums in each kernel takes longer to compile than a small kernel does. So a unit with
-/// more functions calls them at a kernel's end, where no register is live across the call.
-pub const MOST_WITH_OWN_SUMS: usize = 32;
+/// A copy of the flush in each kernel takes longer to compile than a small kernel does. So a unit with
+/// more functions calls it at a kernel's end, where no register is live across the call.
+pub const MOST_WITH_OWN_FLUSHES: usize = 32;
 
 /// What every vote of a function takes.
 pub const LAST_MASK: &str = "%lanecount.last_mask";
@@ -63,7 +63,7 @@ impl Emitter<'_> {
                     self.define(format!("call i32 @lanecount.within(i32 {copies}, i32 {stride})"));
                 let copy = format!("{bank}, i32 {within}");
                 for row in flush::rows(&flush.batches, self.options.wave_size) {
-                    self.flush(&copy, row, self.shares_sums && flush.ends_thread);
+                    self.flush(&copy, row, self.shares_flushes && flush.ends_thread);
                 }
             }
             _ => unreachable!("the others are plain IR, or need `redux`"),
@@ -87,15 +87,17 @@ impl Emitter<'_> {
         ));
     }
 
-    fn flush(&mut self, copy: &str, row: &[Batch], calls_sums: bool) {
-        let Flusher { name, definitions } = Flusher::of(row, self.options.wave_size, calls_sums);
+    fn flush(&mut self, copy: &str, row: &[Batch], is_called: bool) {
+        let Flusher { name, definitions } = Flusher::of(row, self.options.wave_size);
         self.helpers.extend(definitions);
         let registers = || row.iter().flat_map(Batch::registers).copied();
         let values: Vec<String> =
             registers().map(|it| format!("{} {}", self.type_of(it), self.load(it))).collect();
         let values = values.join(", ");
-        self.code
-            .push(format!("call void @lanecount.flush.{name}(ptr addrspace(1) {copy}, {values})"));
+        let binding = if is_called { " noinline" } else { "" };
+        self.code.push(format!(
+            "call void @lanecount.flush.{name}(ptr addrspace(1) {copy}, {values}){binding}"
+        ));
         registers().for_each(|register| self.store(register, "0"));
     }
 }
