@@ -43,6 +43,11 @@ pub fn spawn<F: FnOnce() + Send + 'static>(work: F) {
     }
 }
 
+pub fn before_fork(hook: extern "C" fn()) {
+    // SAFETY: the C library forgets the hook when this library is unloaded.
+    unsafe { libc::pthread_atfork(Some(hook), None, None) };
+}
+
 /// The program, then its libraries.
 pub fn loaded_files() -> Vec<PathBuf> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {

@@ -1,8 +1,9 @@
 //! Signals. Every memory order is served by the strongest.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Out, Pointer, array, call};
 use crate::agent::Agent;
@@ -13,6 +14,12 @@ use crate::system;
 /// Returns whether to keep waiting.
 type Handler = extern "C" fn(i64, Pointer) -> bool;
 
+/// A handler that itself forks would wait for ever.
+const LONGEST_WAIT_TO_FORK: Duration = Duration::from_secs(1);
+
+static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
+static IS_HANDLING: AtomicBool = AtomicBool::new(false);
+
 struct Watch {
     signal: Signal,
     condition: Condition,
@@ -22,7 +29,6 @@ struct Watch {
 }
 
 fn watches() -> MutexGuard<'static, Vec<Watch>> {
-    static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
     WATCHES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -37,10 +43,24 @@ fn call_handlers() {
                 watch.condition.holds(value, watch.value).then_some((index, value))
             });
             due = found.map(|(index, value)| (watches.remove(index), value));
+            IS_HANDLING.store(due.is_some(), SeqCst);
             due.is_some()
         });
         let kept = due.filter(|(watch, value)| (watch.handler)(*value, watch.data));
         watches().extend(kept.map(|(watch, _)| watch));
+        IS_HANDLING.store(false, SeqCst);
+    }
+}
+
+/// A child has no such thread, and at its exit HIP waits for the handlers of finished commands.
+extern "C" fn finish_handlers() {
+    let is_due = |watch: &Watch| watch.condition.holds(watch.signal.value(), watch.value);
+    // A signal handler or a child may fork too, so this waits for no lock.
+    let is_idle =
+        || WATCHES.try_lock().is_ok_and(|all| !IS_HANDLING.load(SeqCst) && !all.iter().any(is_due));
+    let start = Instant::now();
+    while !is_idle() && start.elapsed() < LONGEST_WAIT_TO_FORK {
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 
@@ -178,7 +198,10 @@ export! {
     ) -> Status {
         static THREAD: Once = Once::new();
         let Some(handler) = handler else { return Status::INVALID_ARGUMENT };
-        THREAD.call_once(|| system::spawn(call_handlers));
+        THREAD.call_once(|| {
+            system::spawn(call_handlers);
+            system::before_fork(finish_handlers);
+        });
         watches().push(Watch { signal, condition, value, handler, data });
         signal::wake_all();
         Status::SUCCESS
