@@ -42,6 +42,9 @@ def finish(module: Any) -> None:
 
 def end_masks(module: Any, operations: list[Any], builder: Any) -> None:
     """Any layout of a mask will do, and equal masks are counted once."""
+    pending = [it for it in operations if text_of(it).startswith(PENDING)]
+    if not pending:
+        return
     conversions = (it for it in operations if it.get_name() == "ttg.convert_layout")
     converted = {it.get_result(0).id(): it.get_operand(0) for it in conversions}
     numbering = Numbering(module, operations)
@@ -53,7 +56,7 @@ def end_masks(module: Any, operations: list[Any], builder: Any) -> None:
         for operand in operands_of(it)
     }
     alike: dict[tuple[int, int], list[Any]] = {}
-    for mark in (it for it in operations if text_of(it).startswith(PENDING)):
+    for mark in pending:
         key = mark.get_block().id(), numbering.of(mark.get_operand(0))
         alike.setdefault(key, []).append(mark)
         mark.get_result(0).set_attr("pure", builder.get_bool_attr(True))

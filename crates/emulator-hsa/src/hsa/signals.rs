@@ -28,6 +28,13 @@ struct Watch {
     data: Pointer,
 }
 
+impl Watch {
+    /// The signal's value, if that calls for the handler.
+    fn due(&self) -> Option<i64> {
+        Some(self.signal.value()).filter(|&value| self.condition.holds(value, self.value))
+    }
+}
+
 fn watches() -> MutexGuard<'static, Vec<Watch>> {
     WATCHES.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -38,10 +45,7 @@ fn call_handlers() {
         let mut due = None;
         signal::wait_until(|| {
             let mut watches = watches();
-            let found = watches.iter().enumerate().find_map(|(index, watch)| {
-                let value = watch.signal.value();
-                watch.condition.holds(value, watch.value).then_some((index, value))
-            });
+            let found = watches.iter().enumerate().find_map(|(index, it)| Some((index, it.due()?)));
             due = found.map(|(index, value)| (watches.remove(index), value));
             IS_HANDLING.store(due.is_some(), SeqCst);
             due.is_some()
@@ -54,7 +58,7 @@ fn call_handlers() {
 
 /// A child has no such thread, and at its exit HIP waits for the handlers of finished commands.
 extern "C" fn finish_handlers() {
-    let is_due = |watch: &Watch| watch.condition.holds(watch.signal.value(), watch.value);
+    let is_due = |watch: &Watch| watch.due().is_some();
     // A signal handler or a child may fork too, so this waits for no lock.
     let is_idle =
         || WATCHES.try_lock().is_ok_and(|all| !IS_HANDLING.load(SeqCst) && !all.iter().any(is_due));

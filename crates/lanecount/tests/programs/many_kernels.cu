@@ -1,4 +1,4 @@
-// So many kernels that on AMDGPU they share the code which sums over a wave.
+// So many kernels that on AMDGPU they share their flushes.
 #include "gpu.h"
 
 template <int N> __global__ void uneven(Out out, int rounds) {

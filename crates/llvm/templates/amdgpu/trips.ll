@@ -102,7 +102,7 @@ known:
   %high = shl i32 %waves, 20
   %middle = shl i32 %own, 10
   %both = add i32 %high, %middle
-  ; Moves the trips of the full wave out of those two fields, and into the first.
+  ; By 1 - 2^10 - 2^20: the full wave's trips move out of those two fields, and into the first.
   %moved = mul i32 %full, -1049599
   %amount = add i32 %both, %moved
   ret i32 %amount

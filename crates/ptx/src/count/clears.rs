@@ -4,8 +4,10 @@
 //! routine of some 25 registers. So those that nothing has added to yet are cleared again after
 //! such a division, which frees them during it.
 
+use std::collections::BTreeSet;
+
 use lanecount_cfg::Node;
-use lanecount_counting::{Code, Format, Plan, Register, Step};
+use lanecount_counting::{Code, Format, Plan, Register, Step, Summary};
 
 use super::summary::Summed;
 use crate::syntax::Statement;
@@ -17,7 +19,8 @@ pub fn of(plan: &Plan, summed: &Summed) -> Vec<(usize, Register)> {
     for (node, block) in summed.blocks.iter_enumerated() {
         let divides = |&index: &usize| is_wide_division(&summed.function.body[index]);
         if let Some(last) = block.statements.clone().rfind(divides) {
-            clears.extend(still_zero(plan, summed, node).map(|register| (last + 1, register)));
+            let registers = still_zero(plan, summed.summary(), node);
+            clears.extend(registers.into_iter().map(|register| (last + 1, register)));
         }
     }
     clears
@@ -28,15 +31,15 @@ fn is_wide_division(statement: &Statement) -> bool {
 }
 
 /// None in a loop, where each iteration would pay for the clearing.
-fn still_zero(plan: &Plan, summed: &Summed, node: Node) -> impl Iterator<Item = Register> {
-    let summary = summed.summary();
+fn still_zero(plan: &Plan, summary: &Summary, node: Node) -> Vec<Register> {
     let is_before = summary.graph.reaches([node]);
-    let is_in_loop = summary.graph.successors(node).any(|it| is_before[it]);
-    let mut is_zero = plan.registers.iter().map(|&it| it != Format::Weight).collect::<Vec<_>>();
-    for (place, step) in &plan.steps {
-        if is_before[place.node(summary)] && !matches!(step, Step::Flush(_)) {
-            step.registers().iter().for_each(|it| is_zero[it.index()] = false);
-        }
+    if summary.graph.successors(node).any(|it| is_before[it]) {
+        return Vec::new();
     }
-    plan.registers.indices().filter(move |it| is_zero[it.index()] && !is_in_loop)
+    let added_to: BTreeSet<Register> = (plan.steps.iter())
+        .filter(|(place, step)| is_before[place.node(summary)] && !matches!(step, Step::Flush(_)))
+        .flat_map(|(_, step)| step.registers())
+        .collect();
+    let is_zero = |it: &Register| plan.registers[*it] != Format::Weight && !added_to.contains(it);
+    plan.registers.indices().filter(is_zero).collect()
 }

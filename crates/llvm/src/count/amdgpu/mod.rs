@@ -61,9 +61,9 @@ impl Emitter<'_> {
                 ));
                 let within =
                     self.define(format!("call i32 @lanecount.within(i32 {copies}, i32 {stride})"));
-                let copy = format!("{bank}, i32 {within}");
+                let target = format!("ptr addrspace(1) {bank}, i32 {within}");
                 for row in flush::rows(&flush.batches, self.options.wave_size) {
-                    self.flush(&copy, row, self.shares_flushes && flush.ends_thread);
+                    self.flush(&target, row, self.shares_flushes && flush.ends_thread);
                 }
             }
             _ => unreachable!("the others are plain IR, or need `redux`"),
@@ -87,7 +87,7 @@ impl Emitter<'_> {
         ));
     }
 
-    fn flush(&mut self, copy: &str, row: &[Batch], is_called: bool) {
+    fn flush(&mut self, target: &str, row: &[Batch], is_called: bool) {
         let Flusher { name, definitions } = Flusher::of(row, self.options.wave_size);
         self.helpers.extend(definitions);
         let registers = || row.iter().flat_map(Batch::registers).copied();
@@ -95,9 +95,7 @@ impl Emitter<'_> {
             registers().map(|it| format!("{} {}", self.type_of(it), self.load(it))).collect();
         let values = values.join(", ");
         let binding = if is_called { " noinline" } else { "" };
-        self.code.push(format!(
-            "call void @lanecount.flush.{name}(ptr addrspace(1) {copy}, {values}){binding}"
-        ));
+        self.code.push(format!("call void @lanecount.flush.{name}({target}, {values}){binding}"));
         registers().for_each(|register| self.store(register, "0"));
     }
 }
